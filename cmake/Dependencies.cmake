@@ -67,7 +67,7 @@ if(isal_INCLUDE AND isal_LIBRARY)
     target_link_libraries(cudaenv_dependencies INTERFACE ${isal_file})
   endif()
   target_include_directories(cudaenv_dependencies SYSTEM INTERFACE ${isal_INCLUDE})
-  set_source_files_properties(src/store/codec/deflate.c PROPERTIES
+  set_source_files_properties(src/archive/codec/deflate.c PROPERTIES
                               COMPILE_DEFINITIONS "${isal_definitions}")
 endif()
 
@@ -86,7 +86,7 @@ cudaenv_require(zlib.h z)
 
 # The decoders are too slow to test without optimisation.
 if(NOT MSVC AND CMAKE_BUILD_TYPE STREQUAL Debug)
-  set_source_files_properties(src/store/codec/bzip2_block.c src/base/hash.c PROPERTIES
+  set_source_files_properties(src/archive/codec/bzip2_block.c src/base/hash.c PROPERTIES
                               COMPILE_OPTIONS -O2)
 endif()
 

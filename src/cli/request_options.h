@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "resolve/request.h"
+#include "plan/request.h"
 
 extern const ce_option ce_request_options[];
 

@@ -1,10 +1,10 @@
 #include "cli/switching.h"
 
 #include "cli/output.h"
-#include "env/msvc.h"
-#include "env/notices.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
+#include "shell/msvc.h"
+#include "shell/notices.h"
 
 ce_error *ce_cli_select(ce_cli *cli, ce_env *out)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "env/shell.h"
+#include "shell/shell.h"
 
 #define CE_NO_LIBS_OPTION                                                                          \
     {                                                                                              \

@@ -1,8 +1,8 @@
 #include "doctor/diagnosis.h"
 
 #include "base/version.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 #include "resolve/fit.h"
 #include "resolve/machines.h"
 

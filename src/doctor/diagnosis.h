@@ -3,10 +3,10 @@
 #pragma once
 
 #include "doctor/finding.h"
-#include "env/env.h"
 #include "machine/machine.h"
 #include "manifest/inventory.h"
 #include "manifest/library_names.h"
+#include "prefix/env.h"
 
 typedef struct {
     ce_ctx *ctx;

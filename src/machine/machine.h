@@ -44,3 +44,8 @@ typedef struct {
 } ce_machine;
 
 typedef CE_VEC(ce_machine) ce_machines;
+
+static inline bool ce_platform_is_windows(const char *platform)
+{
+    return ce_starts_with(platform, "windows");
+}

@@ -2,14 +2,14 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "env/activation.h"
-#include "env/shared_libraries.h"
-#include "env/survey.h"
+#include "features/compiler/feature.h"
 #include "manifest/library_names.h"
-#include "ops/host_compiler.h"
 #include "platform/os.h"
+#include "prefix/shared_libraries.h"
+#include "prefix/survey.h"
+#include "prefix/transaction.h"
 #include "resolve/fit.h"
-#include "store/publish.h"
+#include "shell/activation.h"
 
 static ce_error *list_parts(ce_ctx *ctx, const ce_survey *survey, ce_plan *plan)
 {

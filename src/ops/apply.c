@@ -1,11 +1,12 @@
 /* Plan to environment: fetch, arrange, stage, publish. */
 #include "base/hash.h"
 #include "base/path.h"
-#include "env/activation.h"
-#include "env/layout.h"
-#include "ops/feature.h"
+#include "features/feature.h"
+#include "ops/install.h"
 #include "platform/os.h"
-#include "store/publish.h"
+#include "prefix/layout.h"
+#include "prefix/transaction.h"
+#include "shell/activation.h"
 
 static const char fingerprint_key[] = "fingerprint";
 

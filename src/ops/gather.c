@@ -1,11 +1,11 @@
 /* Getting a lock's archives themselves, for a mirror or a bundle. */
 #include "base/path.h"
+#include "features/python/wheels.h"
 #include "ops/provision.h"
+#include "plan/bundle.h"
 #include "platform/access.h"
 #include "platform/digest.h"
 #include "platform/os.h"
-#include "python/wheels.h"
-#include "store/pack.h"
 
 ce_error *ce_workspace_open(ce_ctx *ctx, ce_workspace *out)
 {

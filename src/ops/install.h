@@ -1,9 +1,10 @@
 /* Making and changing environments. */
 #pragma once
 
-#include "env/env.h"
 #include "machine/machine.h"
-#include "store/tree.h"
+#include "prefix/env.h"
+#include "prefix/item.h"
+#include "prefix/tree.h"
 
 /* Everything that `install` decides before it downloads: needs, toolkit, libraries, compiler and
  * bindings. It takes no notice of installed environments, so `lock` uses it too. */
@@ -39,14 +40,6 @@ const char *ce_env_fingerprint(const ce_env *env);
 
 /* Whether the environment of the plan's name was made from this very plan. */
 bool ce_plan_is_applied(ce_ctx *ctx, const ce_plan *plan);
-
-/* How the store gets and filters an artifact: its place under the settings, hashes and parts. */
-ce_error *ce_artifact_item(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact,
-                           ce_item *out);
-
-/* The artifact's path in a mirror or a bundle: NVIDIA's files keep their own, and the others lie
- * below a folder named after their source, such as conda/linux-64/NAME.conda. */
-const char *ce_artifact_mirror_path(ce_arena *arena, const ce_artifact *artifact);
 
 /* What a plan costs in this home. Sizes on disk are estimates. */
 typedef struct {

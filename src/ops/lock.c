@@ -1,6 +1,6 @@
 /* From a request to a lock in which every archive has its hash. */
 #include "base/path.h"
-#include "ops/feature.h"
+#include "features/feature.h"
 #include "ops/provision.h"
 #include "platform/os.h"
 

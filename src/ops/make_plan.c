@@ -1,7 +1,8 @@
 /* A request to a full plan: the resolver's part, with every feature's before and after it. */
 #include "base/version.h"
+#include "features/feature.h"
 #include "manifest/inventory.h"
-#include "ops/feature.h"
+#include "ops/install.h"
 #include "platform/os.h"
 #include "resolve/resolve.h"
 

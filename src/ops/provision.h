@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/install.h"
-#include "project/lock.h"
+#include "plan/lock.h"
 
 /* A pinned plan for each machine. Hashes that the manifest lacks come from `previous`, or else from
  * downloading the file. */

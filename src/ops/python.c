@@ -3,9 +3,9 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/version.h"
-#include "env/activation.h"
+#include "features/python/bindings.h"
 #include "platform/os.h"
-#include "python/bindings.h"
+#include "shell/activation.h"
 
 enum { IMPORT_MS = 5 * 60 * 1000 };
 
@@ -75,7 +75,8 @@ ce_error *ce_python_check_imports(ce_ctx *ctx, const ce_env *env)
     for (size_t i = 0; i < bindings.len; i++) {
         const ce_framework *framework = bindings.at[i].framework;
         ce_spawn spawn = {CE_STRS(arena, program, "-c",
-                                  ce_embedded("python/templates/check_import.py"), env->folder),
+                                  ce_embedded("features/python/templates/check_import.py"),
+                                  env->folder),
                           ce_env_changes(ctx, env, false), .timeout_ms = IMPORT_MS};
         CE_PUSH(arena, spawn.env, CE_NO_LINK);
         for (size_t j = 0; j < framework->check_modules.len; j++)

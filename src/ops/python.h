@@ -1,10 +1,7 @@
-/* Python's part in an install: `--for`, the bindings, and what follows publication. */
+/* Python's part after an environment is published: linking it, and checking the bindings. */
 #pragma once
 
-#include "ops/feature.h"
-#include "python/hook.h"
-
-extern const ce_feature ce_python_feature;
+#include "features/python/hook.h"
 
 /* The virtual or conda environment to link: `where`, else the active one. Fails, having changed
  * nothing, when it cannot take a link. */

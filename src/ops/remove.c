@@ -1,10 +1,10 @@
 #include "ops/remove.h"
 
 #include "base/path.h"
-#include "env/persist.h"
-#include "env/registry.h"
 #include "platform/os.h"
-#include "store/publish.h"
+#include "prefix/environments.h"
+#include "prefix/transaction.h"
+#include "shell/persist.h"
 
 static void add_entries(ce_arena *arena, const ce_plan *plan, ce_strs *entries)
 {
@@ -53,6 +53,8 @@ static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
         err = entries_in_use(ctx, &used);
     if (!err)
         err = ce_store_collect(store, used, only, freed);
+    if (!err && !only)
+        ce_slots_clean(ctx);
     ce_store_close(store);
     return err;
 }

@@ -1,7 +1,7 @@
 /* Deleting environments, and store entries that none of them uses. */
 #pragma once
 
-#include "env/env.h"
+#include "prefix/env.h"
 #include "store/store.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "ops/install.h"
 #include "platform/os.h"
-#include "store/publish.h"
+#include "prefix/transaction.h"
 
 static const char *name_of(ce_arena *arena, const char *item)
 {

@@ -1,8 +1,9 @@
 /* Installing exactly what a lock or a bundle holds. */
 #include "base/path.h"
 #include "ops/provision.h"
+#include "plan/bundle.h"
 #include "platform/os.h"
-#include "store/pack.h"
+#include "resolve/lock_choose.h"
 
 typedef struct {
     ce_ctx *ctx;

@@ -1,10 +1,10 @@
 #include "ops/verify.h"
 
 #include "base/path.h"
-#include "env/registry.h"
 #include "ops/adopt.h"
 #include "ops/install.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 #include "resolve/machines.h"
 
 ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out)

@@ -1,8 +1,8 @@
 /* Checking an environment's files, and mending them. */
 #pragma once
 
-#include "env/env.h"
-#include "store/check.h"
+#include "prefix/check.h"
+#include "prefix/env.h"
 
 typedef struct {
     const char *path; /* below the environment's folder */

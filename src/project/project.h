@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/context.h"
-#include "resolve/request.h"
+#include "plan/request.h"
 
 #define CE_PROJECT_FILE "cudaenv.toml"
 
@@ -13,6 +13,3 @@ typedef struct {
 
 /* Paths in the file start at its folder. An error names the file and the line. */
 ce_error *ce_project_read(ce_arena *arena, const char *path, ce_project *out);
-
-/* Reads a file that lives in version control, refusing one with an unresolved merge conflict. */
-ce_error *ce_read_merged(ce_arena *arena, const char *path, size_t limit, char **text);

@@ -1,8 +1,8 @@
 /* Forward compatibility: a newer driver library over an older kernel module. */
 #pragma once
 
+#include "plan/plan.h"
 #include "resolve/fit.h"
-#include "resolve/plan.h"
 
 typedef struct {
     const char *obstacle; /* why it cannot work, or NULL */

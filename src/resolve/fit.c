@@ -26,11 +26,6 @@ const char *ce_native_target(const ce_toolkit *toolkit, const char *cc)
     return NULL;
 }
 
-bool ce_platform_is_windows(const char *platform)
-{
-    return ce_starts_with(platform, "windows");
-}
-
 static bool has_windows_driver(const ce_machine *machine)
 {
     return machine->wsl || ce_platform_is_windows(machine->platform);

@@ -29,7 +29,6 @@ bool ce_ptx_serves(const char *target, const char *cc);
 /* The toolkit's best machine-code target for a GPU, or NULL. */
 const char *ce_native_target(const ce_toolkit *toolkit, const char *cc);
 
-bool ce_platform_is_windows(const char *platform);
 /* The oldest driver that runs the toolkit in full on this machine's system, or NULL. */
 const char *ce_full_driver(const ce_toolkit *toolkit, const ce_machine *machine);
 /* The newest toolkit that the machine's driver version runs in full, or NULL. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "manifest/inventory.h"
-#include "resolve/request.h"
+#include "plan/request.h"
 
 /* The parts that the selectors stand for. */
 ce_strs ce_parts_expand(ce_arena *arena, const ce_inventory *inventory, ce_strs selectors);

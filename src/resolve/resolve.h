@@ -1,8 +1,8 @@
 /* Machines, manifest and request to a plan. Reads nothing else and changes nothing. */
 #pragma once
 
+#include "plan/plan.h"
 #include "resolve/fit.h"
-#include "resolve/plan.h"
 
 /* The machines must share a platform. A refusal names the nearest toolkit that would do. */
 ce_error *ce_resolve(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_plan *out);

@@ -1,10 +1,10 @@
 #include "store/entry.h"
 
+#include "archive/unpack/unpack.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "net/net.h"
 #include "store/listing.h"
-#include "store/unpack/unpack.h"
 
 #include <time.h>
 

@@ -1,9 +1,9 @@
 /* Running many archives' jobs at once, largest first, while the main thread reports on them. */
+#include "archive/codec/codec.h"
+#include "archive/libarchive.h"
 #include "base/path.h"
 #include "platform/os.h"
-#include "store/codec/codec.h"
 #include "store/job.h"
-#include "store/libarchive.h"
 
 #include <stdlib.h>
 

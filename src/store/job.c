@@ -1,8 +1,8 @@
 #include "store/job.h"
 
+#include "archive/unpack/unpack.h"
 #include "base/path.h"
 #include "platform/os.h"
-#include "store/unpack/unpack.h"
 
 #include <stdio.h>
 
@@ -65,7 +65,8 @@ static ce_error *choose_origin(ce_job *job, origin *out)
 static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
 {
     const char *scratch_folder = ce_path(job->arena, staged, "scratch");
-    ce_sink *sink = ce_sink_new(job->arena, job->item, ce_path(job->arena, staged, "files"));
+    ce_member_filter filter = {.keep = job->item->keep, .rules = job->item->rules};
+    ce_sink *sink = ce_sink_new(job->arena, filter, ce_path(job->arena, staged, "files"));
     CE_TRY(ce_remove_tree(staged));
     CE_TRY(ce_unpack((ce_unpacker){.crew = job->crew,
                                    .spool = job->spool,
@@ -73,7 +74,7 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
                                    .scratch_folder = scratch_folder,
                                    .rules = job->item->conda_path ? CE_RULES_CONDA : CE_RULES_PLAIN,
                                    .within = ""}));
-    ce_sink_finish(sink, entry);
+    ce_sink_finish(sink, &entry->members, &entry->top_names);
     return ce_remove_tree(scratch_folder);
 }
 

@@ -1,12 +1,12 @@
 /* The work on one archive. A worker unpacks it while a second thread downloads and hashes it. */
 #pragma once
 
+#include "archive/spool.h"
 #include "base/hash.h"
 #include "net/net.h"
 #include "platform/thread.h"
-#include "store/crew.h"
+#include "platform/thread_pool.h"
 #include "store/entry.h"
-#include "store/spool.h"
 
 enum { CE_NOTE_SIZE = 256 };
 

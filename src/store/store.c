@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "store/entry.h"
-#include "store/publish.h"
 
 static ce_store describe(ce_ctx *ctx)
 {
@@ -199,7 +198,6 @@ ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, c
     CE_TRY(sweep_aliases(store, remaining));
     if (only)
         return NULL;
-    ce_slots_clean(store->ctx);
     sweep_locks(store);
     return sweep_downloads(store, freed);
 }

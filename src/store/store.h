@@ -1,25 +1,17 @@
 /* Archives, downloaded, checked and unpacked once into HOME/store. */
 #pragma once
 
+#include "archive/member.h"
 #include "config/context.h"
 #include "platform/file.h"
 
-/* A file or symbolic link that was kept. */
 typedef struct {
-    const char *path; /* in the archive; a nested installer's files lie below its own name */
-    const char *link; /* a link's target, else NULL */
-    int64_t size;
-    const char *checksum; /* XXH3 */
-    bool executable;
-} ce_member;
-
-typedef struct {
-    const char *name;          /* in the store; receipts refer to it */
-    const char *folder;        /* members lie below it */
-    const char *sha256;        /* of the archive */
-    bool site;                 /* it lies in the site's home */
-    CE_VEC(ce_member) members; /* sorted by path; links are only listed, never made on disk */
-    ce_strs top_names; /* what the archive's first two levels hold, kept or not, for messages */
+    const char *name;   /* in the store; receipts refer to it */
+    const char *folder; /* members lie below it */
+    const char *sha256; /* of the archive */
+    bool site;          /* it lies in the site's home */
+    ce_members members; /* sorted by path; links are only listed, never made on disk */
+    ce_strs top_names;  /* what the archive's first two levels hold, kept or not, for messages */
 } ce_entry;
 
 /* One archive to bring into the store. */

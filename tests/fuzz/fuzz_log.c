@@ -1,5 +1,5 @@
 /* libFuzzer target: a log's bytes, all the way to findings. */
-#include "doctor/explain.h"
+#include "doctor/explain/explain.h"
 
 #include <stdlib.h>
 

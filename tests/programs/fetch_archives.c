@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "base/path.h"
 #include "platform/os.h"
-#include "store/publish.h"
-#include "store/tree.h"
+#include "prefix/transaction.h"
+#include "prefix/tree.h"
 
 static bool keep(const void *rules, const char *path)
 {

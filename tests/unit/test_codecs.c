@@ -1,7 +1,7 @@
 /* The decoders that split their input, against their libraries' encoders. */
 #include "unit.h"
 
-#include "store/codec/codec.h"
+#include "archive/codec/codec.h"
 
 #include <bzlib.h>
 #include <lzma.h>

@@ -1,4 +1,4 @@
-#include "doctor/log_patterns.h"
+#include "doctor/explain/log_patterns.h"
 #include "unit.h"
 
 static void every_pattern_compiles_and_fills_its_summary(void **state)

@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "context.h"
-#include "env/place.h"
+#include "prefix/place.h"
 #include "resolve/resolve.h"
 
 #define PICK(seed, array) (array)[unit_random(seed, CE_COUNT(array))]

@@ -1,8 +1,8 @@
 #include "cli/output.h"
 #include "cli/switching.h"
-#include "env/github.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
+#include "shell/github.h"
 
 static ce_error *for_github(ce_cli *cli, const ce_env *env)
 {

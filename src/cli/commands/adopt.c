@@ -1,7 +1,7 @@
 #include "ops/adopt.h"
 #include "cli/output.h"
-#include "env/survey.h"
 #include "platform/os.h"
+#include "prefix/survey.h"
 #include "resolve/machines.h"
 
 static void show(ce_cli *cli, const ce_env *env, json_t *all)

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 #include "ops/provision.h"
 #include "platform/os.h"
+#include "resolve/lock_choose.h"
 #include "resolve/machines.h"
 
 static ce_error *keep_plans_for_machines(ce_cli *cli, ce_lockfile *lock)

@@ -2,10 +2,10 @@
  * some shells drop an empty argument. It prints "WORD<TAB>HELP" lines, or asks the shell for its
  * own ":files", ":folders" or ":commands". */
 #include "cli/output.h"
-#include "env/registry.h"
-#include "env/shell.h"
 #include "manifest/toolkit.h"
 #include "ops/install.h"
+#include "prefix/environments.h"
+#include "shell/shell.h"
 
 typedef struct {
     ce_cli *cli;

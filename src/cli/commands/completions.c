@@ -1,6 +1,6 @@
 #include "base/embedded.h"
 #include "cli/output.h"
-#include "env/shell.h"
+#include "shell/shell.h"
 
 /* tcsh cannot hand the line to a program and still fall back on files, so it gets a rule for each
  * word after which something else is wanted. */

@@ -1,6 +1,6 @@
 #include "cli/output.h"
-#include "env/persist.h"
-#include "env/registry.h"
+#include "prefix/environments.h"
+#include "shell/persist.h"
 
 static ce_error *show(ce_cli *cli)
 {

@@ -1,4 +1,4 @@
-#include "doctor/doctor.h"
+#include "doctor/checks/doctor.h"
 #include "base/text.h"
 #include "cli/findings.h"
 

@@ -1,4 +1,4 @@
-#include "doctor/explain.h"
+#include "doctor/explain/explain.h"
 #include "cli/findings.h"
 #include "platform/os.h"
 

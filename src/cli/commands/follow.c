@@ -2,9 +2,9 @@
 #include "base/hash.h"
 #include "cli/output.h"
 #include "cli/switching.h"
-#include "env/pin.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
+#include "prefix/pin.h"
 
 /* The pin last acted on, so that moving within a project keeps what the user activated there. */
 #define SEEN "_CUDAENV_PIN"

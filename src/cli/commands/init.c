@@ -1,7 +1,7 @@
 #include "cli/output.h"
-#include "env/notices.h"
-#include "env/shell.h"
 #include "platform/os.h"
+#include "shell/notices.h"
+#include "shell/shell.h"
 
 static ce_error *run(ce_cli *cli)
 {

@@ -1,11 +1,11 @@
 #include "cli/plan_output.h"
 #include "cli/request_options.h"
-#include "env/pin.h"
+#include "doctor/selftest/selftest.h"
+#include "features/python/wants.h"
 #include "ops/python.h"
 #include "platform/os.h"
-#include "python/wants.h"
+#include "prefix/pin.h"
 #include "resolve/machines.h"
-#include "selftest/selftest.h"
 
 static const ce_option options[] = {
     {"link", NULL, "Tie the virtual environment of --for or --python to the result"},

@@ -1,6 +1,6 @@
 #include "cli/output.h"
-#include "env/registry.h"
 #include "ops/python.h"
+#include "prefix/environments.h"
 
 static const ce_option options[] = {
     {"python", "PATH",

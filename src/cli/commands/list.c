@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/plan_output.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 #include "resolve/machines.h"
 #include "resolve/resolve.h"
 

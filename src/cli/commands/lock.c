@@ -1,9 +1,9 @@
 #include "base/path.h"
 #include "cli/plan_output.h"
 #include "cli/request_options.h"
-#include "env/pin.h"
 #include "ops/provision.h"
 #include "platform/os.h"
+#include "prefix/pin.h"
 #include "project/project.h"
 #include "resolve/machines.h"
 

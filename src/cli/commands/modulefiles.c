@@ -1,4 +1,4 @@
-#include "env/modulefiles.h"
+#include "shell/modulefiles.h"
 #include "cli/output.h"
 #include "platform/os.h"
 

@@ -1,9 +1,9 @@
-#include "env/pin.h"
+#include "prefix/pin.h"
 #include "base/version.h"
 #include "cli/output.h"
-#include "env/registry.h"
 #include "manifest/toolkit.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 
 static ce_error *check_known(ce_ctx *ctx, const char *version)
 {

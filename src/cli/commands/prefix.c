@@ -1,6 +1,6 @@
 #include "cli/output.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 
 static ce_error *run(ce_cli *cli)
 {

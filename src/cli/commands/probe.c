@@ -1,6 +1,6 @@
 #include "cli/output.h"
+#include "doctor/selftest/exercise.h"
 #include "machine/ask.h"
-#include "selftest/exercise.h"
 
 static void write_line(void *cli, const char *line)
 {

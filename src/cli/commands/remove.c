@@ -1,7 +1,7 @@
 #include "ops/remove.h"
 #include "cli/output.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
 
 static ce_error *run(ce_cli *cli)
 {

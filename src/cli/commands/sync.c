@@ -1,7 +1,7 @@
 #include "cli/plan_output.h"
-#include "env/pin.h"
 #include "ops/provision.h"
 #include "platform/os.h"
+#include "prefix/pin.h"
 #include "resolve/machines.h"
 
 static ce_error *report(ce_cli *cli, const ce_applied *applied, bool dry_run)

@@ -1,7 +1,7 @@
 #include "cli/findings.h"
-#include "env/registry.h"
+#include "doctor/selftest/selftest.h"
 #include "platform/os.h"
-#include "selftest/selftest.h"
+#include "prefix/environments.h"
 
 static const char *const result_names[] = {
     [CE_CHECK_PASSED] = "passed", [CE_CHECK_FAILED] = "failed", [CE_CHECK_SKIPPED] = "skipped"};

@@ -1,8 +1,8 @@
 #include "ops/verify.h"
 #include "cli/findings.h"
-#include "env/activation.h"
-#include "env/registry.h"
 #include "platform/os.h"
+#include "prefix/environments.h"
+#include "shell/activation.h"
 
 enum { MOST_LISTED = 20 };
 

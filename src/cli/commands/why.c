@@ -1,4 +1,4 @@
-#include "doctor/why.h"
+#include "doctor/why/why.h"
 #include "base/text.h"
 #include "cli/findings.h"
 

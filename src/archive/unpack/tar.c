@@ -1,0 +1,185 @@
+/* Tar streams in any codec, the Debian packages that wrap one, and libarchive's entries. */
+#include "archive/codec/codec.h"
+#include "archive/unpack/unpack.h"
+#include "base/text.h"
+#include "platform/os.h"
+
+#include <stdlib.h>
+#include <wchar.h>
+
+enum { MAX_DEPTH = 3, LONGEST_TRAILER = 16 * 1024 * 1024 };
+
+static bool is_utf8(const char *text)
+{
+    for (size_t left = strlen(text), step; left; left -= step, text += step)
+        if (!(step = ce_utf8_next(text, left, NULL)))
+            return false;
+    return true;
+}
+
+/* libarchive gives names in the locale's character set, which on Windows is not UTF-8. There its
+ * own conversion to UTF-8 goes through that set, so only the UTF-16 form is whole. */
+static const char *name_of(ce_arena *arena, struct archive_entry *entry,
+                           const char *(*local)(struct archive_entry *),
+                           const wchar_t *(*wide)(struct archive_entry *))
+{
+    const char *name = local(entry);
+    if (!ce_os_is_windows() || (name && is_utf8(name) && !strchr(name, '?')) || !wide(entry))
+        return name;
+    ce_buf marked = {.arena = arena};
+    ce_buf_add(&marked, "\xFF\xFE");
+    ce_buf_add_bytes(&marked, wide(entry), wcslen(wide(entry)) * sizeof(wchar_t));
+    return ce_text_decode(arena, marked.data, marked.len);
+}
+
+static ce_incoming describe(ce_unpacker u, ce_arena *arena, struct archive_entry *entry)
+{
+    ce_incoming in = {
+        .within = u.within,
+        .path = name_of(arena, entry, archive_entry_pathname, archive_entry_pathname_w),
+        .link = name_of(arena, entry, archive_entry_hardlink, archive_entry_hardlink_w),
+        .kind = CE_INCOMING_DEVICE,
+        .rules = u.rules,
+        .size = archive_entry_size(entry),
+        .executable = (archive_entry_mode(entry) & 0111) != 0};
+    if (in.link) {
+        in.kind = CE_INCOMING_HARD_LINK;
+    } else if (archive_entry_filetype(entry) == AE_IFLNK) {
+        const char *link = name_of(arena, entry, archive_entry_symlink, archive_entry_symlink_w);
+        in.kind = CE_INCOMING_LINK;
+        in.link = link ? link : "";
+    } else if (archive_entry_filetype(entry) == AE_IFREG) {
+        in.kind = CE_INCOMING_FILE;
+    } else if (archive_entry_filetype(entry) == AE_IFDIR) {
+        in.kind = CE_INCOMING_FOLDER;
+    }
+    return in;
+}
+
+static ce_error *put_or_open(ce_unpacker u, ce_arena *scratch, const ce_incoming *in,
+                             ce_reader *content)
+{
+    if (u.depth && in->kind == CE_INCOMING_FILE && ce_ends_with(in->path, "run")) {
+        CE_TRY(ce_reader_peek(content, CE_HEAD_SIZE));
+        if (ce_is_runfile(content)) {
+            if (u.depth == MAX_DEPTH)
+                return ce_fail(CE_BAD_ARCHIVE, "it nests more than %d runfiles", MAX_DEPTH);
+            u.within = in->path;
+            return ce_unpack_runfile(u, content);
+        }
+    }
+    if (u.rules == CE_RULES_WINDOWS && in->kind == CE_INCOMING_FILE && ce_os_is_windows() &&
+        ce_ends_with_case(in->path, ".msi")) {
+        u.within = in->path;
+        return ce_unpack_msi(u, content);
+    }
+    return ce_sink_put(u.sink, scratch, in, content);
+}
+
+static ce_error *take_entry(ce_unpacker u, ce_libarchive *from, struct archive_entry *entry)
+{
+    ce_arena *scratch = ce_arena_new();
+    ce_incoming in = describe(u, scratch, entry);
+    bool wanted = false;
+    ce_error *err = in.path
+                        ? ce_sink_admit(u.sink, scratch, &in, &wanted)
+                        : ce_fail(CE_BAD_ARCHIVE, "the name of one of its entries cannot be read");
+    if (!err && wanted) {
+        ce_reader *content = ce_libarchive_content(from, in.size);
+        err = put_or_open(u, scratch, &in, content);
+        ce_reader_close(content);
+    } else if (!err && from->input->disregard && in.kind == CE_INCOMING_FILE &&
+               !archive_entry_sparse_count(entry)) {
+        from->input->disregard(from->input, archive_filter_bytes(from->archive, 0) + in.size);
+    }
+    ce_arena_free(scratch);
+    return err;
+}
+
+ce_error *ce_unpack_entries(ce_unpacker u, ce_libarchive *from, int (*support)(struct archive *))
+{
+    ce_error *err = ce_libarchive_open(from, support);
+    while (!err) {
+        struct archive_entry *entry = NULL;
+        int result = archive_read_next_header(from->archive, &entry);
+        if (from->input_error || (result < ARCHIVE_WARN || result == ARCHIVE_RETRY))
+            err = ce_libarchive_fail(from);
+        else if (result == ARCHIVE_EOF)
+            break;
+        else
+            err = take_entry(u, from, entry);
+    }
+    ce_libarchive_close(from);
+    return err;
+}
+
+/* Its first block has a checksum that fits, or is the zeros of an empty archive. */
+static bool is_tar(const ce_reader *input)
+{
+    enum { BLOCK = 512, SUM_AT = 148, SUM_SIZE = 8 };
+    if (input->left < BLOCK)
+        return false;
+    char stated[SUM_SIZE + 1] = {0};
+    memcpy(stated, input->at + SUM_AT, SUM_SIZE);
+    long sum = 0;
+    for (size_t i = 0; i < BLOCK; i++)
+        sum += i >= SUM_AT && i < SUM_AT + SUM_SIZE ? 0 : input->at[i];
+    return !sum || strtol(stated, NULL, 8) == sum + SUM_SIZE * ' ';
+}
+
+/* A codec's last checksum lies beyond the tar's end. */
+static ce_error *read_trailer(ce_reader *input)
+{
+    for (size_t seen = 0; seen < LONGEST_TRAILER && !input->ended;) {
+        seen += input->left;
+        ce_reader_drop(input, input->left);
+        CE_TRY(ce_reader_peek(input, 1));
+    }
+    return NULL;
+}
+
+static ce_error *unpack_plain(ce_unpacker u, ce_reader *input)
+{
+    CE_TRY(ce_reader_peek(input, CE_MAGIC_SIZE));
+    if (!is_tar(input))
+        return ce_fail(CE_BAD_ARCHIVE, "it is not an archive or installer of a kind that cudaenv "
+                                       "can read");
+    CE_TRY(ce_unpack_entries(u, &(ce_libarchive){.input = input}, archive_read_support_format_tar));
+    return read_trailer(input);
+}
+
+ce_error *ce_unpack_tar(ce_unpacker u, ce_reader *input)
+{
+    const ce_codec *codec = NULL;
+    CE_TRY(ce_codec_detect(input, &codec));
+    if (!codec || is_tar(input))
+        return unpack_plain(u, input);
+    ce_reader *decoded = NULL;
+    unsigned flags = CE_DECODE_AHEAD | (u.decoding ? CE_DECODE_NESTED : 0);
+    CE_TRY(ce_codec_open(codec, input, u.crew, flags, &decoded));
+    u.decoding = true;
+    ce_error *err = unpack_plain(u, decoded);
+    ce_reader_close(decoded);
+    return err;
+}
+
+ce_error *ce_unpack_deb(ce_unpacker u, ce_reader *input)
+{
+    enum { MAGIC_SIZE = 8, HEADER_SIZE = 60, SIZE_AT = 48 };
+    u.rules = CE_RULES_SYSTEM;
+    CE_TRY(ce_reader_take(input, NULL, MAGIC_SIZE));
+    for (;;) {
+        char header[HEADER_SIZE + 1] = {0};
+        CE_TRY(ce_reader_take(input, header, HEADER_SIZE));
+        if (!ce_is_digit(header[SIZE_AT]) || !ce_ends_with(header, "`\n"))
+            return ce_fail(CE_BAD_ARCHIVE, "the package is damaged");
+        int64_t size = strtoll(header + SIZE_AT, NULL, 10);
+        if (ce_starts_with(header, "data.tar")) {
+            ce_reader *data = ce_reader_slice(input, size);
+            ce_error *err = ce_unpack_tar(u, data);
+            ce_reader_close(data);
+            return err;
+        }
+        CE_TRY(ce_reader_take(input, NULL, size + size % 2));
+    }
+}

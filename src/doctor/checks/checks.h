@@ -1,0 +1,15 @@
+/* What the files of `doctor` share. */
+#pragma once
+
+#include "doctor/checks/doctor.h"
+
+void ce_observe(ce_checkup *c, const char *topic, const char *format, ...) CE_PRINTF(3, 4);
+/* Whose file a path is: "environment 12.6", "conda", "a Python wheel" or "the system". */
+const char *ce_owner_of(const ce_checkup *c, const char *path);
+/* The command that puts the active environment in front again, or NULL. */
+const char *ce_reactivation(const ce_checkup *c);
+
+ce_error *ce_check_nvcc(ce_checkup *c);
+void ce_check_host_compiler(ce_checkup *c);
+void ce_check_search_path(ce_checkup *c);
+ce_error *ce_check_python(ce_checkup *c, const char *named);

@@ -1,0 +1,282 @@
+/* Which copies of CUDA's libraries win in this shell and in its Python, and which they shadow. */
+#include "doctor/checks/checks.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "binfmt/loader_cache.h"
+#include "doctor/why/steps.h"
+#include "platform/os.h"
+
+typedef struct {
+    const char *name, *folder, *via;
+    ce_library_name library;
+    bool wins;
+} copy;
+
+typedef CE_VEC(copy) copies;
+
+static void report(ce_checkup *c, ce_finding finding)
+{
+    ce_findings_add(c->arena, &c->d->findings, finding);
+}
+
+static const char *path_of(const ce_checkup *c, const copy *file)
+{
+    return ce_path(c->arena, file->folder, file->name);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    ce_file_info x = ce_os_stat(a), y = ce_os_stat(b);
+    return x.device == y.device && x.inode == y.inode;
+}
+
+/* Programs ask for sonames, so development links and full versions are left out. */
+static bool is_asked_for_by(ce_checkup *c, const char *path, const ce_library_name *library)
+{
+    const ce_binary *binary =
+        library->suffix && library->component ? ce_loader_read(&c->loader, path).binary : NULL;
+    return binary && ce_streq(binary->arch, ce_platform_arch(ce_os_platform())) &&
+           (!binary->soname || ce_streq(binary->soname, ce_path_name(path)));
+}
+
+static void add_copy(ce_checkup *c, copies *all, const char *path, const char *via)
+{
+    copy file = {ce_path_name(path), ce_path_parent(c->arena, path), via, .wins = true};
+    if (!ce_library_identify(c->arena, &c->d->names, file.name, &file.library) ||
+        file.library.windows != ce_os_is_windows() || !is_asked_for_by(c, path, &file.library))
+        return;
+    for (size_t i = 0; i < all->len; i++) {
+        if (!ce_streq_case(all->at[i].name, file.name))
+            continue;
+        if (is_same_file(path, path_of(c, &all->at[i])))
+            return;
+        file.wins = false;
+    }
+    CE_PUSH(c->arena, *all, file);
+}
+
+static bool may_be_nvidia(const char *name)
+{
+    name += ce_starts_with(name, "lib") ? strlen("lib") : 0;
+    return ce_starts_with_case(name, "cu") || ce_starts_with_case(name, "n");
+}
+
+static void add_folder(ce_checkup *c, copies *all, const char *folder, const char *via)
+{
+    ce_strs names = ce_loader_list(&c->loader, folder);
+    for (size_t i = 0; i < names.len; i++)
+        if (may_be_nvidia(names.at[i]))
+            add_copy(c, all, ce_os_absolute(c->arena, ce_path(c->arena, folder, names.at[i])), via);
+}
+
+static ce_strs variable_folders(ce_checkup *c, const char **variable)
+{
+    *variable = ce_os_is_windows() ? "PATH" : "LD_LIBRARY_PATH";
+    return ce_split(c->arena, ce_os_getenv(c->arena, *variable), ce_os_is_windows() ? ";" : ":;");
+}
+
+static copies copies_in_reach(ce_checkup *c)
+{
+    copies all = {0};
+    const char *variable = NULL, *windows = ce_os_getenv(c->arena, "SystemRoot");
+    if (ce_os_is_windows() && windows)
+        add_folder(c, &all, ce_path(c->arena, windows, "System32"), "the system folder");
+    ce_strs folders = variable_folders(c, &variable);
+    for (size_t i = 0; i < folders.len; i++)
+        add_folder(c, &all, folders.at[i], variable);
+    ce_strs cached = ce_loader_cache_find(c->arena, c->loader.cache, NULL);
+    for (size_t i = 0; i < cached.len; i++)
+        if (may_be_nvidia(ce_path_name(cached.at[i])))
+            add_copy(c, &all, cached.at[i], "the loader's cache");
+    return all;
+}
+
+/* The main file of each library that shares the copy's folder and fate; failing that, the copy. */
+static ce_strs names_beside(const ce_checkup *c, copies all, const copy *first)
+{
+    ce_strs names = {0};
+    for (const copy *file = first; file < all.at + all.len; file++)
+        if (file->wins == first->wins && ce_streq(file->folder, first->folder) &&
+            ce_streq(file->library.stem, file->library.component))
+            CE_PUSH(c->arena, names, file->name);
+    ce_strs_sort(names);
+    return names.len ? names : CE_STRS(c->arena, first->name);
+}
+
+/* One line for the winners of each folder, and one for what is shadowed there. */
+static void describe(ce_checkup *c, copies all)
+{
+    ce_strs done = {0};
+    for (size_t i = 0; i < all.len; i++) {
+        const copy *first = &all.at[i];
+        const char *key = ce_format(c->arena, "%d%s", first->wins, first->folder);
+        if (ce_strs_has(done, key))
+            continue;
+        CE_PUSH(c->arena, done, key);
+        ce_strs names = names_beside(c, all, first);
+        ce_observe(c, "libraries", "%s (%s, through %s) %s: %s",
+                   ce_shown_path(c->arena, first->folder), ce_owner_of(c, first->folder),
+                   first->via, first->wins ? "wins for" : "is shadowed for",
+                   ce_join(c->arena, names, " "));
+    }
+    if (!all.len)
+        ce_observe(c, "libraries", "none of CUDA's on the loader's path");
+}
+
+static void check_copy(ce_checkup *c, copies all, const copy *file)
+{
+    for (const copy *other = all.at; other && other < file; other++) {
+        bool same_name = ce_streq_case(other->name, file->name);
+        if (!other->wins || ce_streq(other->folder, file->folder))
+            continue;
+        if (same_name && c->active && !c->active->plan.own_libraries &&
+            ce_path_below(file->folder, c->active->prefix)) {
+            report(c, (ce_finding){CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_ERROR,
+                                   ce_format(c->arena,
+                                             "libraries of %s in %s shadow those of the "
+                                             "active environment",
+                                             ce_owner_of(c, other->folder),
+                                             ce_shown_path(c->arena, other->folder)),
+                                   other->name, .fix = ce_reactivation(c)});
+        } else if (file->wins && ce_streq(other->library.component, file->library.component) &&
+                   ce_streq(other->library.suffix, file->library.suffix)) {
+            ce_finding finding = {CE_CAUSE_SYMBOL_MISMATCH, CE_SEVERITY_WARNING,
+                                  .evidence = file->name};
+            finding.summary = ce_format(
+                c->arena, "the files of %s come from both %s and %s, and must be of one release",
+                file->library.component, ce_shown_path(c->arena, other->folder),
+                ce_shown_path(c->arena, file->folder));
+            ce_advise(c->arena, &finding,
+                      "remove the stray copies, or take their folder off the path");
+            report(c, finding);
+        }
+    }
+}
+
+static void check_stubs(ce_checkup *c)
+{
+    for (size_t i = 0; i < c->d->findings.len; i++)
+        if (c->d->findings.at[i].cause == CE_CAUSE_STUB_DRIVER)
+            return;
+    const char *variable = NULL;
+    ce_strs folders = variable_folders(c, &variable);
+    for (size_t i = 0; i < folders.len; i++) {
+        const char *folder = ce_os_absolute(c->arena, folders.at[i]);
+        if (!ce_streq(ce_path_name(folder), "stubs") || !ce_is_folder(folder))
+            continue;
+        bool taken = ce_exists(ce_path(c->arena, folder, "libcuda.so.1"));
+        ce_finding finding = {CE_CAUSE_STUB_DRIVER,
+                              taken && !c->d->machines.at[0].readings ? CE_SEVERITY_ERROR
+                                                                      : CE_SEVERITY_WARNING,
+                              .evidence = folder};
+        finding.summary = ce_format(c->arena,
+                                    "a folder of link-time stubs is on %s, and a program "
+                                    "that loads one finds no GPU",
+                                    variable);
+        ce_advise(c->arena, &finding, "take it off %s; the linker gets it with -L", variable);
+        report(c, finding);
+    }
+}
+
+void ce_check_search_path(ce_checkup *c)
+{
+    copies all = copies_in_reach(c);
+    describe(c, all);
+    check_stubs(c);
+    for (size_t i = 0; i < all.len; i++)
+        check_copy(c, all, &all.at[i]);
+}
+
+/* A wheel's libraries find each other through RUNPATH, which LD_LIBRARY_PATH comes before. */
+static void check_wheel_copy(ce_checkup *c, const copy *own)
+{
+    ce_module winner = ce_loader_find(&c->loader, own->name, false);
+    if (!ce_streq(winner.via, "LD_LIBRARY_PATH") || !winner.path ||
+        ce_os_stat(winner.path).size == ce_os_stat(path_of(c, own)).size)
+        return;
+    const char *folder = ce_shown_path(c->arena, ce_path_parent(c->arena, winner.path));
+    ce_finding finding = {CE_CAUSE_SYMBOL_MISMATCH, CE_SEVERITY_WARNING, .evidence = own->name};
+    finding.summary = ce_format(c->arena,
+                                "other releases of CUDA's libraries in %s (%s) are on "
+                                "LD_LIBRARY_PATH, and shadow those that Python's wheels bring",
+                                folder, ce_owner_of(c, winner.path));
+    if (c->active && ce_path_below(winner.path, c->active->prefix) && ce_reactivation(c))
+        finding.fix = ce_format(c->arena, "%s --no-libs", ce_reactivation(c));
+    else
+        ce_advise(c->arena, &finding, "take that folder off LD_LIBRARY_PATH when you run Python");
+    report(c, finding);
+}
+
+static void check_wheels(ce_checkup *c, const char *site)
+{
+    copies own = {0};
+    const char *nvidia = ce_path(c->arena, site, "nvidia");
+    ce_strs names = ce_loader_list(&c->loader, nvidia), files = {0};
+    for (size_t i = 0; i < names.len; i++)
+        add_folder(c, &own,
+                   ce_path(c->arena, nvidia, names.at[i], ce_os_is_windows() ? "bin" : "lib"), "");
+    add_folder(c, &own, ce_path(c->arena, site, "torch/lib"), "");
+    for (size_t i = 0; i < own.len; i++) {
+        if (ce_streq(own.at[i].library.stem, own.at[i].library.component))
+            CE_PUSH(c->arena, files, own.at[i].name);
+        if (!ce_os_is_windows())
+            check_wheel_copy(c, &own.at[i]);
+    }
+    if (files.len)
+        ce_observe(c, "Python", "its wheels bring %s", ce_join(c->arena, files, " "));
+}
+
+static void check_builds_extensions(ce_checkup *c, const ce_found_framework *found)
+{
+    const char *built = found->build.built;
+    if (!c->toolkit || !built || found->cpu_only || found->assumed || !found->need.own_libraries ||
+        ce_version_part(built, 0) == ce_version_part(c->toolkit->cuda, 0))
+        return;
+    ce_finding finding = {CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_WARNING,
+                          .evidence = ce_shown_path(c->arena, c->nvcc)};
+    finding.summary = ce_format(c->arena,
+                                "%s %s was built with CUDA %s, so nvcc %s cannot build "
+                                "its extensions; it runs all the same",
+                                found->framework->title, found->version, built, c->toolkit->cuda);
+    ce_need need = {.toolkits = found->need.toolkits,
+                    .preferred = found->need.preferred,
+                    .parts = CE_STRS(c->arena, "nvcc:bin")};
+    ce_mend(c->d, &need, &finding);
+    report(c, finding);
+}
+
+ce_error *ce_check_python(ce_checkup *c, const char *named)
+{
+    const char *where = named ? named : ce_python_active(c->arena);
+    ce_python python;
+    ce_error *err = where ? ce_python_open(c->d->ctx, where, CE_PYTHON_MAY_RUN, &python) : NULL;
+    if (err && (named || err->code == CE_INTERRUPTED))
+        return err;
+    if (err || !where) {
+        ce_observe(c, "Python", "%s", err ? err->message : "none");
+        ce_error_free(err);
+        return NULL;
+    }
+    ce_observe(c, "Python", "%s at %s", python.version ? python.version : "unknown version",
+               ce_shown_path(c->arena, python.program ? python.program : where));
+    for (size_t i = 0; i < python.sites.len; i++)
+        check_wheels(c, python.sites.at[i]);
+    ce_catalog catalog;
+    ce_found_frameworks found;
+    CE_TRY(ce_catalog_load(c->d->ctx, &catalog));
+    CE_TRY(ce_python_frameworks(c->d->ctx, &catalog, &python, &found));
+    ce_loader_enter_python(&c->loader, &python);
+    for (size_t i = 0; i < found.len; i++) {
+        const ce_found_framework *f = &found.at[i];
+        bool known = !f->cpu_only && !f->assumed && f->build.built;
+        ce_observe(c, "framework", "%s %s%s%s%s", f->framework->title, f->version,
+                   known ? ", built with CUDA " : "", known ? f->build.built : "",
+                   f->cpu_only             ? ", without CUDA"
+                   : f->need.own_libraries ? ", with its own libraries"
+                                           : "");
+        ce_check_framework(&c->loader, f, python.windows);
+        check_builds_extensions(c, f);
+    }
+    return NULL;
+}

@@ -1,0 +1,198 @@
+/* Which nvcc wins in this shell, whether the variables agree with it, and its host compiler. */
+#include "doctor/checks/checks.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "features/compiler/host.h"
+#include "machine/compilers.h"
+#include "platform/os.h"
+#include "prefix/survey.h"
+#include "resolve/fit.h"
+#include "resolve/msvc_choice.h"
+
+enum { TIME_LIMIT_MS = 10000 };
+
+static ce_error *release_of(ce_checkup *c, const char *nvcc, const char **out)
+{
+    ce_arena *arena = c->arena;
+    ce_survey survey;
+    *out = NULL;
+    ce_spawn_result result;
+    ce_error *err = ce_os_run(
+        arena, &(ce_spawn){.argv = CE_STRS(arena, nvcc, "--version"), .timeout_ms = TIME_LIMIT_MS},
+        &result);
+    if (err && err->code == CE_INTERRUPTED)
+        return err;
+    const char *at = ce_ok(err) ? strstr(result.output, "release ") : NULL;
+    if (at && ce_is_digit(at[strlen("release ")]))
+        *out = ce_version_head(arena, at + strlen("release "), 2);
+    else if (ce_ok(ce_survey_toolkit(c->d->ctx, nvcc, &survey)))
+        *out = ce_version_head(arena, survey.version, 2);
+    return NULL;
+}
+
+static void report(ce_checkup *c, ce_finding finding)
+{
+    ce_findings_add(c->arena, &c->d->findings, finding);
+}
+
+static void check_fit(ce_checkup *c)
+{
+    ce_fit fit = ce_toolkit_fit(c->arena, c->toolkit, c->d->machines);
+    if (fit.level != CE_FIT_NO || ce_starts_with(ce_owner_of(c, c->nvcc), "environment"))
+        return;
+    ce_finding finding = {ce_cause_named(ce_code_name(fit.refusal)), CE_SEVERITY_ERROR,
+                          ce_format(c->arena, "what this shell's nvcc builds does not run here: %s",
+                                    fit.limits.at[0]),
+                          ce_shown_path(c->arena, c->nvcc)};
+    ce_mend(c->d, &(ce_need){.parts = CE_STRS(c->arena, "nvcc:bin")}, &finding);
+    report(c, finding);
+}
+
+static ce_error *check_variable(ce_checkup *c, const char *name, const char *release)
+{
+    const char *value = ce_os_getenv(c->arena, name), *other = NULL;
+    if (ce_is_empty(value))
+        return NULL;
+    const char *root = ce_os_absolute(c->arena, value);
+    const char *nvcc = ce_os_which(c->arena, "nvcc", ce_path(c->arena, root, "bin"));
+    if (nvcc)
+        CE_TRY(release_of(c, nvcc, &other));
+    ce_observe(c, name, "%s%s%s", value, other ? ", CUDA " : "", other ? other : "");
+    ce_finding finding = {CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_WARNING, .evidence = value,
+                          .fix = ce_reactivation(c)};
+    if (!ce_is_folder(root)) {
+        finding.cause = CE_CAUSE_MISSING_TOOLKIT;
+        finding.summary =
+            ce_format(c->arena, "%s names a folder that %s", name,
+                      ce_ok(ce_check_visible(root)) ? "does not exist" : "you may not enter");
+    } else if (other && release && !ce_streq(other, release)) {
+        finding.summary = ce_format(c->arena,
+                                    "%s is CUDA %s, but the nvcc on PATH is %s: build tools that "
+                                    "read the variable use another toolkit than the shell",
+                                    name, other, release);
+    } else {
+        return NULL;
+    }
+    ce_advise(c->arena, &finding,
+              "an activated environment sets PATH and these variables together");
+    report(c, finding);
+    return NULL;
+}
+
+static void check_active_wins(ce_checkup *c)
+{
+    if (!c->active || !ce_plan_has(&c->active->plan, "nvcc:bin") ||
+        (c->nvcc && ce_path_below(c->nvcc, c->active->prefix)))
+        return;
+    report(c, (ce_finding){
+                  CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_ERROR,
+                  ce_format(c->arena, "environment %s is active, but %s", c->active->name,
+                            c->nvcc ? ce_format(c->arena, "the nvcc of %s comes first on PATH",
+                                                ce_owner_of(c, c->nvcc))
+                                    : "its nvcc is no longer on PATH"),
+                  c->nvcc ? ce_shown_path(c->arena, c->nvcc) : NULL, .fix = ce_reactivation(c)});
+}
+
+static void list_other_toolkits(ce_checkup *c, ce_strs on_path)
+{
+    ce_strs roots = ce_usual_toolkits(c->arena);
+    for (size_t i = 0; i < roots.len; i++) {
+        const char *real = ce_os_realpath(c->arena, roots.at[i]);
+        bool listed = !real;
+        for (size_t k = 0; k < on_path.len && !listed; k++)
+            listed = ce_path_below(on_path.at[k], real) != NULL;
+        ce_survey survey;
+        if (!listed && ce_ok(ce_survey_toolkit(c->d->ctx, roots.at[i], &survey)))
+            ce_observe(c, "toolkit",
+                       "%s at %s is not on PATH; `cudaenv adopt` makes it an environment",
+                       survey.version, ce_shown_path(c->arena, roots.at[i]));
+    }
+}
+
+ce_error *ce_check_nvcc(ce_checkup *c)
+{
+    ce_arena *arena = c->arena;
+    ce_strs path =
+        ce_split(arena, ce_os_getenv(arena, "PATH"), (char[]){ce_os_list_separator(), '\0'});
+    ce_strs seen = {0};
+    const char *winner = NULL;
+    for (size_t i = 0; i < path.len; i++) {
+        const char *nvcc = ce_os_which(arena, "nvcc", path.at[i]), *release = NULL;
+        const char *real = nvcc ? ce_os_realpath(arena, nvcc) : NULL;
+        if (!real || ce_strs_has(seen, real))
+            continue;
+        CE_PUSH(arena, seen, real);
+        CE_TRY(release_of(c, nvcc, &release));
+        ce_observe(c, "nvcc", "%s at %s (%s): %s", release ? release : "unknown release",
+                   ce_shown_path(arena, nvcc), ce_owner_of(c, nvcc),
+                   c->nvcc ? "shadowed, as it is later on PATH" : "wins, as the first on PATH");
+        if (!c->nvcc) {
+            c->nvcc = nvcc;
+            winner = release;
+        }
+    }
+    if (!c->nvcc)
+        ce_observe(c, "nvcc", "none on PATH; only building needs one");
+    list_other_toolkits(c, seen);
+    c->toolkit = winner ? ce_toolkit_find(c->d->names.toolkits, winner) : NULL;
+    check_active_wins(c);
+    if (c->toolkit)
+        check_fit(c);
+    CE_TRY(check_variable(c, "CUDA_HOME", winner));
+    return check_variable(c, "CUDA_PATH", winner);
+}
+
+static void check_msvc(ce_checkup *c)
+{
+    ce_msvc_choice choice = ce_msvc_choose(c->toolkit, ce_toolsets_find(c->arena));
+    ce_observe(c, "compiler", "%s%s", choice.toolset ? "MSVC " : "no MSVC that fits",
+               choice.toolset ? choice.toolset->version : "");
+    if (choice.toolset && !choice.forced)
+        return;
+    ce_finding finding = {CE_CAUSE_HOST_COMPILER, CE_SEVERITY_WARNING};
+    finding.summary = ce_format(c->arena,
+                                "nvcc %s accepts none of the installed MSVC toolsets, so "
+                                "it cannot build",
+                                c->toolkit->cuda);
+    ce_advise(c->arena, &finding, "%s", ce_msvc_advice(c->d->ctx, c->toolkit));
+    report(c, finding);
+}
+
+void ce_check_host_compiler(ce_checkup *c)
+{
+    if (!c->toolkit)
+        return;
+    if (ce_os_is_windows()) {
+        check_msvc(c);
+        return;
+    }
+    ce_compiler compiler;
+    bool own = c->active && ce_path_below(c->nvcc, c->active->prefix);
+    bool found = own ? ce_compiler_of_env(c->arena, c->active, &compiler)
+                     : ce_compiler_default(c->arena, &compiler);
+    const char *title = found ? ce_compiler_title(c->arena, &compiler) : "none";
+    ce_compiler_verdict verdict =
+        found ? ce_compiler_judge(c->toolkit, &compiler) : CE_COMPILER_REFUSED;
+    ce_observe(c, "compiler", "%s; nvcc %s takes %s", title, c->toolkit->cuda,
+               ce_compilers_wanted(c->arena, c->toolkit));
+    if (verdict == CE_COMPILER_ACCEPTED)
+        return;
+    ce_finding finding = {CE_CAUSE_HOST_COMPILER,
+                          found && verdict == CE_COMPILER_REFUSED ? CE_SEVERITY_ERROR
+                                                                  : CE_SEVERITY_WARNING,
+                          .evidence = found ? compiler.path : NULL};
+    finding.summary =
+        !found ? "nvcc finds no C++ compiler, so it cannot build"
+               : ce_format(c->arena, "nvcc %s %s %s", c->toolkit->cuda,
+                           verdict == CE_COMPILER_RISKY ? "fails on some headers of" : "refuses",
+                           title);
+    const ce_compiler *best = ce_compiler_best(c->toolkit, ce_compilers_find(c->arena), "gcc");
+    if (best && ce_compiler_judge(c->toolkit, best) == CE_COMPILER_ACCEPTED)
+        ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);
+    ce_mend(c->d,
+            &(ce_need){.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
+                       .parts = CE_STRS(c->arena, "gcc")},
+            &finding);
+    report(c, finding);
+}

@@ -1,9 +1,0 @@
-/* From a log's clues to findings, the root cause first. */
-#pragma once
-
-#include "doctor/clues.h"
-#include "doctor/diagnosis.h"
-
-/* Adds at least one finding: `unknown` when nothing is recognised. What the log says about its
- * machine replaces a detected machine's facts, and completes a described one's. */
-ce_error *ce_explain(ce_diagnosis *d, ce_clues clues);

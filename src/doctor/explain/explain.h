@@ -1,0 +1,9 @@
+/* From a log's clues to findings, the root cause first. */
+#pragma once
+
+#include "doctor/diagnosis.h"
+#include "doctor/explain/clues.h"
+
+/* Adds at least one finding: `unknown` when nothing is recognised. What the log says about its
+ * machine replaces a detected machine's facts, and completes a described one's. */
+ce_error *ce_explain(ce_diagnosis *d, ce_clues clues);

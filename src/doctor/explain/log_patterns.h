@@ -1,0 +1,36 @@
+/* The manifest's rules and patterns for logs. manifests/schema/logs.sql describes them. */
+#pragma once
+
+#include "doctor/explain/keywords.h"
+#include "doctor/explain/regex.h"
+#include "doctor/finding.h"
+#include "manifest/query.h"
+
+typedef struct {
+    const char *id, *kind;
+    ce_cause cause;
+    int weight;
+    ce_strs needs;
+    const char *summary, *advice;
+} ce_log_rule;
+
+typedef CE_VEC(size_t) ce_indexes;
+
+typedef struct {
+    size_t rule;
+    CE_VEC(ce_indexes) clauses; /* every match holds a keyword of each */
+    const char *source;
+    ce_regex *regex; /* compiled when it is first needed */
+} ce_log_pattern;
+
+typedef struct {
+    CE_VEC(ce_log_rule) rules;
+    CE_VEC(ce_log_pattern) patterns;
+    ce_rows terms;
+    ce_keywords *keywords;
+    CE_VEC(ce_indexes) anchored; /* for each keyword, the patterns to look for around it */
+} ce_log_patterns;
+
+ce_error *ce_log_patterns_load(ce_ctx *ctx, ce_log_patterns *out);
+ce_error *ce_log_pattern_compile(ce_arena *arena, const ce_log_patterns *all,
+                                 ce_log_pattern *pattern);

@@ -1,0 +1,54 @@
+/* What the files of `explain` share. Each kind of rule has a function that weighs its clues. */
+#pragma once
+
+#include "doctor/explain/explain.h"
+
+typedef struct {
+    ce_finding finding;
+    int weight; /* as in the manifest's rules */
+    ce_need need;
+    bool mendable; /* the need says what to install */
+} ce_verdict;
+
+typedef struct {
+    ce_diagnosis *d;
+    ce_arena *arena;
+    ce_clues clues;
+    /* What the log and the machine say. NULL is unknown. */
+    const char *cc;
+    const char *toolkit; /* the one that was in use */
+    const char *built;   /* the one that the program was built with */
+    const char *level;   /* the driver's */
+    bool no_driver;      /* a description says so; a detected machine may not be the log's */
+    CE_VEC(ce_verdict) verdicts;
+} ce_inquiry;
+
+ce_error *ce_inquiry_read_facts(ce_inquiry *q);
+
+/* A verdict with the rule's cause, weight, summary and advice. Valid until the next is added. */
+ce_verdict *ce_verdict_add(ce_inquiry *q, const ce_clue *clue);
+/* Prefers the newest toolkit of its need's oldest major version, since a program that met an older
+ * toolkit may predate the next major version. */
+void ce_verdict_prefer_nearest(ce_verdict *verdict);
+/* Narrows its need to the toolkits that ship what the program did load, and that it was built
+ * with, as far as they agree. */
+void ce_verdict_match_program(ce_inquiry *q, ce_verdict *verdict);
+
+/* The dotted form of a number as logs write it: "8, 9, 7", or 8907 and 90100 for cuDNN. */
+const char *ce_log_cudnn_version(ce_arena *arena, const char *text);
+/* The major.minor of 11.4, 11040, or the 114 of a wheel's tag. NULL stays NULL. */
+const char *ce_log_cuda_version(ce_arena *arena, const char *text);
+/* The compute capability of 8.6, 86 or 90a. */
+const char *ce_log_capability(ce_arena *arena, const char *text);
+
+void ce_weigh_missing(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_mentioned(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_unloadable(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_broken(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_symbol(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_target(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_code(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_failure(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_ptx(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_runtime(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_compiler(ce_inquiry *q, const ce_clue *clue);

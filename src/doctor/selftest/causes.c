@@ -1,0 +1,204 @@
+/* From where a check stopped to its cause and fix. */
+#include "base/version.h"
+#include "doctor/diagnosis.h"
+#include "doctor/selftest/exercise.h"
+#include "doctor/selftest/trial.h"
+#include "features/compiler/host.h"
+#include "platform/os.h"
+#include "resolve/fit.h"
+
+static const char *install_again(const ce_trial *t, const char *options)
+{
+    const char *cuda = ce_version_head(t->arena, t->env->plan.toolkit, 2);
+    if (t->env->adopted || t->env->site)
+        return ce_format(t->arena, "cudaenv install %s --name %s-own%s", cuda, cuda, options);
+    const char *name =
+        ce_streq(cuda, t->env->name) ? "" : ce_format(t->arena, " --name %s", t->env->name);
+    return ce_format(t->arena, "cudaenv install %s%s%s", cuda, name, options);
+}
+
+static const char *repair_command(const ce_trial *t)
+{
+    return t->env->adopted ? NULL : ce_format(t->arena, "cudaenv verify %s --repair", t->env->name);
+}
+
+static ce_fit fit_of(const ce_trial *t, const ce_toolkit *toolkit, const ce_gpu *only)
+{
+    ce_machine machine = t->machine;
+    ce_gpu gpu = only ? *only : (ce_gpu){0};
+    machine.gpus = only ? (ce_gpus){&gpu, 1, 1} : t->report->gpus;
+    return ce_toolkit_fit(t->arena, toolkit, (ce_machines){&machine, 1, 1});
+}
+
+/* Names the other toolkits that run here in full. */
+static void offer_toolkits(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+{
+    ce_need need = {.who = "this machine",
+                    .parts = CE_STRS(t->arena, "cudart", failure->component),
+                    .adds_parts = true};
+    for (size_t i = 0; i < t->toolkits.len; i++)
+        if (&t->toolkits.at[i] != t->toolkit &&
+            fit_of(t, &t->toolkits.at[i], NULL).level == CE_FIT_FULL)
+            CE_PUSH(t->arena, need.toolkits, t->toolkits.at[i].cuda);
+    ce_diagnosis diagnosis;
+    if (!need.toolkits.len || !ce_ok(ce_diagnosis_start(t->ctx, &diagnosis)))
+        return;
+    diagnosis.machines = (ce_machines){0};
+    CE_PUSH(t->arena, diagnosis.machines, t->machine);
+    ce_mend(&diagnosis, &need, finding);
+}
+
+static const char *first_error_line(ce_arena *arena, const char *text)
+{
+    ce_strs lines = ce_split(arena, text, "\r\n");
+    for (size_t i = 0; i < lines.len; i++)
+        if (ce_glob("*error*", lines.at[i]) || ce_glob("*fatal*", lines.at[i]))
+            return ce_trim(arena, lines.at[i]);
+    return lines.len ? ce_trim(arena, lines.at[lines.len - 1]) : NULL;
+}
+
+static void blame_compiler(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+{
+    finding->summary = ce_format(t->arena, "%s cannot compile a small kernel", failure->title);
+    finding->evidence = first_error_line(t->arena, failure->text);
+    bool nvcc = ce_streq(failure->component, "nvcc");
+    if (nvcc && ce_os_is_windows() && ce_glob("*cl.exe*", failure->text)) {
+        finding->cause = CE_CAUSE_HOST_COMPILER;
+        ce_advise(t->arena, finding, "install Visual Studio's C++ build tools");
+        return;
+    }
+    ce_compiler compiler;
+    bool judged = nvcc && !ce_os_is_windows() && t->toolkit;
+    bool found = judged && ce_compiler_of_env(t->arena, t->env, &compiler);
+    if (!judged || (found && ce_compiler_judge(t->toolkit, &compiler) == CE_COMPILER_ACCEPTED)) {
+        ce_advise(t->arena, finding, "`cudaenv verify %s` looks for damaged files", t->env->name);
+        return;
+    }
+    finding->cause = CE_CAUSE_HOST_COMPILER;
+    finding->summary = ce_format(t->arena, "nvcc of CUDA %s needs %s, and finds %s",
+                                 t->toolkit->cuda, ce_compilers_wanted(t->arena, t->toolkit),
+                                 found ? ce_compiler_title(t->arena, &compiler) : "none");
+    finding->fix = install_again(t, " --with gcc");
+}
+
+/* The toolkit suits the GPU, but the environment's default targets were chosen for another. */
+static void blame_targets(const ce_trial *t, const ce_gpu *gpu, const ce_failure *failure,
+                          ce_finding *finding)
+{
+    ce_strs wanted = {0};
+    for (size_t i = 0; i < t->report->gpus.len; i++)
+        ce_strs_add(t->arena, &wanted, t->report->gpus.at[i].cc);
+    finding->cause = ce_version_compare(gpu->cc, failure->built_for) < 0 ? CE_CAUSE_GPU_TOO_OLD
+                                                                         : CE_CAUSE_GPU_TOO_NEW;
+    finding->summary = ce_format(t->arena,
+                                 "the environment builds for compute capability %s, and such code "
+                                 "does not run on %s (%s)",
+                                 failure->built_for, gpu->name ? gpu->name : "this GPU", gpu->cc);
+    finding->fix =
+        install_again(t, ce_format(t->arena, " --arch %s", ce_join(t->arena, wanted, ",")));
+}
+
+/* False when neither the error nor the rules say that toolkit, driver and GPU disagree. */
+static bool blame_fit(const ce_trial *t, const ce_gpu *gpu, const ce_failure *failure,
+                      ce_finding *finding)
+{
+    int status = ce_streq(failure->step, CE_STEP_DRIVER) ? failure->status : 0;
+    ce_fit fit = t->toolkit ? fit_of(t, t->toolkit, gpu) : (ce_fit){0};
+    /* Old runtimes number this error differently, but word it the same. */
+    bool no_image = status == CE_CUDA_NO_KERNEL_IMAGE ||
+                    (failure->text && strstr(failure->text, "no kernel image"));
+    if (status == CE_CUDA_OUT_OF_MEMORY)
+        return false;
+    if (fit.level == CE_FIT_NO && fit.refusal == CE_GPU_OLD)
+        finding->cause = CE_CAUSE_GPU_TOO_OLD;
+    else if (status == CE_CUDA_PTX_TOO_NEW || (status == CE_CUDA_INVALID_PTX && fit.limits.len))
+        finding->cause = CE_CAUSE_PTX_TOO_NEW;
+    else if (status == CE_CUDA_INSUFFICIENT_DRIVER ||
+             (fit.level == CE_FIT_NO && fit.refusal == CE_DRIVER_OLD))
+        finding->cause = CE_CAUSE_DRIVER_TOO_OLD;
+    else if (no_image && failure->built_for) {
+        blame_targets(t, gpu, failure, finding);
+        return true;
+    } else if (fit.needs_ptx)
+        finding->cause = CE_CAUSE_GPU_TOO_NEW;
+    else
+        return false;
+    if (fit.limits.len)
+        finding->summary = fit.limits.at[0];
+    offer_toolkits(t, failure, finding);
+    return true;
+}
+
+static const char *what_happened(ce_arena *arena, const ce_failure *failure)
+{
+    if (failure->timed_out)
+        return "did not finish in time";
+    if (failure->crashed)
+        return "crashed";
+    if (ce_streq(failure->step, CE_STEP_LOAD))
+        return "cannot be loaded";
+    if (ce_streq(failure->step, CE_STEP_COMPILE))
+        return "cannot compile";
+    if (ce_streq(failure->step, CE_STEP_COMPARE))
+        return "computed a wrong result";
+    return ce_format(arena, "failed with error %d", failure->status);
+}
+
+static void blame_the_rest(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+{
+    bool driver = ce_streq(failure->step, CE_STEP_DRIVER);
+    if (driver && failure->status == CE_CUDA_OUT_OF_MEMORY) {
+        finding->cause = CE_CAUSE_NOT_CUDA;
+        ce_advise(t->arena, finding, "the GPU's memory is full; nvidia-smi shows who holds it");
+    } else if (ce_streq(failure->component, "cudnn") && ce_streq(failure->step, CE_STEP_COMPUTE)) {
+        finding->cause = CE_CAUSE_CUDNN_MISMATCH;
+        ce_advise(t->arena, finding,
+                  "run it again with CUDNN_LOGLEVEL_DBG=1 and CUDNN_LOGDEST_DBG=cudnn.log for "
+                  "cuDNN's reason");
+    } else {
+        ce_advise(t->arena, finding,
+                  "`cudaenv doctor` checks the driver, and `cudaenv verify %s` the files",
+                  t->env->name);
+    }
+}
+
+static void blame_loading(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+{
+    bool dependency = failure->text && (strstr(failure->text, "cannot open shared object") ||
+                                        strstr(failure->text, "not found"));
+    finding->cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_DAMAGED_FILE;
+    finding->fix = repair_command(t);
+    ce_advise(t->arena, finding, "`cudaenv why FILE` says why a file does not load");
+}
+
+void ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure)
+{
+    const char *happened = what_happened(t->arena, failure);
+    ce_trial_note(t, name, gpu, CE_CHECK_FAILED, happened);
+    ce_finding finding = {
+        .summary = ce_format(t->arena, "%s %s%s", failure->title, happened,
+                             gpu < 0 ? "" : ce_format(t->arena, " on GPU %d", gpu)),
+        .evidence = failure->text,
+    };
+    if (ce_streq(failure->step, CE_STEP_LOAD) && !failure->timed_out)
+        blame_loading(t, failure, &finding);
+    else if (ce_streq(failure->step, CE_STEP_COMPILE) && !failure->timed_out && !failure->crashed)
+        blame_compiler(t, failure, &finding);
+    else if (gpu < 0 || !blame_fit(t, &t->report->gpus.at[gpu], failure, &finding))
+        blame_the_rest(t, failure, &finding);
+    ce_findings_add(t->arena, &t->report->findings, finding);
+}
+
+void ce_trial_absent(const ce_trial *t, const char *name, const char *title, const char *part)
+{
+    if (!ce_plan_has(&t->env->plan, part)) {
+        ce_trial_note(t, name, -1, CE_CHECK_SKIPPED, "not installed");
+        return;
+    }
+    ce_trial_note(t, name, -1, CE_CHECK_FAILED, "is missing");
+    ce_findings_add(
+        t->arena, &t->report->findings,
+        (ce_finding){.cause = CE_CAUSE_DAMAGED_FILE,
+                     .summary = ce_format(t->arena, "%s is missing from %s", title, t->env->name),
+                     .fix = repair_command(t)});
+}

@@ -1,0 +1,90 @@
+#include "base/embedded.h"
+#include "doctor/selftest/exercise.h"
+
+enum { BLOCKS = 4, THREADS = 64, COUNT = BLOCKS * THREADS };
+
+typedef struct {
+    int (*size)(void *program, size_t *size);
+    int (*get)(void *program, char *bytes);
+} output;
+
+typedef struct {
+    int (*create)(void **program, const char *source, const char *name, int count,
+                  const char **headers, const char **header_names);
+    int (*compile)(void *program, int count, const char **options);
+    output log, ptx, cubin;
+    int (*load)(void **module, const void *image);
+    int (*find)(void **function, void *module, const char *name);
+    int (*launch)(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                  unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                  void *stream, void **arguments, void **extra);
+} calls;
+
+static bool bind_calls(const ce_bench *bench, calls *api)
+{
+    const ce_binding compiler[] = {
+        {"nvrtcCreateProgram", &api->create},          {"nvrtcCompileProgram", &api->compile},
+        {"nvrtcGetProgramLogSize", &api->log.size},    {"nvrtcGetProgramLog", &api->log.get},
+        {"nvrtcGetPTXSize", &api->ptx.size},           {"nvrtcGetPTX", &api->ptx.get},
+        {"nvrtcGetCUBINSize", &api->cubin.size, true}, {"nvrtcGetCUBIN", &api->cubin.get, true},
+    };
+    const ce_binding driver[] = {
+        {"cuModuleLoadData", &api->load},
+        {"cuModuleGetFunction", &api->find},
+        {"cuLaunchKernel", &api->launch},
+    };
+    return ce_bench_bind(bench, bench->library, compiler, CE_COUNT(compiler)) &&
+           ce_bench_bind(bench, bench->driver.library, driver, CE_COUNT(driver));
+}
+
+static char *read_output(ce_arena *arena, output from, void *program)
+{
+    size_t size = 0;
+    if (from.size(program, &size) != 0)
+        return NULL;
+    char *bytes = ce_alloc(arena, size + 1);
+    return from.get(program, bytes) == 0 ? bytes : NULL;
+}
+
+/* Machine code where this NVRTC can make it, since that asks less of the driver than PTX does. */
+static const char *compile(const ce_bench *bench, const calls *api, const char *ptx_target,
+                           const char *sass_target)
+{
+    bool sass = api->cubin.size && api->cubin.get && !ce_streq(sass_target, "-");
+    const char *option = ce_format(bench->arena, "--gpu-architecture=%s_%s",
+                                   sass ? "sm" : "compute", sass ? sass_target : ptx_target);
+    void *program = NULL;
+    ce_bench_step(bench, CE_STEP_COMPILE);
+    int status = api->create(&program, ce_embedded("doctor/selftest/templates/kernel.cu"),
+                             "kernel.cu", 0, NULL, NULL);
+    if (status == 0)
+        status = api->compile(program, 1, &option);
+    const char *image =
+        status == 0 ? read_output(bench->arena, sass ? api->cubin : api->ptx, program) : NULL;
+    if (!image)
+        ce_bench_fail(bench, CE_STEP_COMPILE, status,
+                      program ? read_output(bench->arena, api->log, program) : NULL);
+    return image;
+}
+
+bool ce_exercise_nvrtc(const ce_bench *bench, const char *ptx_target, const char *sass_target)
+{
+    calls api = {0};
+    const char *image =
+        bind_calls(bench, &api) ? compile(bench, &api, ptx_target, sass_target) : NULL;
+    if (!image)
+        return false;
+    int values[COUNT], expected[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        values[i] = COUNT - i;
+        expected[i] = values[i] * 3 + i;
+    }
+    void *module = NULL, *kernel = NULL, *memory = NULL, *arguments[] = {&memory};
+    ce_bench_step(bench, CE_STEP_DRIVER);
+    return ce_bench_driver(bench, api.load(&module, image)) &&
+           ce_bench_driver(bench, api.find(&kernel, module, "scale_and_count")) &&
+           ce_bench_upload(bench, values, sizeof values, &memory) &&
+           ce_bench_driver(
+               bench, api.launch(kernel, BLOCKS, 1, 1, THREADS, 1, 1, 0, NULL, arguments, NULL)) &&
+           ce_bench_expect(bench, memory, expected, sizeof expected);
+}

@@ -1,0 +1,316 @@
+/* Findings on libraries that are missing, damaged, for another processor or out of reach. */
+#include "doctor/why/steps.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "platform/os.h"
+#include "prefix/environments.h"
+#include "resolve/fit.h"
+
+ce_need ce_module_need(ce_why *why, const ce_module *module)
+{
+    ce_need need = {.who = "the program"};
+    if (module->nvidia && module->library.toolkits.len)
+        ce_need_add_file(why->arena, &need, &module->library);
+    for (size_t i = 0; module->binary && i < module->binary->needed.len; i++) {
+        ce_library_name name;
+        if (ce_library_identify(why->arena, &why->d->names, module->binary->needed.at[i].name,
+                                &name))
+            ce_need_add_file(why->arena, &need, &name);
+    }
+    return need;
+}
+
+static void report(ce_why *why, ce_finding finding)
+{
+    ce_findings_add(why->arena, &why->d->findings, finding);
+}
+
+static bool is_reported(const ce_why *why, const char *evidence)
+{
+    for (size_t i = 0; i < why->d->findings.len; i++)
+        if (ce_streq_case(why->d->findings.at[i].evidence, evidence))
+            return true;
+    return false;
+}
+
+/* Whether another of the files gets a different release of the same library: packages ship one
+ * variant for each toolkit, and load the one that fits. */
+static bool has_working_variant(const ce_why *why, const ce_module *missing)
+{
+    for (size_t p = 0; p < why->processes.len; p++) {
+        const ce_process *process = &why->processes.at[p];
+        for (size_t i = 1; i < process->modules.len; i++) {
+            const ce_module *m = process->modules.at[i];
+            if (m->nvidia && ce_module_is_usable(m) &&
+                ce_streq(m->library.stem, missing->library.stem))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Among many files some are plugins, which are meant to fail where their library is absent. */
+static ce_severity severity_of(const ce_why *why, const ce_module *m)
+{
+    bool core = m->nvidia &&
+                (ce_streq(m->library.product, "cuda") || ce_streq(m->library.product, "driver") ||
+                 (ce_streq(m->library.product, "cudnn") && !why->module));
+    bool plugin = why->processes.len > 1 && (core ? has_working_variant(why, m) : true);
+    return m->delayed || plugin ? CE_SEVERITY_WARNING : CE_SEVERITY_ERROR;
+}
+
+static void report_unreadable(ce_why *why, const ce_process *process, const ce_module *m)
+{
+    const char *path = ce_shown_path(why->arena, m->path);
+    ce_finding finding = {CE_CAUSE_DAMAGED_FILE, .evidence = path};
+    if (m->state == CE_MODULE_DAMAGED) {
+        finding.summary = ce_format(why->arena, "%s is there and cannot be loaded: %s",
+                                    ce_path_name(m->path), m->problem);
+        ce_advise(why->arena, &finding, "install again whatever brought that file");
+    } else {
+        finding.cause = CE_CAUSE_WRONG_ARCHITECTURE;
+        finding.summary = ce_format(why->arena, "the only %s found is for %s, and %s is for %s",
+                                    m->name, m->binary->arch, process->modules.at[0]->name,
+                                    process->modules.at[0]->binary->arch);
+    }
+    for (size_t i = 0; i < why->d->envs.len; i++) {
+        const ce_env *env = &why->d->envs.at[i];
+        if (!env->adopted && ce_path_below(m->path, env->prefix) && ce_ok(ce_check_name(env->name)))
+            finding.fix = ce_format(why->arena, "cudaenv verify %s --repair", env->name);
+    }
+    ce_need need = {0};
+    if (!finding.fix && m->nvidia && m->library.suffix && m->library.component &&
+        ce_need_add_file(why->arena, &need, &m->library)) {
+        /* A damaged file stops the search, so no copy later in it helps. */
+        if (m->state == CE_MODULE_DAMAGED)
+            ce_advise(why->arena, &finding, "or delete it, so that an environment's copy is found");
+        ce_mend(why->d, &need, &finding);
+    }
+    report(why, finding);
+}
+
+typedef enum { OUT_OF_REACH, IN_THE_SYSTEM, INSTALLED, IN_THIS_SHELL, ACTIVE } closeness;
+
+static closeness closeness_of(ce_why *why, const ce_process *process, const ce_module *m,
+                              const char *cuda)
+{
+    closeness found = OUT_OF_REACH;
+    for (size_t i = 0; i < why->d->envs.len; i++) {
+        const ce_env *env = &why->d->envs.at[i];
+        if (ce_version_in(env->plan.toolkit, cuda) && found != ACTIVE)
+            found = ce_streq(env->name, ce_env_active_name(why->d->ctx)) ? ACTIVE : INSTALLED;
+    }
+    const char *file =
+        ce_library_file(why->arena, &why->d->names, m->library.component, cuda, process->windows);
+    ce_module copy = file ? ce_loader_find(&why->loader, file, process->windows) : (ce_module){0};
+    if (!ce_module_is_usable(&copy))
+        return found;
+    return CE_MAX(found, copy.via && strstr(copy.via, "PATH") ? IN_THIS_SHELL : IN_THE_SYSTEM);
+}
+
+/* The toolkit that the user has, and that runs here, in place of the one that the file wants. */
+static const ce_toolkit *toolkit_in_reach(ce_why *why, const ce_process *process,
+                                          const ce_module *m)
+{
+    const ce_toolkit *best = NULL;
+    closeness closest = OUT_OF_REACH;
+    for (size_t i = 0; i < why->d->names.toolkits.len && m->library.toolkits.len; i++) {
+        const ce_toolkit *toolkit = &why->d->names.toolkits.at[i];
+        if (ce_strs_has(m->library.toolkits, toolkit->cuda) ||
+            ce_toolkit_fit(why->arena, toolkit, why->d->machines).level == CE_FIT_NO)
+            continue;
+        closeness how = closeness_of(why, process, m, toolkit->cuda);
+        best = how > closest ? toolkit : best;
+        closest = CE_MAX(closest, how);
+    }
+    return best;
+}
+
+static const char *binding_of(ce_why *why, const ce_catalog *catalog, const char *path)
+{
+    ce_strs pieces = ce_split(why->arena, path, "/");
+    for (size_t f = 0; f < catalog->frameworks.len; f++) {
+        const ce_framework *framework = &catalog->frameworks.at[f];
+        for (size_t i = 0; framework->binding && i + 1 < pieces.len; i++)
+            if (ce_strs_has(framework->modules, pieces.at[i]) &&
+                (!framework->incidental || ce_streq(pieces.at[i + 1], "bindings")))
+                return framework->name;
+    }
+    return NULL;
+}
+
+static ce_error *offer_binding(ce_why *why, const ce_process *process, const ce_module *m,
+                               ce_finding *finding)
+{
+    ce_catalog catalog;
+    CE_TRY(ce_catalog_load(why->d->ctx, &catalog));
+    const char *binding = binding_of(why, &catalog, process->modules.at[0]->path);
+    const ce_toolkit *other = binding ? toolkit_in_reach(why, process, m) : NULL;
+    if (other)
+        ce_advise(why->arena, finding,
+                  "or keep CUDA %s and get the binding that matches it: `cudaenv install %s --with "
+                  "%s`",
+                  other->cuda, other->cuda, binding);
+    else if (binding)
+        ce_advise(why->arena, finding,
+                  "or get a binding that matches its toolkit: `cudaenv install --with %s`",
+                  binding);
+    return NULL;
+}
+
+static void advise_on_reach(ce_why *why, const ce_process *process, const ce_module *m,
+                            ce_finding *finding)
+{
+    const char *beside = ce_path(why->arena, ce_path_parent(why->arena, m->parent->path), m->name);
+    if (m->state == CE_MODULE_NEARBY || ce_is_file(beside))
+        ce_advise(why->arena, finding, "a copy is at %s, where the loader does not look",
+                  ce_shown_path(why->arena, m->path ? m->path : beside));
+    if (!process->ignores_path)
+        return;
+    ce_module on_path = ce_loader_find(&why->loader, m->name, true);
+    if (on_path.state == CE_MODULE_LOADED)
+        ce_advise(why->arena, finding, "%s has it", ce_shown_path(why->arena, on_path.path));
+    ce_advise(why->arena, finding,
+              "from 3.8 on Python does not search PATH for an extension's DLLs; `cudaenv link "
+              "--python PYTHON` gives it an environment's");
+}
+
+/* One finding names everything of NVIDIA's that this file lacks. */
+static ce_error *report_missing_cuda(ce_why *why, const ce_process *process, const ce_module *m)
+{
+    ce_arena *arena = why->arena;
+    ce_need need = {.who = "the program"};
+    ce_strs names = {0};
+    bool known = ce_need_add_file(arena, &need, &m->library);
+    for (size_t i = 0; i < process->modules.len; i++) {
+        const ce_module *other = process->modules.at[i];
+        if (other->parent == m->parent && other->state == m->state && other->nvidia &&
+            other->library.component && other->delayed == m->delayed) {
+            ce_need_add_file(arena, &need, &other->library);
+            CE_PUSH(arena, names, other->name);
+        }
+    }
+    ce_need_narrow(arena, &need, ce_module_need(why, m->parent).toolkits);
+    ce_need_narrow(arena, &need, ce_module_need(why, process->modules.at[0]).toolkits);
+    const char *built = need.toolkits.len ? ce_format(arena, "was built for CUDA %s and ",
+                                                      ce_toolkits_text(arena, need.toolkits))
+                                          : "";
+    ce_finding finding = {m->parent->nvidia || m->parent->parent ? CE_CAUSE_MISSING_DEPENDENCY
+                                                                 : CE_CAUSE_MISSING_LIBRARY,
+                          severity_of(why, m),
+                          ce_format(arena, "%s %s%s %s, which the loader does not find",
+                                    m->parent->name, m->parent->nvidia ? "is there, but " : built,
+                                    m->delayed ? "will later need" : "needs",
+                                    ce_join_prose(arena, names, "and")),
+                          names.len ? names.at[0] : m->name};
+    if (is_reported(why, finding.evidence))
+        return NULL;
+    if (known)
+        ce_mend(why->d, &need, &finding);
+    else
+        ce_advise(arena, &finding, "no toolkit that cudaenv knows has it; try `cudaenv update`");
+    advise_on_reach(why, process, m, &finding);
+    CE_TRY(offer_binding(why, process, m, &finding));
+    report(why, finding);
+    return NULL;
+}
+
+static void report_missing_other(ce_why *why, const ce_process *process, const ce_module *m)
+{
+    ce_finding finding = {.severity = severity_of(why, m), .evidence = m->name};
+    const char *what = "is no part of CUDA";
+    finding.cause =
+        m->parent->nvidia || m->parent->parent ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_NOT_CUDA;
+    if (m->nvidia && ce_streq(m->library.product, "driver")) {
+        finding.cause = CE_CAUSE_NO_DRIVER;
+        what = "comes with the NVIDIA driver, not with a toolkit";
+    } else if (m->nvidia) {
+        finding.cause = CE_CAUSE_MISSING_DEPENDENCY;
+        finding.library = m->library.product;
+    } else if (process->windows && ce_streq(ce_dll_owner(&why->loader, m->name), "runtime")) {
+        what = "comes with Microsoft's Visual C++ runtime";
+    }
+    finding.summary =
+        ce_format(why->arena, "%s %s %s, which the loader does not find; it %s", m->parent->name,
+                  m->delayed ? "will later need" : "needs", m->name, what);
+    advise_on_reach(why, process, m, &finding);
+    if (!is_reported(why, m->name))
+        report(why, finding);
+}
+
+static bool pip_may_supply(const ce_why *why, const ce_module *m)
+{
+    for (size_t i = 0; i < why->required.len; i++) {
+        const char *line = why->required.at[i];
+        if (strstr(line, "extra") || (m->nvidia && !m->library.component))
+            continue;
+        if (ce_starts_with_case(line, "torch") ||
+            (m->nvidia &&
+             (ce_starts_with_case(line, "nvidia") || ce_starts_with(line, "cuda-toolkit"))))
+            return true;
+    }
+    return false;
+}
+
+static ce_error *check_module(ce_why *why, const ce_process *process, const ce_module *m)
+{
+    bool absent = m->state == CE_MODULE_MISSING;
+    if (m->state == CE_MODULE_NEARBY)
+        absent = why->module && !why->package_preloads && !ce_path_below(m->path, why->package);
+    if (m->state == CE_MODULE_DAMAGED || m->state == CE_MODULE_WRONG_ARCH)
+        report_unreadable(why, process, m);
+    else if (absent && pip_may_supply(why, m))
+        report(why, (ce_finding){CE_CAUSE_MISSING_LIBRARY, CE_SEVERITY_NOTE,
+                                 "the wheel needs libraries from the packages that it requires, "
+                                 "which pip installs with it",
+                                 m->name});
+    else if (absent && m->nvidia && m->library.component)
+        return report_missing_cuda(why, process, m);
+    else if (absent && m->parent)
+        report_missing_other(why, process, m);
+    else if (m->state == CE_MODULE_NEARBY && why->files.len == 1)
+        report(why, (ce_finding){CE_CAUSE_MISSING_LIBRARY, CE_SEVERITY_NOTE,
+                                 "some libraries are off the search path, so the file loads only "
+                                 "after their own package was imported",
+                                 m->name});
+    else if (m->path && m->parent && ce_glob("*/stubs/*", m->path))
+        report(why, (ce_finding){CE_CAUSE_STUB_DRIVER, CE_SEVERITY_ERROR,
+                                 ce_format(why->arena, "%s is a link-time stub, found through %s",
+                                           m->name, m->via ? m->via : "its package"),
+                                 ce_shown_path(why->arena, m->path),
+                                 .advice = CE_STRS(why->arena, "take that folder off the search")});
+    return NULL;
+}
+
+static void check_architecture(ce_why *why, const ce_process *process)
+{
+    const ce_module *root = process->modules.at[0], *python = why->loader.python_program;
+    const char *platform = why->d->machines.at[0].platform;
+    const char *wanted = python ? python->binary->arch : ce_platform_arch(platform);
+    if (!root->binary || root->binary->kind == CE_BINARY_DEVICE ||
+        ce_streq(root->binary->arch, wanted) || (why->files.len > 1 && root->binary->program))
+        return;
+    /* 64-bit x86 runs 32-bit programs, and the libraries of those. */
+    if (!python && ce_streq(root->binary->arch, "x86") && ce_streq(wanted, "x86_64") &&
+        (process->windows || root->binary->program) && !(root->nvidia && !root->library.bits32))
+        return;
+    report(why,
+           (ce_finding){CE_CAUSE_WRONG_ARCHITECTURE, CE_SEVERITY_ERROR,
+                        ce_format(why->arena, "%s is for %s, and the %s is %s",
+                                  why->files.len > 1 ? "some of it" : root->name,
+                                  root->binary->arch, python ? "interpreter" : "machine", wanted),
+                        ce_shown_path(why->arena, root->path),
+                        .advice = CE_STRS(why->arena, "get its build for that processor")});
+}
+
+ce_error *ce_why_check_libraries(ce_why *why)
+{
+    for (size_t p = 0; p < why->processes.len; p++) {
+        const ce_process *process = &why->processes.at[p];
+        check_architecture(why, process);
+        for (size_t i = 0; i < process->modules.len; i++)
+            CE_TRY(check_module(why, process, process->modules.at[i]));
+    }
+    return NULL;
+}

@@ -1,0 +1,296 @@
+/* From a module's name to its compiled files, by Python's import rules. Nothing is imported. */
+#include "doctor/why/steps.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "features/python/hook.h"
+#include "platform/os.h"
+#include "shell/activation.h"
+
+enum { LARGEST_SOURCE = 1 << 20, MOST_SOURCES = 64 };
+
+static void add_nearby(ce_why *why, const char *folder)
+{
+    if (ce_is_folder(folder))
+        ce_strs_add(why->arena, &why->loader.nearby_folders, folder);
+}
+
+static void add_wheel_folders(ce_why *why, const char *parent)
+{
+    ce_strs names = ce_loader_list(&why->loader, parent);
+    for (size_t i = 0; i < names.len; i++) {
+        const char *name = names.at[i], *folder = ce_path(why->arena, parent, name);
+        if (ce_ends_with(name, ".libs") || ce_ends_with(name, "_libs"))
+            add_nearby(why, folder);
+        if (strchr(name, '.'))
+            continue;
+        add_nearby(why, ce_path(why->arena, folder, "lib"));
+        add_nearby(why, ce_path(why->arena, folder, "lib64"));
+        add_nearby(why, ce_path(why->arena, folder, "bin"));
+        add_nearby(why, ce_path(why->arena, folder, "bin/x86_64"));
+    }
+}
+
+static bool mentions(ce_arena *arena, const char *text, const char *words)
+{
+    ce_strs list = ce_split(arena, words, ",");
+    for (size_t i = 0; i < list.len; i++)
+        if (strstr(text, list.at[i]))
+            return true;
+    return false;
+}
+
+static void add_toolkit_dlls(ce_loader *loader, const char *root, const char *via)
+{
+    ce_arena *arena = loader->arena;
+    ce_strs below = CE_STRS(arena, "bin/x64", "bin");
+    for (size_t i = 0; i < below.len; i++)
+        CE_PUSH(arena, loader->dll_folders,
+                (ce_search_folder){ce_os_absolute(arena, ce_path(arena, root, below.at[i])), via});
+}
+
+void ce_why_enter_package(ce_why *why, const char *site, const char *package)
+{
+    why->package = package;
+    add_nearby(why, package);
+    add_nearby(why, ce_path(why->arena, package, "lib"));
+    add_wheel_folders(why, ce_path(why->arena, site, "nvidia"));
+    add_wheel_folders(why, site);
+    ce_strs names = ce_list_matching(why->arena, package, "*.py");
+    for (size_t i = 0; i < names.len && i < MOST_SOURCES; i++) {
+        char *text = NULL;
+        if (!ce_ok(ce_read_text(why->arena, ce_path(why->arena, package, names.at[i]),
+                                LARGEST_SOURCE, &text)))
+            continue;
+        why->package_preloads |= mentions(
+            why->arena, text, "CDLL,LoadLibrary,add_dll_directory,import torch,pathfinder");
+        const char *cuda = ce_os_getenv(why->arena, "CUDA_PATH");
+        if (cuda && strstr(text, "add_dll_directory") && strstr(text, "CUDA_PATH"))
+            add_toolkit_dlls(&why->loader, cuda, "CUDA_PATH, which the package adds");
+    }
+}
+
+static void follow_link(ce_loader *loader, const ce_python *python)
+{
+    ce_link link = ce_link_read(loader->arena, python);
+    ce_env env;
+    if (!link.folder)
+        return;
+    if (!ce_ok(ce_env_read(loader->d->ctx, link.folder, &env))) {
+        ce_finding finding = {CE_CAUSE_MISSING_TOOLKIT, CE_SEVERITY_WARNING,
+                              "this Python is linked to an environment that was removed",
+                              ce_shown_path(loader->arena, link.folder)};
+        ce_advise(loader->arena, &finding,
+                  "tie it to another with `cudaenv link`, or run `cudaenv unlink`");
+        ce_findings_add(loader->arena, &loader->d->findings, finding);
+        return;
+    }
+    ce_variables variables = ce_env_variables(loader->d->ctx, &env);
+    for (size_t i = 0; i < variables.len && !link.own_libraries; i++)
+        if (ce_streq(variables.at[i].name, python->windows ? "PATH" : "LD_LIBRARY_PATH"))
+            CE_PUSH(loader->arena, loader->added,
+                    (ce_search_folder){ce_os_absolute(loader->arena, variables.at[i].value),
+                                       "`cudaenv link`"});
+}
+
+void ce_loader_enter_python(ce_loader *loader, const ce_python *python)
+{
+    loader->python_version = python->version;
+    ce_module *program = CE_NEW(loader->arena, ce_module);
+    if (python->program)
+        *program = ce_loader_read(loader, python->program);
+    if (program->binary)
+        loader->python_program = program;
+    if (python->conda && python->root)
+        CE_PUSH(loader->arena, loader->dll_folders,
+                (ce_search_folder){ce_path(loader->arena, python->root, "Library/bin"),
+                                   "the conda environment"});
+    const char *active = ce_os_getenv(loader->arena, CE_PREFIX_VARIABLE);
+    if (active && ce_is_folder(ce_path(loader->arena, active, CE_BOOT_FOLDER)))
+        add_toolkit_dlls(loader, active, "the active environment");
+    follow_link(loader, python);
+}
+
+/* The folders that a site's .pth files add, as editable installs and eggs do. */
+static void add_path_files(ce_arena *arena, const char *site, ce_strs *path)
+{
+    ce_strs names = ce_list_matching(arena, site, "*.pth");
+    for (size_t i = 0; i < names.len; i++) {
+        char *text = NULL;
+        if (!ce_ok(ce_read_text(arena, ce_path(arena, site, names.at[i]), LARGEST_SOURCE, &text)))
+            continue;
+        ce_strs lines = ce_split(arena, text, "\n");
+        for (size_t k = 0; k < lines.len; k++) {
+            const char *line = ce_trim(arena, lines.at[k]);
+            const char *folder = ce_os_is_absolute(line) ? line : ce_path(arena, site, line);
+            if (*line && *line != '#' && ce_is_folder(folder))
+                ce_strs_add(arena, path, ce_os_absolute(arena, folder));
+        }
+    }
+}
+
+/* The bindings that the linked or active environment supplies come before site-packages. */
+static void add_bindings(ce_ctx *ctx, const ce_python *python, ce_strs *path)
+{
+    ce_arena *arena = ctx->arena;
+    const char *prefix = ce_link_read(arena, python).folder;
+    prefix = prefix ? prefix : ce_os_getenv(arena, CE_PREFIX_VARIABLE);
+    if (!prefix || !python->tag || !python->version)
+        return;
+    const char *folder = ce_os_absolute(arena, ce_path(arena, prefix, "python", python->tag));
+    CE_PUSH(arena, *path, ce_path(arena, folder, "bindings"));
+    CE_PUSH(arena, *path,
+            ce_format(arena, "%s/conda/lib/python%s/site-packages", folder,
+                      ce_version_head(arena, python->version, 2)));
+}
+
+static ce_strs import_path(ce_ctx *ctx, const ce_python *python)
+{
+    ce_arena *arena = ctx->arena;
+    ce_strs path = CE_STRS(arena, ce_os_absolute(arena, "."));
+    ce_strs variable =
+        ce_split(arena, ce_os_getenv(arena, "PYTHONPATH"), (char[]){ce_os_list_separator(), '\0'});
+    for (size_t i = 0; i < variable.len; i++)
+        ce_strs_add(arena, &path, ce_os_absolute(arena, variable.at[i]));
+    add_bindings(ctx, python, &path);
+    for (size_t i = 0; i < python->sites.len; i++) {
+        ce_strs_add(arena, &path, python->sites.at[i]);
+        add_path_files(arena, python->sites.at[i], &path);
+    }
+    return path;
+}
+
+/* The compiled files that are this one module: NAME.so, NAME.cp38-win_amd64.pyd and so on. */
+static ce_strs extensions_named(ce_arena *arena, const char *stem)
+{
+    const char *folder = ce_path_parent(arena, stem);
+    ce_strs found = {0};
+    ce_strs names = ce_list_matching(arena, folder, ce_format(arena, "%s.*", ce_path_name(stem)));
+    for (size_t i = 0; i < names.len; i++)
+        if (ce_ends_with(names.at[i], ".so") || ce_ends_with_case(names.at[i], ".pyd"))
+            CE_PUSH(arena, found, ce_path(arena, folder, names.at[i]));
+    return found;
+}
+
+/* Each place where the top-level name can be imported from, the one that wins first. */
+static ce_strs find_copies(ce_arena *arena, ce_strs path, const char *name)
+{
+    ce_strs copies = {0}, namespaces = {0};
+    for (size_t i = 0; i < path.len; i++) {
+        const char *stem = ce_path(arena, path.at[i], name);
+        if (ce_is_file(ce_path(arena, stem, "__init__.py")) || extensions_named(arena, stem).len ||
+            ce_is_file(ce_format(arena, "%s.py", stem)))
+            CE_PUSH(arena, copies, stem);
+        else if (ce_is_folder(stem))
+            CE_PUSH(arena, namespaces, stem);
+    }
+    return copies.len ? copies : namespaces;
+}
+
+static ce_error *compiled_files(ce_why *why, const char *copy, const char *below, ce_strs *out)
+{
+    ce_arena *arena = why->arena;
+    const char *stem = ce_path(arena, copy, ce_replace(arena, below, ".", "/"));
+    *out = extensions_named(arena, stem);
+    if (!out->len && ce_is_folder(stem))
+        CE_TRY(ce_why_list_binaries(why, stem, out));
+    /* A module in Python itself leads to its package's compiled ones. */
+    if (!out->len && *below && ce_is_folder(copy))
+        CE_TRY(ce_why_list_binaries(why, copy, out));
+    return NULL;
+}
+
+static void keep_own_extensions(ce_why *why, const ce_python *python)
+{
+    ce_strs kept = {0};
+    const char *other = NULL, *digits = python->tag ? python->tag + strlen("cp") : NULL;
+    for (size_t i = 0; i < why->files.len; i++) {
+        const char *name = ce_path_name(why->files.at[i]);
+        if (digits && (ce_glob("*.cpython-3*-*", name) || ce_glob("*.cp3*-*.pyd", name)) &&
+            !ce_glob(ce_format(why->arena, "*.cpython-%s*", digits), name) &&
+            !ce_glob(ce_format(why->arena, "*.cp%s-*", digits), name))
+            other = why->files.at[i];
+        else
+            CE_PUSH(why->arena, kept, why->files.at[i]);
+    }
+    why->files = kept;
+    if (other && !kept.len)
+        ce_findings_add(
+            why->arena, &why->d->findings,
+            (ce_finding){CE_CAUSE_NOT_CUDA, CE_SEVERITY_ERROR,
+                         ce_format(why->arena, "%s was built for another Python than %s",
+                                   why->module, python->version),
+                         ce_shown_path(why->arena, other),
+                         .advice = CE_STRS(why->arena, "install it again with this "
+                                                       "interpreter's own pip")});
+}
+
+static ce_error *check_shadowing(ce_why *why, ce_strs copies, const char *below)
+{
+    for (size_t i = 1; i < copies.len && !why->files.len; i++) {
+        ce_strs hidden;
+        CE_TRY(compiled_files(why, copies.at[i], below, &hidden));
+        if (!hidden.len)
+            continue;
+        const char *source = ce_shown_path(why->arena, copies.at[0]);
+        ce_finding finding = {CE_CAUSE_NOT_CUDA, .evidence = source};
+        finding.summary = ce_format(
+            why->arena, "the source tree %s has no compiled modules, and shadows the package in %s",
+            source, ce_shown_path(why->arena, copies.at[i]));
+        ce_advise(why->arena, &finding,
+                  "start Python in another folder, take this one off PYTHONPATH, or rename it");
+        ce_findings_add(why->arena, &why->d->findings, finding);
+        break;
+    }
+    return NULL;
+}
+
+static ce_error *check_frameworks(ce_why *why, const ce_python *python, const char *top)
+{
+    ce_catalog catalog;
+    ce_found_frameworks found;
+    CE_TRY(ce_catalog_load(why->d->ctx, &catalog));
+    CE_TRY(ce_python_frameworks(why->d->ctx, &catalog, python, &found));
+    ce_diagnosis_on(why->d, python->windows);
+    for (size_t i = 0; i < found.len && !ce_findings_have_error(why->d->findings); i++)
+        if (ce_strs_has(found.at[i].framework->modules, top) ||
+            ce_streq(found.at[i].framework->name, top))
+            ce_check_framework(&why->loader, &found.at[i], python->windows);
+    return NULL;
+}
+
+static bool is_module_name(const char *text)
+{
+    for (const char *c = text; *c; c++)
+        if (!ce_is_alpha(*c) && !ce_is_digit(*c) && *c != '_' &&
+            (*c != '.' || c == text || c[1] == '.' || !c[1]))
+            return false;
+    return *text;
+}
+
+ce_error *ce_why_module(ce_diagnosis *d, const char *where, const char *module, ce_why *out)
+{
+    ce_arena *arena = d->arena;
+    if (!is_module_name(module))
+        return ce_hint(ce_fail(CE_USAGE, "\"%.100s\" is not a module's name", module),
+                       "name it as `import` does, such as pycuda.driver");
+    ce_python python;
+    CE_TRY(ce_python_open(d->ctx, where, CE_PYTHON_FILES_ONLY, &python));
+    CE_TRY(ce_why_start(d, out));
+    size_t length = strcspn(module, ".");
+    const char *top = ce_strndup(arena, module, length),
+               *below = module + length + !!module[length];
+    ce_strs copies = find_copies(arena, import_path(d->ctx, &python), top);
+    if (!copies.len)
+        return ce_hint(ce_fail(CE_NOT_FOUND, "that Python has no module named %s", top),
+                       "check --python, and use the name that `import` takes");
+    out->module = module;
+    CE_TRY(compiled_files(out, copies.at[0], below, &out->files));
+    CE_TRY(check_shadowing(out, copies, below));
+    keep_own_extensions(out, &python);
+    out->one_folder = out->files.len > 1;
+    ce_loader_enter_python(&out->loader, &python);
+    ce_why_enter_package(out, ce_path_parent(arena, copies.at[0]), copies.at[0]);
+    CE_TRY(ce_why_examine(out));
+    return check_frameworks(out, &python, top);
+}

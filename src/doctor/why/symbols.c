@@ -1,0 +1,168 @@
+/* Findings on symbols and symbol versions that the loaded libraries do not define. */
+#include "doctor/symbols.h"
+#include "doctor/why/steps.h"
+
+enum { MOST_NAMED = 3, LONGEST_SHOWN = 100, MOST_GAPS = 8 };
+
+/* The symbols that one file expects from one library, and does not get. */
+typedef struct {
+    const ce_module *provider; /* NULL when nothing says which library should have them */
+    ce_strs symbols;
+    size_t count;
+    bool cuda;
+} gap;
+
+typedef CE_VEC(gap) gaps;
+
+static void add_gap(ce_why *why, gaps *all, const ce_module *provider, const char *symbol,
+                    bool cuda)
+{
+    size_t i = 0;
+    while (i < all->len && (all->at[i].provider != provider || all->at[i].cuda != cuda))
+        i++;
+    if (i == MOST_GAPS)
+        return;
+    if (i == all->len)
+        CE_PUSH(why->arena, *all, (gap){.provider = provider, .cuda = cuda});
+    if (all->at[i].count++ < MOST_NAMED)
+        CE_PUSH(why->arena, all->at[i].symbols,
+                ce_format(why->arena, "%.*s", LONGEST_SHOWN, symbol));
+}
+
+static void report_gap(ce_why *why, const ce_process *process, const ce_module *user, gap g)
+{
+    ce_arena *arena = why->arena;
+    const ce_module *provider = g.provider;
+    if (g.count > g.symbols.len)
+        CE_PUSH(arena, g.symbols, ce_format(arena, "%d more", (int)(g.count - g.symbols.len)));
+    const char *symbols = ce_join_prose(arena, g.symbols, "and");
+    ce_finding finding = {g.cuda ? CE_CAUSE_SYMBOL_MISMATCH : CE_CAUSE_NOT_CUDA,
+                          .evidence = g.symbols.at[0]};
+    finding.summary = provider
+                          ? ce_format(arena, "%s needs %s from %s, and %s lacks %s", user->name,
+                                      symbols, provider->name, ce_shown_path(arena, provider->path),
+                                      g.count > 1 ? "them" : "it")
+                          : ce_format(arena, "%s needs %s, which no library that it loads has",
+                                      user->name, symbols);
+    /* A library may count on what its program has loaded, and a plugin may never be used. */
+    if ((provider && provider->delayed) || (why->processes.len > 1 && !g.cuda) ||
+        (!provider && !process->modules.at[0]->binary->program && !(why->module && !g.cuda)))
+        finding.severity = CE_SEVERITY_WARNING;
+    ce_need need = ce_module_need(why, user);
+    const char *since = NULL;
+    ce_library_name owner;
+    if (ce_symbol_owner(why->d, g.symbols.at[0], &owner, &since) && since)
+        ce_need_narrow(arena, &need, ce_toolkits_within(why->d, since, NULL));
+    if (g.cuda && (need.toolkits.len || need.libraries.len))
+        ce_mend(why->d, &need, &finding);
+    if (g.cuda && need.toolkits.len)
+        ce_advise(arena, &finding, "%s was built for CUDA %s", user->name,
+                  ce_toolkits_text(arena, need.toolkits));
+    ce_advise(arena, &finding, "it was built against another release than the one that is found%s",
+              provider && provider->via ? ce_format(arena, " through %s", provider->via) : "");
+    ce_findings_add(arena, &why->d->findings, finding);
+    if (provider && provider->nvidia && ce_streq(provider->library.product, "driver"))
+        ce_findings_add(arena, &why->d->findings,
+                        (ce_finding){CE_CAUSE_DRIVER_TOO_OLD, finding.severity,
+                                     ce_format(arena,
+                                               "%s belongs to the driver, which is older "
+                                               "than the program's CUDA",
+                                               provider->name),
+                                     .advice = CE_STRS(arena, "update the NVIDIA driver")});
+}
+
+static bool any_exports(const ce_process *process, const ce_import *import)
+{
+    for (size_t i = 0; i < process->modules.len; i++)
+        if (ce_module_is_usable(process->modules.at[i]) &&
+            ce_binary_exports(process->modules.at[i]->binary, import))
+            return true;
+    return false;
+}
+
+static bool all_were_read(const ce_process *process)
+{
+    for (size_t i = 0; i < process->modules.len; i++)
+        if (!ce_module_is_usable(process->modules.at[i]))
+            return false;
+    return true;
+}
+
+/* The loaded library of NVIDIA's whose functions have such names; with NULL, the first of all. */
+static const ce_module *nvidia_module(const ce_process *process, const ce_module *user,
+                                      const char *stem)
+{
+    for (size_t i = 0; i < process->modules.len; i++) {
+        const ce_module *m = process->modules.at[i];
+        if (m != user && m->nvidia && (stem ? ce_streq(m->library.stem, stem) : m->parent == user))
+            return m;
+    }
+    return NULL;
+}
+
+/* ELF does not record which library an unversioned symbol came from. */
+static void add_unversioned(ce_why *why, const ce_process *process, const ce_module *user,
+                            const char *symbol, gaps *all)
+{
+    ce_library_name owner;
+    const char *since = NULL;
+    if (ce_symbol_owner(why->d, symbol, &owner, &since)) {
+        const ce_module *provider = nvidia_module(process, user, owner.stem);
+        if (provider ? ce_module_is_usable(provider) : all_were_read(process))
+            add_gap(why, all, provider, symbol, true);
+        return;
+    }
+    if (!all_were_read(process) || ce_starts_with(symbol + strspn(symbol, "_"), "Py") ||
+        (user->parent && !user->nvidia && !process->modules.at[0]->binary->program))
+        return;
+    if (why->processes.len == 1)
+        add_gap(why, all, NULL, symbol,
+                user->nvidia ||
+                    (nvidia_module(process, user, NULL) && !ce_starts_with(symbol, "_Z")));
+}
+
+static void check_module(ce_why *why, const ce_process *process, const ce_module *user)
+{
+    gaps all = {0};
+    for (size_t i = 0; i < user->binary->version_needs.len; i++) {
+        const ce_version_need *need = &user->binary->version_needs.at[i];
+        const ce_module *provider = ce_process_module(process, why->arena, need->library);
+        if (!provider || !ce_module_is_usable(provider) || !provider->binary->versions.len ||
+            ce_strs_has(provider->binary->versions, need->name))
+            continue;
+        add_gap(why, &all, provider, ce_format(why->arena, "version %s", need->name),
+                provider->nvidia);
+    }
+    /* The loader stops at a missing version, before it looks at any symbol. */
+    ce_imports imports = all.len ? (ce_imports){0} : ce_binary_imports(why->arena, user->binary);
+    const ce_module *provider = NULL;
+    for (size_t i = 0; i < imports.len; i++) {
+        const ce_import *import = &imports.at[i];
+        if (!i || import->library != imports.at[i - 1].library)
+            provider =
+                import->library ? ce_process_module(process, why->arena, import->library) : NULL;
+        if (import->weak || (import->library && (!provider || !ce_module_is_usable(provider))) ||
+            (provider && ce_binary_exports(provider->binary, import)) ||
+            (!process->windows && any_exports(process, import)))
+            continue;
+        if (provider)
+            add_gap(why, &all, provider,
+                    import->name ? import->name
+                                 : ce_format(why->arena, "procedure %u", (unsigned)import->ordinal),
+                    provider->nvidia || user->nvidia);
+        else
+            add_unversioned(why, process, user, import->name, &all);
+    }
+    for (size_t i = 0; i < all.len; i++)
+        report_gap(why, process, user, all.at[i]);
+}
+
+void ce_why_check_symbols(ce_why *why, const ce_process *process)
+{
+    for (size_t i = 0; i < process->modules.len; i++) {
+        const ce_module *m = process->modules.at[i];
+        /* Among many files, each gets its own turn as the root. */
+        if (ce_module_is_usable(m) && (!i || why->processes.len == 1 || m->nvidia))
+            check_module(why, process, m);
+    }
+}

@@ -1,0 +1,48 @@
+/* Why a binary loads and runs, or does not. */
+#pragma once
+
+#include "binfmt/device_code.h"
+#include "doctor/why/loader.h"
+
+typedef enum {
+    CE_CODE_SASS,
+    CE_CODE_PTX,
+    CE_CODE_PTX_TOO_NEW, /* PTX would serve the GPU, and the driver cannot read it */
+    CE_CODE_GPU_TOO_OLD,
+    CE_CODE_GPU_TOO_NEW,
+} ce_code_outcome;
+
+typedef struct {
+    const ce_gpu *gpu;
+    ce_code_outcome outcome;
+    const ce_device_target *target; /* for the first three outcomes */
+} ce_gpu_verdict;
+
+typedef struct {
+    const ce_module *module;
+    ce_device_code code;
+    CE_VEC(ce_gpu_verdict) verdicts;
+} ce_code_report;
+
+/* What is being examined, and what came of it. */
+typedef struct {
+    ce_diagnosis *d;
+    ce_arena *arena;
+    ce_loader loader;
+    ce_strs files;
+    const char *module;    /* the Python module that was asked about */
+    const char *package;   /* the folder of its top-level package, or "" */
+    bool one_folder;       /* the files are a whole folder or wheel, meant to be used together */
+    bool package_preloads; /* its Python code loads libraries before it imports them */
+    ce_strs required;      /* the packages that pip would install with the wheel */
+
+    CE_VEC(ce_process) processes; /* one for each of the files that is a binary */
+    CE_VEC(ce_code_report) code;  /* one for each file with GPU code */
+} ce_why;
+
+/* A program, library, wheel or folder. */
+ce_error *ce_why_path(ce_diagnosis *d, const char *typed, ce_why *out);
+ce_error *ce_why_module(ce_diagnosis *d, const char *where, const char *module, ce_why *out);
+
+const char *ce_gpu_verdict_text(ce_arena *arena, const ce_gpu_verdict *verdict);
+const ce_code_report *ce_why_code_of(const ce_why *why, const ce_module *module); /* or NULL */

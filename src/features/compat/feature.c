@@ -1,0 +1,159 @@
+/* The resolver only waives its driver check. Here the archive is chosen, and its
+ * library is put on the loader path only once it has been seen to work. The plan's extras hold
+ * "compat": {"required"}, true when the toolkit cannot run without it. */
+#include "features/compat/feature.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "machine/readings.h"
+#include "platform/os.h"
+#include "resolve/compat.h"
+#include "resolve/machines.h"
+
+#define COMPAT_FOLDER "{prefix}/compat"
+
+static ce_error *without_compat(ce_arena *arena, ce_plan *plan, const ce_fit *fit, const char *why)
+{
+    if (fit->level == CE_FIT_NO && !plan->request.force)
+        return ce_hint(ce_fail(fit->refusal, "%s, and forward compatibility cannot help: %s",
+                               fit->limits.at[0], why),
+                       "update the driver; `cudaenv list --available` shows what runs as it is");
+    ce_plan_warn(arena, plan, "forward compatibility is left out: %s", why);
+    for (size_t i = 0; i < fit->limits.len; i++)
+        ce_plan_warn(arena, plan, "%s", fit->limits.at[i]);
+    return NULL;
+}
+
+static ce_error *plan_compat(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+{
+    ce_toolkits toolkits;
+    if (!ce_request_wants(&plan->request, "compat", NULL))
+        return NULL;
+    CE_TRY(ce_toolkits_load(ctx, &toolkits));
+    const ce_toolkit *toolkit = ce_toolkit_find(toolkits, plan->toolkit);
+    if (!toolkit)
+        return NULL;
+    ce_fit fit = ce_toolkit_fit(ctx->arena, toolkit, machines);
+    ce_compat_outlook outlook;
+    CE_TRY(ce_compat_judge(ctx, machines, toolkit, &outlook));
+    ce_artifact archive;
+    CE_TRY(ce_compat_archive(ctx, machines, toolkit, plan->request.sources, &archive));
+    bool useful = false;
+    for (size_t i = 0; i < machines.len; i++)
+        useful |= !machines.at[i].driver_cuda || ce_compat_needed(&machines.at[i], toolkit);
+    const char *obstacle = outlook.obstacle;
+    if (!useful)
+        obstacle = ce_format(ctx->arena, "the driver runs CUDA %s by itself", toolkit->cuda);
+    else if (!obstacle && !archive.path)
+        obstacle = ce_format(ctx->arena, "the usable sources have none for CUDA %s and these GPUs",
+                             toolkit->cuda);
+    if (obstacle)
+        return without_compat(ctx->arena, plan, &fit, obstacle);
+    CE_PUSH(ctx->arena, plan->artifacts, archive);
+    ce_json_set_bool(ce_json_set_object(plan->extras, "compat"), "required",
+                     fit.level == CE_FIT_NO);
+    ce_plan_reason(ctx->arena, plan,
+                   "forward compatibility brings the library of driver %s, which is turned on "
+                   "if it proves to work with the installed driver",
+                   archive.version);
+    return NULL;
+}
+
+static ce_error *add_names(ce_ctx *ctx, ce_strs *names)
+{
+    CE_PUSH(ctx->arena, *names, "compat");
+    return NULL;
+}
+
+/* Each source keeps the libraries in a folder of its own naming. */
+static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
+{
+    const char *folder = NULL;
+    size_t count = tree->nodes.len;
+    if (!json_object_get(env->plan.extras, "compat"))
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        if (ce_glob("compat/*/libcuda.so.1", tree->nodes.at[i].path))
+            folder = ce_path_parent(ctx->arena, tree->nodes.at[i].path);
+    for (size_t i = 0; folder && i < count; i++) {
+        const char *path = tree->nodes.at[i].path, *name = ce_path_below(path, folder);
+        if (name && !strchr(name, '/'))
+            ce_tree_put(tree, (ce_node){.path = ce_path(ctx->arena, "compat", name),
+                                        .link = ce_path_below(path, "compat")});
+    }
+    return NULL;
+}
+
+static void turn_off(ce_plan *plan)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->variables.len; i++)
+        if (!ce_streq(plan->variables.at[i].value, COMPAT_FOLDER))
+            plan->variables.at[kept++] = plan->variables.at[i];
+    plan->variables.len = kept;
+}
+
+/* NULL when the library in the staged prefix starts and finds a GPU. */
+static ce_error *try_library(ce_ctx *ctx, const char *staged, const char **problem)
+{
+    ce_arena *arena = ctx->arena;
+    const char *folder = ce_path(arena, staged, "compat");
+    const char *path = ce_os_getenv(arena, "LD_LIBRARY_PATH");
+    const char *change = ce_format(arena, "LD_LIBRARY_PATH=%s%s%s", folder,
+                                   ce_is_empty(path) ? "" : ":", path ? path : "");
+    ce_probe probe;
+    CE_TRY(ce_probe_cuda(ctx, CE_STRS(arena, change), &probe));
+    *problem = NULL;
+    if (probe.outcome == CE_PROBE_HUNG || probe.outcome == CE_PROBE_CRASHED)
+        *problem = probe.outcome == CE_PROBE_HUNG ? "its library hangs" : "its library crashes";
+    else if (!probe.path || !ce_path_below(probe.path, folder))
+        *problem = "its library does not load";
+    else if (!ce_probe_works(&probe))
+        *problem = ce_format(arena, "the installed driver refuses it with error %d", probe.status);
+    return NULL;
+}
+
+static ce_error *stage(ce_ctx *ctx, ce_store *store, ce_env *env, const char *staged,
+                       ce_tree *added)
+{
+    (void)store, (void)added;
+    const json_t *compat = json_object_get(env->plan.extras, "compat");
+    ce_machine here;
+    if (!compat)
+        return NULL;
+    CE_TRY(ce_machine_detect(ctx, &here));
+    const char *cuda = ce_version_head(ctx->arena, env->plan.toolkit, 2), *problem = NULL;
+    if (!ce_probe_works(&here.readings->cuda)) {
+        /* A repair on a login node keeps what a GPU node proved. */
+        ce_warn(ctx,
+                "forward compatibility cannot be tried without a usable GPU. To turn it on, run "
+                "`cudaenv install %s --name %s --force` on a GPU node",
+                cuda, env->name);
+        return NULL;
+    }
+    turn_off(&env->plan);
+    if (here.driver_cuda && ce_version_compare(here.driver_cuda, cuda) >= 0) {
+        ce_note(ctx, "Forward compatibility stays off: this driver runs CUDA %s by itself.", cuda);
+        return NULL;
+    }
+    CE_TRY(try_library(ctx, staged, &problem));
+    if (problem && ce_json_get_bool(compat, "required"))
+        return ce_hint(ce_fail(CE_DRIVER_OLD, "CUDA %s needs forward compatibility here, but %s",
+                               cuda, problem),
+                       "update the driver; `cudaenv list --available` shows what runs as it is");
+    if (problem) {
+        ce_warn(ctx, "forward compatibility stays off: %s", problem);
+        return NULL;
+    }
+    ce_plan_variable(ctx->arena, &env->plan,
+                     (ce_variable){"LD_LIBRARY_PATH", COMPAT_FOLDER, CE_VARIABLE_LIBRARY});
+    ce_note(ctx, "Forward compatibility works with this driver, and is turned on.");
+    return NULL;
+}
+
+const ce_feature ce_compat_feature = {
+    .names = add_names,
+    .plan = plan_compat,
+    .arrange = arrange,
+    .stage = stage,
+};

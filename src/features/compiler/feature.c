@@ -1,0 +1,358 @@
+/* The plan's extras hold "gcc": {"version"} for a managed compiler. Its local extras hold
+ * "compiler": {"kind", "version", "path"} for one of the machine's, with no path when nvcc would
+ * take it anyway, and empty when none fits. */
+#include "features/compiler/feature.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "features/compiler/managed.h"
+#include "features/compiler/wiring.h"
+#include "machine/compilers.h"
+#include "platform/os.h"
+#include "resolve/fit.h"
+
+typedef struct {
+    ce_ctx *ctx;
+    ce_arena *arena;
+    ce_plan *plan;
+    const ce_toolkit *toolkit; /* NULL when there is nothing to do */
+    bool here;                 /* the plan is for this machine's platform */
+    ce_compilers found;
+} choice;
+
+static ce_error *start(ce_ctx *ctx, ce_plan *plan, choice *c)
+{
+    *c = (choice){.ctx = ctx, .arena = ctx->arena, .plan = plan};
+    if (ce_platform_is_windows(plan->platform))
+        return NULL;
+    ce_toolkits toolkits;
+    CE_TRY(ce_toolkits_load(ctx, &toolkits));
+    c->toolkit = ce_toolkit_find(toolkits, plan->toolkit);
+    c->here = ce_streq(ce_replace(ctx->arena, plan->platform, "aarch64", "sbsa"), ce_os_platform());
+    return NULL;
+}
+
+static const char *managed_version(const ce_plan *plan)
+{
+    return ce_json_get(json_object_get(plan->extras, "gcc"), "version");
+}
+
+static void record(choice *c, const ce_compiler *compiler, bool is_default)
+{
+    json_t *json = ce_json_set_object(c->plan->local_extras, "compiler");
+    ce_json_set(json, "kind", compiler->kind);
+    ce_json_set(json, "version", compiler->version);
+    ce_json_set_opt(json, "path", is_default ? NULL : compiler->path);
+}
+
+static ce_compiler recorded(const ce_plan *plan)
+{
+    const json_t *json = json_object_get(plan->local_extras, "compiler");
+    return (ce_compiler){ce_json_get(json, "kind"), ce_json_get(json, "version"),
+                         ce_json_get(json, "path")};
+}
+
+static void take(choice *c, const ce_compiler *compiler, bool is_default)
+{
+    const char *title = ce_compiler_title(c->arena, compiler);
+    record(c, compiler, is_default);
+    if (ce_compiler_judge(c->toolkit, compiler) == CE_COMPILER_ACCEPTED)
+        ce_plan_reason(c->arena, c->plan, "nvcc will use %s (%s): CUDA %s takes %s", title,
+                       compiler->path, c->toolkit->cuda, ce_compilers_wanted(c->arena, c->toolkit));
+    else
+        ce_plan_warn(c->arena, c->plan,
+                     "nvcc will use %s (%s), with which CUDA %s may fail on standard headers%s",
+                     title, compiler->path, c->toolkit->cuda,
+                     c->toolkit->gcc_safe
+                         ? ce_format(c->arena, "; g++ %s is safe", c->toolkit->gcc_safe)
+                         : "");
+}
+
+static bool take_accepted(choice *c)
+{
+    ce_compiler usual;
+    if (ce_compiler_default(c->arena, &usual) &&
+        ce_compiler_judge(c->toolkit, &usual) == CE_COMPILER_ACCEPTED) {
+        take(c, &usual, true);
+        return true;
+    }
+    c->found = ce_compilers_find(c->arena);
+    const ce_compiler *best = ce_compiler_best(c->toolkit, c->found, "gcc");
+    if (!best || ce_compiler_judge(c->toolkit, best) != CE_COMPILER_ACCEPTED)
+        return false;
+    take(c, best, false);
+    return true;
+}
+
+static bool take_risky(choice *c)
+{
+    const ce_compiler *best = ce_compiler_best(c->toolkit, c->found, "gcc");
+    if (!best)
+        best = ce_compiler_best(c->toolkit, c->found, "clang");
+    if (best)
+        take(c, best, false);
+    return best != NULL;
+}
+
+static const char *what_to_get(const choice *c, bool conda_has_one)
+{
+    const char *major = c->toolkit->gcc_safe;
+    const char *again = ce_format(c->arena, "`cudaenv install %s%s%s", c->toolkit->cuda,
+                                  ce_streq(c->plan->name, c->toolkit->cuda) ? "" : " --name ",
+                                  ce_streq(c->plan->name, c->toolkit->cuda) ? "" : c->plan->name);
+    if (conda_has_one)
+        return ce_format(c->arena,
+                         "Put micromamba on the PATH or set conda-url, then run %s --with gcc`; "
+                         "or have the package g++-%s installed, then run %s`",
+                         again, major, again);
+    return ce_format(c->arena, "Put g++%s%s on the PATH, then run %s`", major ? "-" : "",
+                     major ? major : "", again);
+}
+
+static void warn_of_none(choice *c, bool conda_has_one)
+{
+    ce_strs titles = {0};
+    ce_json_set_object(c->plan->local_extras, "compiler");
+    for (size_t i = 0; i < c->found.len; i++)
+        ce_strs_add(c->arena, &titles, ce_compiler_title(c->arena, &c->found.at[i]));
+    ce_plan_warn(
+        c->arena, c->plan,
+        "CUDA %s runs, but cannot compile here: nvcc needs %s, and this machine has %s. %s",
+        c->toolkit->cuda, ce_compilers_wanted(c->arena, c->toolkit),
+        titles.len ? ce_join_prose(c->arena, titles, "and") : "no C++ compiler",
+        what_to_get(c, conda_has_one));
+}
+
+static bool conda_is_usable(const choice *c, bool asked)
+{
+    const ce_request *request = &c->plan->request;
+    const char *sources = ce_setting_value(c->ctx, CE_SETTING_SOURCES);
+    /* --source is about the toolkit, so it does not rule out conda-forge's compiler. */
+    bool allowed =
+        asked || ce_strs_has(request->sources, "conda") || !sources || strstr(sources, "conda");
+    if (!allowed || ce_strs_has(request->unreachable, "conda") ||
+        ce_strs_has(request->unreachable, "gcc"))
+        return false;
+    /* Another platform's plan is locked or bundled, and fetched later. */
+    return !c->here || ce_setting_value(c->ctx, CE_SETTING_CONDA_URL) ||
+           (asked && ce_setting_value(c->ctx, CE_SETTING_MIRROR)) ||
+           ce_store_has_conda_client(c->ctx);
+}
+
+static ce_error *read_need(const choice *c, ce_machines machines, ce_managed_need *need)
+{
+    *need = (ce_managed_need){.toolkit = c->toolkit, .platform = c->plan->platform};
+    for (size_t i = 0; i < machines.len; i++) {
+        const char *glibc = machines.at[i].glibc;
+        if (glibc && (!need->glibc || ce_version_compare(glibc, need->glibc) < 0))
+            need->glibc = glibc;
+    }
+    const char *typed = NULL;
+    if (!ce_request_wants(&c->plan->request, "gcc", &typed) || !typed)
+        return NULL;
+    need->series = ce_version_head(c->arena, typed, 1);
+    if (ce_managed_fits(need, need->series))
+        return NULL;
+    return ce_hint(ce_fail(CE_CONFLICT, "CUDA %s takes %s, not g++ %s", c->toolkit->cuda,
+                           ce_compilers_wanted(c->arena, c->toolkit), typed),
+                   "`--with gcc` chooses one that fits");
+}
+
+static void take_managed(choice *c, const ce_managed *managed, bool asked)
+{
+    for (size_t i = 0; i < managed->artifacts.len; i++)
+        CE_PUSH(c->arena, c->plan->artifacts, managed->artifacts.at[i]);
+    ce_json_set(ce_json_set_object(c->plan->extras, "gcc"), "version", managed->version);
+    bool conda = ce_streq(managed->artifacts.at[0].source, "conda");
+    ce_plan_reason(c->arena, c->plan, "g++ %s comes from %s: CUDA %s takes %s%s", managed->version,
+                   conda ? "conda-forge" : "the distribution's packages", c->toolkit->cuda,
+                   ce_compilers_wanted(c->arena, c->toolkit),
+                   asked ? "" : ", and this machine has none that is safe");
+}
+
+static ce_error *choose(choice *c, ce_machines machines, bool asked)
+{
+    ce_managed_need need;
+    ce_managed conda, managed = {0};
+    CE_TRY(read_need(c, machines, &need));
+    if (!asked && take_accepted(c))
+        return NULL;
+    CE_TRY(ce_managed_from_conda(c->ctx, &need, &conda));
+    bool allowed = !ce_strs_has(c->plan->request.without, "gcc");
+    if (allowed && conda_is_usable(c, asked))
+        managed = conda;
+    if (allowed && !managed.version && c->here &&
+        !ce_strs_has(c->plan->request.unreachable, "debian"))
+        CE_TRY(ce_managed_from_debian(c->ctx, &need, &managed));
+    if (managed.version) {
+        take_managed(c, &managed, asked);
+        return NULL;
+    }
+    if (asked)
+        ce_plan_warn(c->arena, c->plan, "--with gcc is left out: %s",
+                     conda.version ? "conda-forge is out of reach; put micromamba on the PATH, or "
+                                     "set conda-url"
+                                   : "no source has a g++ that fits this toolkit and platform");
+    if (!c->here || !ce_plan_has(c->plan, "nvcc:bin") || (asked && take_accepted(c)))
+        return NULL;
+    if (!take_risky(c))
+        warn_of_none(c, conda.version != NULL);
+    return NULL;
+}
+
+static ce_error *add_names(ce_ctx *ctx, ce_strs *names)
+{
+    CE_PUSH(ctx->arena, *names, "gcc");
+    return NULL;
+}
+
+static ce_error *plan_compiler(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+{
+    bool asked = ce_request_wants(&plan->request, "gcc", NULL);
+    if (asked && ce_platform_is_windows(plan->platform))
+        ce_plan_warn(ctx->arena, plan,
+                     "--with gcc is left out: on Windows nvcc works only with MSVC");
+    choice c;
+    CE_TRY(start(ctx, plan, &c));
+    if (!c.toolkit || !(asked || (c.here && ce_plan_has(plan, "nvcc:bin"))))
+        return NULL;
+    return choose(&c, machines, asked);
+}
+
+/* The distribution's packages suit only machines just like this one. */
+static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        if (!ce_streq(plan->artifacts.at[i].source, "debian"))
+            plan->artifacts.at[kept++] = plan->artifacts.at[i];
+    if (kept == plan->artifacts.len)
+        return NULL;
+    plan->artifacts.len = kept;
+    json_object_del(plan->extras, "gcc");
+    ce_plan_warn(ctx->arena, plan,
+                 "the lock holds no host compiler, since the distribution's packages cannot be "
+                 "locked; set conda-url and add --with gcc to lock conda-forge's");
+    return NULL;
+}
+
+static void remove_folder(void *folder)
+{
+    ce_error_free(ce_remove_tree(folder));
+}
+
+static ce_error *download_debian(ce_ctx *ctx, ce_plan *plan)
+{
+    CE_VEC(ce_artifact *) missing = {0};
+    for (size_t i = 0; i < plan->artifacts.len; i++) {
+        ce_artifact *artifact = &plan->artifacts.at[i];
+        ce_item item = {.sha256 = artifact->sha256};
+        if (!ce_streq(artifact->source, "debian"))
+            continue;
+        if (artifact->sha256)
+            ce_store_find(ctx, &item);
+        if (!item.entry)
+            CE_PUSH(ctx->arena, missing, artifact);
+    }
+    if (!missing.len)
+        return NULL;
+    if (ctx->offline)
+        return ce_fail(CE_UNREACHABLE, "g++ is not in the store, and --offline was given");
+    char *folder = NULL;
+    CE_TRY(ce_make_temp_folder(ctx->arena, ce_home_path(ctx, "downloads"), "apt", &folder));
+    ce_arena_defer(ctx->arena, remove_folder, folder);
+    ce_note(ctx, "downloading g++ %s with apt-get", managed_version(plan));
+    return ce_debian_download(ctx, missing.at, missing.len, folder);
+}
+
+static void set_default(ce_arena *arena, ce_plan *plan, const char *name, const char *value)
+{
+    ce_plan_variable(arena, plan, (ce_variable){name, value, CE_VARIABLE_DEFAULT});
+}
+
+static void name_in_variables(ce_arena *arena, ce_plan *plan, const char *path)
+{
+    set_default(arena, plan, "CUDAHOSTCXX", path);
+    set_default(arena, plan, "CXX", path);
+    /* nvcc splits this variable at spaces, whatever the quoting. */
+    if (!strchr(path, ' '))
+        ce_plan_variable(arena, plan,
+                         (ce_variable){"NVCC_PREPEND_FLAGS", ce_format(arena, "-ccbin=%s", path),
+                                       CE_VARIABLE_FLAG});
+}
+
+/* nvcc knows clang only by the name after -ccbin, and would read its headers as gcc's otherwise. */
+static bool needs_its_name(const ce_compiler *compiler)
+{
+    return compiler->path && ce_streq(compiler->kind, "clang");
+}
+
+/* A plan from a lock has met none of this machine's compilers yet. */
+static ce_error *choose_late(choice *c)
+{
+    size_t known = c->plan->warnings.len;
+    if (!take_accepted(c) && !take_risky(c)) {
+        ce_managed conda;
+        ce_managed_need need = {.toolkit = c->toolkit, .platform = c->plan->platform};
+        CE_TRY(ce_managed_from_conda(c->ctx, &need, &conda));
+        warn_of_none(c, conda.version != NULL);
+    }
+    for (size_t i = known; i < c->plan->warnings.len; i++)
+        ce_warn(c->ctx, "%s", c->plan->warnings.at[i]);
+    return NULL;
+}
+
+static ce_error *prepare(ce_ctx *ctx, ce_plan *plan)
+{
+    bool compiles = ce_plan_has(plan, "nvcc:bin");
+    if (compiles)
+        ce_add_arch_variables(ctx->arena, plan);
+    choice c;
+    CE_TRY(start(ctx, plan, &c));
+    CE_TRY(download_debian(ctx, plan));
+    if (compiles && c.here && c.toolkit && !managed_version(plan) &&
+        !json_object_get(plan->local_extras, "compiler"))
+        CE_TRY(choose_late(&c));
+    ce_compiler compiler = recorded(plan);
+    if (needs_its_name(&compiler)) {
+        name_in_variables(ctx->arena, plan, compiler.path);
+    } else if (managed_version(plan) || compiler.path) {
+        set_default(ctx->arena, plan, "CUDAHOSTCXX", "{prefix}/" CE_HOST_BIN "/g++");
+        set_default(ctx->arena, plan, "CXX", CE_HOST_CXX);
+    }
+    return NULL;
+}
+
+static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
+{
+    choice c;
+    CE_TRY(start(ctx, &env->plan, &c));
+    if (c.toolkit)
+        CE_TRY(ce_mend_math_header(ctx, c.toolkit, tree));
+    ce_compiler compiler = recorded(&env->plan);
+    if (managed_version(&env->plan))
+        return ce_wire_managed_compiler(ctx->arena, managed_version(&env->plan), c.here, tree);
+    if (compiler.path && !needs_its_name(&compiler))
+        ce_wire_system_compiler(ctx->arena, &compiler, tree);
+    return NULL;
+}
+
+void ce_name_host_compiler(ce_ctx *ctx, const ce_toolkit *toolkit, ce_plan *plan)
+{
+    choice c = {.ctx = ctx, .arena = ctx->arena, .plan = plan, .toolkit = toolkit, .here = true};
+    if (!take_accepted(&c) && !take_risky(&c))
+        ce_plan_warn(ctx->arena, plan,
+                     "CUDA %s runs, but cannot compile here: nvcc needs %s. Put one on the PATH "
+                     "and adopt it again, or let `cudaenv install %s` bring one",
+                     toolkit->cuda, ce_compilers_wanted(ctx->arena, toolkit), toolkit->cuda);
+    if (recorded(plan).path)
+        name_in_variables(ctx->arena, plan, recorded(plan).path);
+}
+
+const ce_feature ce_host_compiler_feature = {
+    .names = add_names,
+    .plan = plan_compiler,
+    .pin = pin,
+    .prepare = prepare,
+    .arrange = arrange,
+};

@@ -1,0 +1,11 @@
+/* What an install for frameworks is called, and what it tells the user. */
+#pragma once
+
+#include "features/python/wants.h"
+#include "plan/plan.h"
+
+/* "torch-2.7", "tensorflow-2.13+jax-0.4", or NULL with no framework. */
+const char *ce_wants_name(ce_arena *arena, const ce_wants *wants);
+
+/* Adds the reasons, the warnings and the commands that remain. */
+void ce_wants_advise(ce_arena *arena, const ce_wants *wants, ce_plan *plan);

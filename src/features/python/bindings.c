@@ -1,0 +1,198 @@
+#include "features/python/bindings.h"
+
+#include "base/hash.h"
+#include "base/path.h"
+#include "base/version.h"
+#include "features/python/specifier.h"
+
+typedef struct {
+    ce_ctx *ctx;
+    ce_plan *plan;
+    const ce_python *python;
+    ce_packages installed;
+    const char *cuda, *glibc;
+} planner;
+
+static bool suits_installed(const planner *p, const char *requirement_text)
+{
+    ce_requirement requirement;
+    if (!ce_ok(ce_requirement_parse(p->ctx->arena, requirement_text, &requirement)))
+        return false;
+    const ce_package *have = ce_package_find(p->installed, requirement.name);
+    return !have || ce_specifiers_allow(requirement.specifiers, have->version);
+}
+
+static bool can_use_conda(const planner *p)
+{
+    return ce_streq(p->plan->source, "conda") || (ce_strs_has(p->plan->request.sources, "conda") &&
+                                                  ce_setting_value(p->ctx, CE_SETTING_CONDA_URL));
+}
+
+/* Takes conda-forge's build where it suits the system and the user's packages. */
+static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *record, bool *taken)
+{
+    ce_arena *arena = p->ctx->arena;
+    ce_rows rows;
+    CE_TRY(ce_query(p->ctx, &rows, "features/python/sql/conda_bindings.sql", want->framework->name,
+                    p->plan->platform, p->python->tag, p->cuda));
+    *taken = rows.len && can_use_conda(p) && p->glibc &&
+             ce_version_compare(p->glibc, ce_cell(&rows.at[0], "glibc")) >= 0 &&
+             ce_specifiers_allow(want->requirement.specifiers, ce_cell(&rows.at[0], "version"));
+    ce_strs needs = *taken ? ce_cell_words(arena, &rows.at[0], "requires") : (ce_strs){0};
+    for (size_t i = 0; i < needs.len; i++)
+        *taken &= suits_installed(p, needs.at[i]);
+    if (!*taken)
+        return NULL;
+    enum { UNPACKED_TIMES = 5 };
+    for (size_t i = 0; i < rows.len; i++) {
+        const ce_row *row = &rows.at[i];
+        ce_artifact artifact = {
+            .name = ce_cell(row, "name"),
+            .version = ce_cell(row, "version"),
+            .component = want->framework->name,
+            .source = "conda",
+            .path = ce_cell(row, "path"),
+            .sha256 = ce_cell(row, "sha256"),
+            .size = ce_cell_int(row, "size"),
+            .unpacked = ce_cell_int(row, "size") * UNPACKED_TIMES,
+            .license = ce_cell(row, "license"),
+            .folder = ce_path(arena, ce_python_folder(arena, p->python->tag), "conda"),
+        };
+        CE_PUSH(arena, p->plan->artifacts, artifact);
+    }
+    ce_json_set_strs(record, "choices", needs);
+    ce_plan_reason(arena, p->plan,
+                   "%s %s comes prebuilt from conda-forge, for CUDA %s and Python %s",
+                   want->framework->title, ce_cell(&rows.at[0], "version"), p->cuda,
+                   ce_version_head(arena, p->python->version, 2));
+    return NULL;
+}
+
+static ce_error *plan_wheel(const planner *p, const ce_want *want, json_t *record)
+{
+    ce_arena *arena = p->ctx->arena;
+    const ce_framework *framework = want->framework;
+    bool source = ce_streq(framework->binding, "source");
+    if (source && !ce_plan_has(p->plan, "cudart:dev"))
+        return ce_hint(ce_fail(CE_UNAVAILABLE,
+                               "%s must be built for Python %s, and CUDA %s from source \"%s\" "
+                               "comes without headers",
+                               framework->title, ce_version_head(arena, p->python->version, 2),
+                               p->cuda, p->plan->source),
+                       "take the toolkit from NVIDIA (--source nvidia or --from FILE), or choose a "
+                       "newer one");
+    ce_strs choices = {0}, numpys = {0};
+    for (size_t i = 0; i < want->builds.len; i++) {
+        const ce_build *build = &want->builds.at[i];
+        if (!ce_strs_has(build->toolkits, p->cuda))
+            continue;
+        if (build->numpy && !suits_installed(p, ce_format(arena, "numpy%s", build->numpy))) {
+            ce_strs_add(arena, &numpys, build->numpy);
+            continue;
+        }
+        ce_requirement choice = {
+            build->package, .specifiers = ce_specifiers_range(arena, build->first, build->last)};
+        for (size_t j = 0; j < want->requirement.specifiers.len; j++)
+            ce_strs_add(arena, &choice.specifiers, want->requirement.specifiers.at[j]);
+        CE_PUSH(arena, choices, ce_requirement_text(arena, &choice));
+    }
+    const ce_package *numpy = numpys.len ? ce_package_find(p->installed, "numpy") : NULL;
+    if (!choices.len)
+        return ce_hint(ce_fail(CE_CONFLICT, "no %s for CUDA %s suits this Python%s%s",
+                               framework->title, p->cuda, numpy ? "'s NumPy " : "",
+                               numpy ? numpy->version : ""),
+                       "cudaenv never changes your packages: install NumPy %s yourself, or name "
+                       "another Python",
+                       numpys.len ? ce_join_prose(arena, numpys, "or") : "anew");
+    ce_json_set_strs(record, "choices", choices);
+    ce_plan_reason(arena, p->plan, "%s is %s for CUDA %s and Python %s%s%s", choices.at[0],
+                   source ? "built once from source" : "prebuilt", p->cuda,
+                   ce_version_head(arena, p->python->version, 2), numpy ? ", and suits NumPy " : "",
+                   numpy ? numpy->version : "");
+    return NULL;
+}
+
+/* What must be supplied depends on what the interpreter has, so that is part of the plan. */
+static void note_interpreter(const planner *p)
+{
+    ce_buf list = {.arena = p->ctx->arena};
+    for (size_t i = 0; i < p->installed.len; i++)
+        ce_buf_format(&list, "%s %s\n", p->installed.at[i].name, p->installed.at[i].version);
+    const char *text = ce_buf_text(&list);
+    json_t *facts = ce_json_set_object(p->plan->local_extras, "python");
+    ce_json_set_opt(facts, "program", p->python->program);
+    ce_json_set(facts, "packages", ce_hash_bytes(list.arena, CE_XXH3, text, strlen(text)));
+}
+
+ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, ce_machines machines, ce_plan *plan)
+{
+    planner p = {ctx, plan, &wants->python, ce_python_packages(ctx->arena, &wants->python),
+                 ce_version_head(ctx->arena, plan->toolkit, 2)};
+    for (size_t i = 0; i < machines.len; i++)
+        if (machines.at[i].glibc &&
+            (!p.glibc || ce_version_compare(machines.at[i].glibc, p.glibc) < 0))
+            p.glibc = machines.at[i].glibc;
+    json_t *bindings = NULL;
+    for (size_t i = 0; i < wants->wants.len; i++) {
+        const ce_want *want = &wants->wants.at[i];
+        if (want->kind != CE_WANT_BINDING)
+            continue;
+        if (!bindings) {
+            json_t *facts = ce_json_set_object(plan->extras, "python");
+            ce_json_set(facts, "tag", p.python->tag);
+            ce_json_set(facts, "version", ce_version_head(ctx->arena, p.python->version, 2));
+            ce_json_set_opt(facts, "glibc", p.glibc);
+            bindings = ce_json_set_object(facts, "bindings");
+            note_interpreter(&p);
+        }
+        json_t *record = ce_json_set_object(bindings, want->framework->name);
+        bool prebuilt;
+        CE_TRY(plan_conda(&p, want, record, &prebuilt));
+        ce_json_set_bool(record, "prebuilt", prebuilt);
+        if (!prebuilt)
+            CE_TRY(plan_wheel(&p, want, record));
+    }
+    return NULL;
+}
+
+json_t *ce_bindings_record(const ce_plan *plan)
+{
+    json_t *facts = json_object_get(plan->extras, "python");
+    return json_object_size(json_object_get(facts, "bindings")) ? facts : NULL;
+}
+
+ce_error *ce_bindings_read(ce_arena *arena, const ce_catalog *catalog, const ce_plan *plan,
+                           ce_bindings *out)
+{
+    *out = (ce_bindings){0};
+    const char *name;
+    json_t *record;
+    json_object_foreach (json_object_get(ce_bindings_record(plan), "bindings"), name, record) {
+        ce_binding binding = {ce_framework_of(catalog, name),
+                              .prebuilt = ce_json_get_bool(record, "prebuilt")};
+        if (!binding.framework)
+            return ce_hint(ce_fail(CE_BAD_INPUT, "the binding %.100s is not known", name),
+                           "use a newer cudaenv");
+        ce_strs choices = ce_json_get_strs(arena, record, "choices");
+        for (size_t i = 0; i < choices.len; i++) {
+            ce_requirement choice;
+            CE_TRY(ce_requirement_parse(arena, choices.at[i], &choice));
+            CE_PUSH(arena, binding.choices, choice);
+        }
+        CE_PUSH(arena, *out, binding);
+    }
+    return NULL;
+}
+
+ce_error *ce_bindings_installer(ce_ctx *ctx, const ce_plan *plan, ce_installer *out)
+{
+    const json_t *facts = ce_bindings_record(plan);
+    const char *program = ce_json_get(json_object_get(plan->local_extras, "python"), "program");
+    const char *tag = ce_json_get(facts, "tag"), *version = ce_json_get(facts, "version");
+    if (!ce_version_valid(version) || !tag || !ce_starts_with(tag, "cp3") ||
+        tag[2 + strspn(tag + 2, "0123456789t")])
+        return ce_fail(CE_BAD_INPUT, "the plan's bindings name no Python");
+    *out = (ce_installer){
+        ctx, {.version = version, .tag = tag}, plan->platform, ce_json_get(facts, "glibc")};
+    return program ? ce_python_open(ctx, program, CE_PYTHON_MAY_RUN, &out->python) : NULL;
+}

@@ -1,0 +1,6 @@
+/* The install feature behind `--for` and the bindings. */
+#pragma once
+
+#include "features/feature.h"
+
+extern const ce_feature ce_python_feature;

@@ -1,0 +1,33 @@
+/* Where a wheel comes from: another environment, the kept builds, or the user's installer. */
+#pragma once
+
+#include "features/python/installer.h"
+#include "prefix/env.h"
+
+typedef struct {
+    const char *name, *version;
+    ce_strs needs;        /* its Requires-Dist lines */
+    ce_artifact artifact; /* with `local` or `entry`, and no component or folder yet */
+} ce_wheel;
+
+typedef struct {
+    ce_installer installer;
+    const ce_plan *plan;
+    const ce_env *toolkit; /* on disk, to build against; NULL when nothing may be built */
+    CE_VEC(ce_wheel) known;
+} ce_wheel_source;
+
+/* Lets the source hand out the wheels that installed environments hold for the same Python. */
+ce_error *ce_wheels_learn(ce_wheel_source *source);
+
+/* CE_UNAVAILABLE when none matches. */
+ce_error *ce_wheel_get(ce_wheel_source *source, const ce_requirement *requirement, ce_wheel *out);
+/* A wheel built against the plan's toolkit: a kept one, else a new one, which is kept. */
+ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirement, ce_wheel *out);
+
+/* Gets the very file that a plan's artifact names, and sets its `local`. It does nothing when the
+ * mirror has the file, which is then fetched like any other. */
+ce_error *ce_wheel_obtain(ce_ctx *ctx, const ce_plan *plan, ce_artifact *artifact);
+
+/* The folder of the prefix that holds an interpreter's packages, such as "python/cp311". */
+char *ce_python_folder(ce_arena *arena, const char *tag);

@@ -1,6 +1,0 @@
-/* The install feature behind `--with compat`. */
-#pragma once
-
-#include "ops/feature.h"
-
-extern const ce_feature ce_compat_feature;

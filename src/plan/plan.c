@@ -1,0 +1,53 @@
+#include "plan/plan.h"
+
+ce_plan ce_plan_new(ce_arena *arena)
+{
+    return (ce_plan){.extras = ce_json_own(arena, json_object()),
+                     .local_extras = ce_json_own(arena, json_object())};
+}
+
+void ce_plan_reason(ce_arena *arena, ce_plan *plan, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ce_strs_add(arena, &plan->reasons, ce_vformat(arena, format, args));
+    va_end(args);
+}
+
+void ce_plan_warn(ce_arena *arena, ce_plan *plan, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    ce_strs_add(arena, &plan->warnings, ce_vformat(arena, format, args));
+    va_end(args);
+}
+
+void ce_plan_variable(ce_arena *arena, ce_plan *plan, ce_variable variable)
+{
+    for (size_t i = 0; i < plan->variables.len; i++)
+        if (ce_streq(plan->variables.at[i].name, variable.name) &&
+            ce_streq(plan->variables.at[i].value, variable.value))
+            return;
+    CE_PUSH(arena, plan->variables, variable);
+}
+
+bool ce_plan_has(const ce_plan *plan, const char *part)
+{
+    return ce_strs_has(plan->parts, part);
+}
+
+const char *ce_plan_library(const ce_plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->libraries.len; i++)
+        if (ce_streq(plan->libraries.at[i].name, name))
+            return plan->libraries.at[i].version;
+    return NULL;
+}
+
+int64_t ce_plan_bytes(const ce_plan *plan)
+{
+    int64_t bytes = 0;
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        bytes += plan->artifacts.at[i].size;
+    return bytes;
+}

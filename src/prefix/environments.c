@@ -1,0 +1,244 @@
+#include "prefix/environments.h"
+
+#include "base/path.h"
+#include "base/version.h"
+#include "platform/os.h"
+#include "prefix/pin.h"
+#include "prefix/transaction.h"
+
+#include <stdlib.h>
+
+#define DEFAULT_FILE "default.json"
+
+enum { DEFAULT_FORMAT = 1, LARGEST_DEFAULT = 4096 };
+
+const char *ce_site_home(ce_ctx *ctx)
+{
+    const char *site = ce_setting_value(ctx, CE_SETTING_SITE_HOME);
+    return ce_streq(site, ce_setting_value(ctx, CE_SETTING_HOME)) ? NULL : site;
+}
+
+static ce_error *read_named(ce_ctx *ctx, const char *home, const char *name, ce_env *out)
+{
+    CE_TRY(ce_env_read(ctx, ce_path(ctx->arena, home, "envs", name), out));
+    out->site = home == ce_site_home(ctx);
+    return NULL;
+}
+
+/* Frees an error that only says that nothing is there. */
+static ce_error *unless_absent(ce_error *err)
+{
+    if (!err || err->code != CE_NOT_FOUND)
+        return err;
+    ce_error_free(err);
+    return NULL;
+}
+
+static void warn_of(ce_ctx *ctx, ce_error *err)
+{
+    if (err)
+        ce_warn(ctx, "%s%s%s", err->message, err->hint ? "; " : "", err->hint ? err->hint : "");
+    ce_error_free(err);
+}
+
+static bool is_listed(ce_envs envs, const char *name)
+{
+    for (size_t i = 0; i < envs.len; i++)
+        if (ce_streq(envs.at[i].name, name))
+            return true;
+    return false;
+}
+
+static ce_error *list_home(ce_ctx *ctx, const char *home, ce_envs *envs)
+{
+    ce_strs names = {0};
+    CE_TRY(unless_absent(ce_os_list(ctx->arena, ce_path(ctx->arena, home, "envs"), &names)));
+    for (size_t i = 0; i < names.len; i++) {
+        if (!ce_ok(ce_check_name(names.at[i])) || is_listed(*envs, names.at[i]))
+            continue;
+        ce_env env;
+        ce_error *err = read_named(ctx, home, names.at[i], &env);
+        if (!err)
+            CE_PUSH(ctx->arena, *envs, env);
+        warn_of(ctx, unless_absent(err));
+    }
+    return NULL;
+}
+
+static int by_version(const void *left, const void *right)
+{
+    const ce_env *a = left, *b = right;
+    int order = ce_version_compare(a->plan.toolkit, b->plan.toolkit);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
+{
+    *out = (ce_envs){0};
+    ce_slots_recover(ctx);
+    CE_TRY(list_home(ctx, ce_home_path(ctx, ""), out));
+    if (ce_site_home(ctx))
+        warn_of(ctx, list_home(ctx, ce_site_home(ctx), out));
+    if (out->len)
+        qsort(out->at, out->len, sizeof *out->at, by_version);
+    return NULL;
+}
+
+/* Leaves out->name NULL when there is none. */
+static ce_error *find_exact(ce_ctx *ctx, const char *name, ce_env *out)
+{
+    *out = (ce_env){0};
+    if (!name || !ce_ok(ce_check_name(name)))
+        return NULL;
+    const char *homes[] = {ce_home_path(ctx, ""), ce_site_home(ctx)};
+    for (size_t i = 0; i < CE_COUNT(homes) && homes[i]; i++) {
+        ce_error *err = read_named(ctx, homes[i], name, out);
+        if (!err)
+            return NULL;
+        *out = (ce_env){0};
+        CE_TRY(unless_absent(err));
+    }
+    return NULL;
+}
+
+static ce_strs names_of(ce_arena *arena, ce_envs envs)
+{
+    ce_strs names = {0};
+    for (size_t i = 0; i < envs.len; i++)
+        CE_PUSH(arena, names, envs.at[i].name);
+    return names;
+}
+
+static ce_error *not_installed(ce_arena *arena, const char *name, ce_envs envs)
+{
+    const char *version = ce_version_typed(arena, name);
+    ce_strs names = names_of(arena, envs);
+    const char *known = names.len ? ce_format(arena, "installed: %s", ce_join(arena, names, ", "))
+                                  : "nothing is installed yet";
+    if (version)
+        return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "CUDA %s is not installed", version),
+                       "run `cudaenv install %s` (%s)", version, known);
+    ce_error *err = ce_fail(CE_NO_ENVIRONMENT, "there is no environment \"%.100s\"", name);
+    const char *guess = ce_suggest(name, names);
+    if (guess)
+        return ce_hint(err, "did you mean %s?", guess);
+    return ce_hint(err, "%s", names.len ? known : "run `cudaenv install` to make one");
+}
+
+static ce_error *select_named(ce_ctx *ctx, const char *name, ce_env *out)
+{
+    CE_TRY(find_exact(ctx, name, out));
+    if (out->name)
+        return NULL;
+    const char *version = ce_version_typed(ctx->arena, name);
+    ce_envs envs;
+    CE_TRY(ce_envs_list(ctx, &envs));
+    for (size_t i = 0; i < envs.len; i++) {
+        const ce_env *env = &envs.at[i];
+        bool exact = ce_streq_case(env->name, name) || ce_streq(env->name, version);
+        if (exact || ce_streq(version, "latest") ||
+            (version && ce_version_in(env->plan.toolkit, version)))
+            *out = *env;
+        if (exact)
+            break;
+    }
+    return out->name ? NULL : not_installed(ctx->arena, name, envs);
+}
+
+/* A prefix's own script may have activated it from a home that is not in the settings. */
+static ce_error *select_active(ce_ctx *ctx, const char *name, ce_env *out)
+{
+    const char *prefix = ce_os_getenv(ctx->arena, CE_PREFIX_VARIABLE);
+    prefix = ce_is_empty(prefix) ? NULL : ce_os_absolute(ctx->arena, prefix);
+    if (prefix && ce_streq(ce_path_name(prefix), name) && ce_ok(ce_env_read(ctx, prefix, out))) {
+        out->site = !ce_path_below(prefix, ce_home_path(ctx, "envs"));
+        return NULL;
+    }
+    CE_TRY(find_exact(ctx, name, out));
+    if (out->name)
+        return NULL;
+    return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "the active environment, %.100s, is gone", name),
+                   "run `cudaenv deactivate`, or name another");
+}
+
+static ce_error *select_only(ce_ctx *ctx, ce_env *out)
+{
+    ce_envs envs;
+    CE_TRY(ce_envs_list(ctx, &envs));
+    if (!envs.len)
+        return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "no environment is installed"),
+                       "run `cudaenv install`");
+    if (envs.len > 1)
+        return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "there are several environments: %s",
+                               ce_join_prose(ctx->arena, names_of(ctx->arena, envs), "and")),
+                       "name one, or choose one for good with `cudaenv default NAME`");
+    *out = envs.at[0];
+    return NULL;
+}
+
+ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out)
+{
+    ce_slots_recover(ctx);
+    ce_pin pin;
+    CE_TRY(ce_pin_find(ctx, &pin));
+    if (pin.file)
+        return ce_context(select_named(ctx, pin.wanted, out), "%s",
+                          ce_os_native_path(ctx->arena, pin.file));
+    CE_TRY(find_exact(ctx, ce_env_default_name(ctx), out));
+    return out->name ? NULL : select_only(ctx, out);
+}
+
+ce_error *ce_env_select(ce_ctx *ctx, const char *name, ce_env *out)
+{
+    const char *active = ce_env_active_name(ctx);
+    if (!name && !active)
+        return ce_env_select_for_folder(ctx, out);
+    ce_slots_recover(ctx);
+    return name ? select_named(ctx, name, out) : select_active(ctx, active, out);
+}
+
+const char *ce_env_active_name(ce_ctx *ctx)
+{
+    const char *name = ce_os_getenv(ctx->arena, CE_ACTIVE_VARIABLE);
+    return ce_is_empty(name) ? NULL : name;
+}
+
+static ce_error *parse_default(ce_arena *arena, const char *text, const char **name)
+{
+    json_t *json = NULL;
+    CE_TRY(ce_json_parse(arena, text, &json));
+    CE_TRY(ce_json_check_format(json, DEFAULT_FORMAT));
+    *name = ce_json_get(json, "name");
+    return NULL;
+}
+
+static const char *default_of(ce_ctx *ctx, const char *home)
+{
+    const char *path = ce_path(ctx->arena, home, DEFAULT_FILE), *name = NULL;
+    char *text = NULL;
+    ce_error *err = ce_read_text(ctx->arena, path, LARGEST_DEFAULT, &text);
+    if (!err)
+        err = ce_context(parse_default(ctx->arena, text, &name), "%s",
+                         ce_os_native_path(ctx->arena, path));
+    warn_of(ctx, ce_hint(unless_absent(err), "`cudaenv default NAME` sets the default anew"));
+    return name;
+}
+
+const char *ce_env_default_name(ce_ctx *ctx)
+{
+    const char *name = default_of(ctx, ce_home_path(ctx, ""));
+    return name || !ce_site_home(ctx) ? name : default_of(ctx, ce_site_home(ctx));
+}
+
+ce_error *ce_env_set_default(ce_ctx *ctx, const char *name)
+{
+    const char *path = ce_home_path(ctx, DEFAULT_FILE);
+    if (!name)
+        return unless_absent(ce_os_remove(path));
+    CE_TRY(ce_home_prepare(ctx));
+    json_t *json = ce_json_own(ctx->arena, json_object());
+    ce_json_set_int(json, "format", DEFAULT_FORMAT);
+    ce_json_set(json, "name", name);
+    const char *text = ce_json_text(ctx->arena, json);
+    return ce_replace_file(path, text, strlen(text));
+}

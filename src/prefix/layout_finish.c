@@ -1,0 +1,129 @@
+/* The files of a toolkit that no archive holds, or holds with another place in mind. */
+#include "base/embedded.h"
+#include "base/path.h"
+#include "base/version.h"
+#include "prefix/layout.h"
+#include "prefix/place.h"
+
+typedef struct {
+    ce_arena *arena;
+    const ce_plan *plan;
+    ce_tree *tree;
+    const char *libraries, *headers;
+} prefix;
+
+static void put_text(const prefix *p, const char *path, const char *text)
+{
+    ce_tree_put(p->tree, (ce_node){.path = path, .text = text});
+}
+
+static bool has_below(const prefix *p, const char *folder)
+{
+    for (size_t i = 0; i < p->tree->nodes.len; i++)
+        if (ce_path_below(p->tree->nodes.at[i].path, folder))
+            return true;
+    return false;
+}
+
+static void add_version_files(const prefix *p)
+{
+    json_t *root = ce_json_own(p->arena, json_object());
+    json_t *cuda = ce_json_set_object(root, "cuda");
+    ce_json_set(cuda, "name", "CUDA SDK");
+    ce_json_set(cuda, "version", p->plan->toolkit);
+    for (size_t i = 0; i < p->plan->artifacts.len; i++) {
+        const ce_artifact *artifact = &p->plan->artifacts.at[i];
+        if (artifact->folder || ce_streq(artifact->component, "toolkit"))
+            continue;
+        json_t *part = ce_json_set_object(root, artifact->name);
+        ce_json_set(part, "name", artifact->name);
+        ce_json_set(part, "version", artifact->version);
+    }
+    put_text(p, "version.json", ce_json_text(p->arena, root));
+    put_text(p, "version.txt", ce_format(p->arena, "CUDA Version %s\n", p->plan->toolkit));
+}
+
+static void add_pkg_config(const prefix *p, const char *library, const char *subfolder)
+{
+    const char *cuda = ce_version_head(p->arena, p->plan->toolkit, 2);
+    const char *version = ce_plan_library(p->plan, library);
+    char *text =
+        ce_replace(p->arena, ce_embedded("prefix/templates/library.pc"), "@name@", library);
+    text = ce_replace(p->arena, text, "@version@", version ? version : cuda);
+    text = ce_replace(p->arena, text, "@subfolder@", subfolder);
+    put_text(p, ce_format(p->arena, "%s/pkgconfig/%s.pc", p->libraries, library), text);
+    put_text(p, ce_format(p->arena, "%s/pkgconfig/%s-%s.pc", p->libraries, library, cuda), text);
+}
+
+/* Linkers need libNAME.so, and so does cuDNN to find NVRTC; runtime packages lack it. */
+static void name_libraries(const prefix *p)
+{
+    bool has_headers = has_below(p, p->headers);
+    for (size_t i = 0, count = p->tree->nodes.len; i < count; i++) {
+        const char *path = p->tree->nodes.at[i].path, *name = ce_path_below(path, p->libraries);
+        if (has_headers &&
+            (ce_streq(name, "stubs/libcuda.so") || ce_streq(name, "stubs/libnvidia-ml.so")))
+            add_pkg_config(p, ce_replace(p->arena, name + strlen("stubs/lib"), ".so", ""),
+                           "/stubs");
+        const char *ending = name && !strchr(name, '/') ? strstr(name, ".so.") : NULL;
+        if (!ending || !ce_starts_with(name, "lib"))
+            continue;
+        const char *stem = ce_strndup(p->arena, name, (size_t)(ending - name));
+        ce_layout_link(p->tree, ce_format(p->arena, "%s/%s.so", p->libraries, stem), path);
+        if (has_headers)
+            add_pkg_config(p, stem + strlen("lib"), "");
+    }
+}
+
+/* conda-forge's profile assumes conda's own folders. */
+static void restore_nvcc_profile(const prefix *p)
+{
+    if (!ce_streq(p->plan->source, "conda") || !ce_tree_get(p->tree, "bin/nvcc"))
+        return;
+    bool cccl_apart = has_below(p, ce_path(p->arena, p->headers, "cccl"));
+    put_text(p, "bin/nvcc.profile",
+             ce_format(p->arena, "%s%s", ce_embedded("prefix/templates/nvcc.profile"),
+                       cccl_apart ? ce_embedded("prefix/templates/nvcc-cccl.profile") : ""));
+}
+
+/* The profilers and the sanitizer find their files from their own place, so they get a launcher. */
+static void add_launchers(const prefix *p)
+{
+    static const char *const programs[] = {"ncu", "ncu-ui", "nsys", "nsys-ui", "compute-sanitizer"};
+    for (size_t n = 0; n < CE_COUNT(programs); n++) {
+        const char *found = NULL;
+        for (const ce_node *node = p->tree->nodes.at; node < p->tree->nodes.at + p->tree->nodes.len;
+             node++)
+            if (node->member && ce_streq(ce_path_name(node->path), programs[n]) &&
+                !strpbrk(node->path, "\"$`\\") && (!found || strlen(node->path) < strlen(found)))
+                found = node->path;
+        if (!found || ce_starts_with(found, "bin/"))
+            continue;
+        const char *text =
+            ce_format(p->arena, "#!/bin/sh\nexec \"$(dirname \"$0\")/../%s\" \"$@\"\n", found);
+        ce_tree_put(p->tree, (ce_node){.path = ce_path(p->arena, "bin", programs[n]),
+                                       .text = text,
+                                       .executable = true});
+    }
+}
+
+ce_error *ce_layout_finish(ce_ctx *ctx, const ce_plan *plan, ce_tree *tree)
+{
+    const ce_inventory *inventory = NULL;
+    CE_TRY(ce_inventory_load(ctx, &inventory));
+    const ce_platform *platform = ce_platform_find(inventory, plan->platform);
+    const char *target = platform ? platform->target : NULL;
+    prefix p = {ctx->arena, plan, tree, ce_library_folder(ctx->arena, target),
+                ce_include_folder(ctx->arena, target)};
+    add_version_files(&p);
+    if (!target)
+        return NULL;
+    name_libraries(&p);
+    restore_nvcc_profile(&p);
+    add_launchers(&p);
+    if (has_below(&p, p.headers))
+        ce_layout_link(tree, "include", p.headers);
+    if (has_below(&p, p.libraries))
+        ce_layout_link(tree, "lib64", p.libraries);
+    return NULL;
+}

@@ -1,0 +1,132 @@
+#include "shell/shell.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "platform/os.h"
+
+static const char *quote_sh(ce_arena *arena, const char *text)
+{
+    return ce_format(arena, "'%s'", ce_replace(arena, text, "'", "'\\''"));
+}
+
+static const char *quote_fish(ce_arena *arena, const char *text)
+{
+    text = ce_replace(arena, text, "\\", "\\\\");
+    return ce_format(arena, "'%s'", ce_replace(arena, text, "'", "\\'"));
+}
+
+/* Quotes stop neither history expansion nor, with `backslash_quote` set, a backslash. */
+static const char *quote_csh(ce_arena *arena, const char *text)
+{
+    ce_buf out = {.arena = arena};
+    ce_buf_add_char(&out, '\'');
+    for (; *text; text++) {
+        if (strchr("'!\\", *text))
+            ce_buf_format(&out, "'\\%c'", *text);
+        else
+            ce_buf_format(&out, "%s%c", *text == '\n' ? "\\" : "", *text);
+    }
+    ce_buf_add_char(&out, '\'');
+    return ce_buf_text(&out);
+}
+
+/* All ASCII: Windows PowerShell reads scripts and programs' output in legacy code pages, and every
+ * PowerShell takes typographic quotes for real ones. */
+static const char *quote_powershell(ce_arena *arena, const char *text)
+{
+    ce_buf out = {.arena = arena};
+    ce_buf_add_char(&out, '"');
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t code = (unsigned char)*text;
+        size_t length = ce_utf8_next(text, (size_t)(end - text), &code);
+        if (code > 0xFFFF)
+            ce_buf_format(&out, "$([char]::ConvertFromUtf32(0x%X))", (unsigned)code);
+        else if (code < ' ' || code > '~')
+            ce_buf_format(&out, "$([char]0x%X)", (unsigned)code);
+        else
+            ce_buf_format(&out, "%s%c", strchr("\"$`", *text) ? "`" : "", *text);
+        text += length ? length : 1;
+    }
+    ce_buf_add_char(&out, '"');
+    return ce_buf_text(&out);
+}
+
+#define MARK "# cudaenv code\n"
+
+/* The semicolons keep the code whole when `eval` joins its lines. */
+const ce_dialect ce_sh = {"sh", MARK, {"export ", "=", ";"}, {"unset ", ";"}, quote_sh, true, true};
+const ce_dialect ce_fish = {"fish",     MARK, {"set -gx ", " ", ";"}, {"set -ge ", "; true;"},
+                            quote_fish, true};
+const ce_dialect ce_csh = {"csh", MARK, {"setenv ", " ", ";"}, {"unsetenv ", ";"}, quote_csh, true};
+const ce_dialect ce_powershell = {
+    "ps1", MARK, {"$env:", " = ", ";"}, {"$env:", " = $null;"}, quote_powershell, true, true};
+const ce_dialect ce_batch = {"bat",
+                             "@rem cudaenv code\r\n",
+                             {"@set \"", "=", "\""},
+                             {"@set \"", "=\""},
+                             ce_batch_quote,
+                             false,
+                             true};
+
+const ce_shell ce_shells[] = {
+    {"bash", "git-bash gitbash", &ce_sh, "eval \"$(cudaenv init bash)\"", "~/.bashrc", "cd.bash"},
+    {"zsh", "", &ce_sh, "eval \"$(cudaenv init zsh)\"", "~/.zshrc", "cd.zsh"},
+    {"sh", "dash ash ksh mksh posix", &ce_sh, "eval \"$(cudaenv init sh)\"", "~/.profile", "cd.sh"},
+    {"fish", "", &ce_fish, "cudaenv init fish | source", "~/.config/fish/config.fish", "cd.fish"},
+    {"tcsh", "csh", &ce_csh, "eval \"`cudaenv init tcsh`\"", "~/.tcshrc", "cd.csh"},
+    {"powershell", "pwsh", &ce_powershell,
+     "cudaenv init powershell | Out-String | Invoke-Expression", "$PROFILE", "cd.ps1"},
+    {"cmd", "", &ce_batch, "for /f \"delims=\" %i in ('cudaenv init cmd') do @call %i",
+     "the command that starts cmd", NULL},
+    {NULL},
+};
+
+/* A login shell's name starts with a dash. */
+static const ce_shell *shell_of(ce_arena *arena, const char *program)
+{
+    const char *name = ce_lower(arena, ce_path_name(ce_replace(arena, program, "\\", "/")));
+    name = ce_replace(arena, name + (name[0] == '-'), ".exe", "");
+    for (const ce_shell *shell = ce_shells; shell->name; shell++)
+        if (ce_streq(shell->name, name) || ce_strs_has(ce_split(arena, shell->aliases, " "), name))
+            return shell;
+    return NULL;
+}
+
+ce_error *ce_shell_find(ce_arena *arena, const char *name, const ce_shell **out)
+{
+    *out = shell_of(arena, name);
+    if (*out)
+        return NULL;
+    ce_strs names = {0};
+    for (const ce_shell *shell = ce_shells; shell->name; shell++)
+        CE_PUSH(arena, names, shell->name);
+    return ce_hint(ce_fail(CE_USAGE, "cudaenv does not know the shell \"%.100s\"", name),
+                   "choose %s", ce_join_prose(arena, names, "or"));
+}
+
+const char *ce_shell_program(ce_arena *arena)
+{
+    const char *parent = ce_os_parent_name(arena);
+    const ce_shell *calling = parent ? shell_of(arena, parent) : NULL;
+    const char *usual = ce_os_getenv(arena, ce_os_is_windows() ? "COMSPEC" : "SHELL");
+    /* A plain sh in between is nearly always a wrapper script, not the user's choice. */
+    if (calling && !ce_streq(calling->name, "sh") && (!usual || shell_of(arena, usual) != calling))
+        return parent + (parent[0] == '-');
+    if (!ce_is_empty(usual))
+        return usual;
+    return ce_os_is_windows() ? "cmd" : "sh";
+}
+
+char *ce_shell_code(ce_arena *arena, const ce_dialect *dialect, ce_strs changes)
+{
+    ce_buf code = {.arena = arena};
+    for (size_t i = 0; i < changes.len; i++) {
+        const char *change = changes.at[i], *equals = strchr(change, '=');
+        if (equals)
+            ce_buf_format(&code, "%s%.*s%s%s%s\n", dialect->set[0], (int)(equals - change), change,
+                          dialect->set[1], dialect->quote(arena, equals + 1), dialect->set[2]);
+        else
+            ce_buf_format(&code, "%s%s%s\n", dialect->unset[0], change, dialect->unset[1]);
+    }
+    return ce_buf_text(&code);
+}

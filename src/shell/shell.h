@@ -1,0 +1,52 @@
+/* The shells, and code for them. A shell is a row, a dialect's templates and its quoting rule. */
+#pragma once
+
+#include "shell/activation.h"
+#include "shell/batch.h"
+
+typedef struct {
+    const char *extension; /* of its scripts and templates */
+    const char *mark;      /* a comment line; see ce_shell_of_hook() */
+    /* The text before a variable's name, between it and the value, and after. */
+    const char *set[3];
+    const char *unset[2];
+    const char *(*quote)(ce_arena *arena, const char *text);
+    bool on_linux, on_windows; /* which prefixes get its scripts */
+} ce_dialect;
+
+typedef struct {
+    const char *name;
+    const char *aliases; /* joined by spaces */
+    const ce_dialect *dialect;
+    const char *hook_line;    /* what loads the hook */
+    const char *startup_file; /* where that line belongs */
+    const char *on_cd;        /* the template that follows the current folder, or NULL */
+} ce_shell;
+
+extern const ce_dialect ce_sh, ce_fish, ce_csh, ce_powershell, ce_batch;
+extern const ce_shell ce_shells[]; /* ends with a NULL name */
+
+/* Takes a name or a program's path. CE_USAGE lists the shells. */
+ce_error *ce_shell_find(ce_arena *arena, const char *name, const ce_shell **out);
+/* The program of the shell that the user is typing in, as far as can be told. */
+const char *ce_shell_program(ce_arena *arena);
+
+/* Code that makes these changes, which are as in ce_spawn.env. */
+char *ce_shell_code(ce_arena *arena, const ce_dialect *dialect, ce_strs changes);
+
+/* A script that undoes the active environment and applies these variables, if there are any. It
+ * reads the variables as it runs, and needs no cudaenv. Only cmd's uses `folder`. */
+char *ce_shell_script(ce_arena *arena, const ce_dialect *dialect, ce_variables merged, bool windows,
+                      ce_batch_folder folder);
+
+/* Code that activates an environment in the calling shell, or with NULL deactivates. `extra` holds
+ * further changes. */
+char *ce_shell_switch(ce_ctx *ctx, const ce_dialect *dialect, const ce_env *env, bool no_libs,
+                      ce_strs extra);
+
+/* The code that `init` prints. For tcsh and cmd it also writes a wrapper into HOME/shell. */
+ce_error *ce_shell_hook(ce_ctx *ctx, const ce_shell *shell, bool follow, const char **code);
+
+/* The shell whose hook started this process, or NULL. It evaluates output that starts with the
+ * dialect's `mark`, and shows any other. */
+const ce_shell *ce_shell_of_hook(ce_arena *arena);
