@@ -11,7 +11,7 @@ CREATE TABLE frameworks (
   incidental TEXT NOT NULL CHECK (incidental IN ('', 'yes')),
   jit TEXT NOT NULL CHECK (jit IN ('', 'yes')),  -- it hands PTX to the driver
   -- It takes the newest major version of a library that it finds anywhere, unless one is loaded.
-  roams TEXT NOT NULL CHECK (roams IN ('', 'yes')),
+  ignores_loader_path TEXT NOT NULL CHECK (ignores_loader_path IN ('', 'yes')),
   -- How --with supplies it: as a prebuilt wheel, or built from source against the toolkit.
   binding TEXT NOT NULL CHECK (binding IN ('', 'wheel', 'source')),
   undeclared TEXT NOT NULL,    -- requirements that some of a binding's releases forget to state

@@ -11,7 +11,7 @@ struct ce_reader {
     ce_error *(*fill)(ce_reader *reader);
     void (*release)(ce_reader *reader); /* may be NULL */
     /* Promises that no byte before offset `end` will be looked at again. May be NULL. */
-    void (*disregard)(ce_reader *reader, int64_t end);
+    void (*skip)(ce_reader *reader, int64_t end);
     unsigned char *joined;
     bool ended;
 };

@@ -53,8 +53,8 @@ typedef struct {
     const ce_option *shared_options; /* a second list, which other commands use too */
     size_t min_args, max_args;
     ce_completion complete;
-    bool takes_command;  /* what follows `--` goes to `rest` instead of `args` */
-    bool mends_settings; /* runs even when the settings cannot be read */
+    bool takes_command;        /* what follows `--` goes to `rest` instead of `args` */
+    bool ignores_bad_settings; /* runs even when the settings cannot be read */
     ce_error *(*run)(ce_cli *cli);
 } ce_command;
 

@@ -15,7 +15,7 @@ static ce_error *run_command(ce_cli *cli)
 {
     ce_ctx *ctx = cli->ctx;
     ce_error *err = ce_settings_load(cli->arena, &ctx->settings);
-    if (err && !cli->command->mends_settings)
+    if (err && !cli->command->ignores_bad_settings)
         return err;
     ce_error_free(err);
     ctx->offline = ce_flag(cli, "offline");

@@ -160,7 +160,7 @@ static ce_error *read_variable(ce_arena *arena, ce_setting_id id, ce_settings *s
     if (!err)
         settings->of[id] = (ce_setting){value, variable};
     else if (!err->hint)
-        ce_hint(err, "mend or unset %s", variable);
+        ce_hint(err, "fix or unset %s", variable);
     return ce_context(err, "%s", variable);
 }
 

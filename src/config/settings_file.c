@@ -117,7 +117,7 @@ ce_error *ce_settings_read(ce_arena *arena, const char *path, ce_settings *setti
             return ce_first(err, first);
         first = ce_first(first, err);
     }
-    return first && !first->hint ? ce_hint(first, "mend or delete that line") : first;
+    return first && !first->hint ? ce_hint(first, "fix or delete that line") : first;
 }
 
 static ce_error *format_line(ce_arena *arena, ce_setting_id id, const char *value,

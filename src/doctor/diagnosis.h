@@ -34,7 +34,7 @@ bool ce_need_add_file(ce_arena *arena, ce_need *need, const ce_library_name *nam
 
 /* Fills in a finding's toolkits, library and fix. Toolkits are listed only when the need has parts
  * of one. The part "gcc" stands for a managed host compiler. */
-void ce_mend(ce_diagnosis *d, const ce_need *need, ce_finding *finding);
+void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding);
 
 void ce_advise(ce_arena *arena, ce_finding *finding, const char *format, ...) CE_PRINTF(3, 4);
 /* "11.0", "10.1 and 10.2" or "11.0 to 11.8", for a list that has the newest first. */

@@ -39,7 +39,7 @@ typedef struct {
     ce_severity severity;
     const char *summary;  /* what is wrong, with no final full stop */
     const char *evidence; /* the file name or the line that shows it */
-    ce_strs cuda;         /* the major.minor toolkits that would mend it here, best first */
+    ce_strs cuda;         /* the major.minor toolkits that would fix it here, best first */
     const char *library;  /* what is needed beside a toolkit: "cudnn=8", "zlib" */
     const char *fix;      /* a command to paste, never built from a log's or a binary's text */
     ce_strs advice;       /* other ways out, and what no command does; no final full stops */

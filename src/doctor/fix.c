@@ -188,13 +188,13 @@ static void explain_refusal(ce_diagnosis *d, const ce_need *need, ce_finding *fi
 {
     ce_fit fit = fit_of(d, need->toolkits.at[need->toolkits.len - 1]);
     if (fit.limits.len)
-        ce_advise(d->arena, finding, "no toolkit mends it on this machine: %s", fit.limits.at[0]);
+        ce_advise(d->arena, finding, "no toolkit fixes it on this machine: %s", fit.limits.at[0]);
     ce_advise(d->arena, finding,
               "use a build of the program for a CUDA release that this machine "
               "runs; `cudaenv list --available` shows them");
 }
 
-void ce_mend(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
+void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
 {
     ce_need bounded = *need;
     if (!bounded.toolkits.len)

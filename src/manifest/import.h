@@ -15,7 +15,7 @@ typedef struct {
 } ce_import;
 
 /* `product` and `label` are what the file's place and name say, or NULL; its content wins. Any
- * doubtful record refuses the whole file. */
+ * suspect record refuses the whole file. */
 ce_error *ce_import_redist(ce_ctx *ctx, const char *text, const char *product, const char *label,
                            ce_import *out);
 

@@ -5,7 +5,7 @@
 #include "net/libcurl.h"
 #include "platform/os.h"
 
-enum { DEFAULT_PATIENCE = 30, LONGEST_PATIENCE = 3600 };
+enum { DEFAULT_TIMEOUT = 30, LONGEST_TIMEOUT = 3600 };
 
 bool ce_net_is_url(const char *location)
 {
@@ -56,7 +56,7 @@ ce_error *ce_net_open(ce_ctx *ctx, ce_net *out)
 {
     *out = (ce_net){.proxy = ce_setting_value(ctx, CE_SETTING_PROXY),
                     .ca_file = ce_setting_value(ctx, CE_SETTING_CA_FILE),
-                    .patience = DEFAULT_PATIENCE};
+                    .timeout_seconds = DEFAULT_TIMEOUT};
     if (out->ca_file && !ce_is_file(out->ca_file)) {
         CE_TRY(ce_check_visible(out->ca_file));
         return ce_hint(ce_fail(CE_BAD_INPUT, "the ca-file %s is not a file", out->ca_file),
@@ -67,11 +67,11 @@ ce_error *ce_net_open(ce_ctx *ctx, ce_net *out)
         out->ca_folder = variable(ctx->arena, "SSL_CERT_DIR");
     }
     const char *text = variable(ctx->arena, "CUDAENV_TIMEOUT");
-    int64_t seconds = DEFAULT_PATIENCE;
-    if (text && (!ce_parse_count(text, &seconds) || seconds < 1 || seconds > LONGEST_PATIENCE))
+    int64_t seconds = DEFAULT_TIMEOUT;
+    if (text && (!ce_parse_count(text, &seconds) || seconds < 1 || seconds > LONGEST_TIMEOUT))
         return ce_fail(CE_USAGE, "CUDAENV_TIMEOUT must be a number of seconds from 1 to %d",
-                       LONGEST_PATIENCE);
-    out->patience = (int)seconds;
+                       LONGEST_TIMEOUT);
+    out->timeout_seconds = (int)seconds;
     return ce_curl_load();
 }
 

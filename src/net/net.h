@@ -15,7 +15,7 @@ char *ce_net_display(ce_arena *arena, const char *location);
 typedef struct {
     const char *proxy; /* NULL leaves it to the usual variables */
     const char *ca_file, *ca_folder;
-    int patience; /* seconds of silence after which a connection counts as cut */
+    int timeout_seconds; /* seconds of silence after which a connection counts as cut */
 } ce_net;
 
 /* Loads libcurl if need be. Call it on the context's thread. */

@@ -17,7 +17,7 @@ typedef struct {
     char *piece;
     size_t filled;
     int64_t passed_on, heard; /* times */
-    int patience;
+    int timeout_seconds;
     bool in_body, stalled;
 } request;
 
@@ -112,7 +112,7 @@ static int on_tick(void *state, curl_off_t a, curl_off_t b, curl_off_t c, curl_o
     int64_t now = ce_os_now_ms();
     if (r->filled && now - r->passed_on >= PIECE_MS)
         pass_on(r);
-    r->stalled = !r->filled && now - r->heard > (int64_t)r->patience * 1000;
+    r->stalled = !r->filled && now - r->heard > (int64_t)r->timeout_seconds * 1000;
     return r->stalled || r->response.error || ce_transfer_cancelled(r->transfer);
 }
 
@@ -122,8 +122,9 @@ static void configure(CURL *curl, const ce_net *net, request *r)
     ce_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     ce_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     ce_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)PIECE_SIZE);
-    ce_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT,
-                        (long)CE_MAX(net->patience / 3, CE_MIN(net->patience, CONNECT_SECONDS)));
+    ce_curl.easy_setopt(
+        curl, CURLOPT_CONNECTTIMEOUT,
+        (long)CE_MAX(net->timeout_seconds / 3, CE_MIN(net->timeout_seconds, CONNECT_SECONDS)));
     ce_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, r->response.reason);
     ce_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     ce_curl.easy_setopt(curl, CURLOPT_HEADERDATA, r);
@@ -174,7 +175,7 @@ ce_response ce_net_request(ce_arena *arena, const ce_net *net, ce_transfer *tran
     request r = {.arena = arena,
                  .transfer = transfer,
                  .piece = ce_realloc(NULL, PIECE_SIZE),
-                 .patience = net->patience};
+                 .timeout_seconds = net->timeout_seconds};
     struct curl_slist *headers = NULL;
     configure(curl, net, &r);
     const char *system_proxy = net->proxy ? NULL : ce_system_proxy(arena, url);

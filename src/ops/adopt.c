@@ -87,16 +87,16 @@ static ce_error *check_name_is_free(ce_ctx *ctx, const ce_env *env)
                    "give this one another name, as in `--name %s-system`", env->name);
 }
 
-static ce_error *publish(ce_ctx *ctx, ce_slot *slot, const ce_env *env)
+static ce_error *publish(ce_ctx *ctx, ce_transaction *transaction, const ce_env *env)
 {
     const char *staged = NULL;
     ce_tree tree = {.index.arena = ctx->arena};
     CE_TRY(check_name_is_free(ctx, env));
     ce_env_add_scripts(ctx, env, &tree);
     ce_tree_put(&tree, (ce_node){.path = CE_RECEIPT_PATH, .text = ce_env_receipt(ctx->arena, env)});
-    CE_TRY(ce_slot_stage(slot, &staged));
+    CE_TRY(ce_transaction_stage(transaction, &staged));
     CE_TRY(ce_tree_build(ctx, &tree, staged));
-    return ce_slot_publish(slot);
+    return ce_transaction_publish(transaction);
 }
 
 static ce_error *check_adoptable(ce_ctx *ctx, const ce_survey *survey)
@@ -137,9 +137,9 @@ ce_error *ce_adopt(ce_ctx *ctx, const char *path, const char *name, ce_machines 
     out->prefix = survey.prefix;
     CE_TRY(ce_env_check_usable(ctx, out));
     CE_TRY(ce_home_prepare(ctx));
-    ce_slot *slot = NULL;
-    CE_TRY(ce_slot_open(ctx, plan.name, &slot));
-    ce_error *err = publish(ctx, slot, out);
-    ce_slot_close(slot);
+    ce_transaction *transaction = NULL;
+    CE_TRY(ce_transaction_open(ctx, plan.name, &transaction));
+    ce_error *err = publish(ctx, transaction, out);
+    ce_transaction_close(transaction);
     return err;
 }

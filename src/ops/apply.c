@@ -13,7 +13,7 @@ static const char fingerprint_key[] = "fingerprint";
 typedef struct {
     ce_ctx *ctx;
     ce_store *store;
-    ce_slot *slot;
+    ce_transaction *transaction;
     ce_item *items;
     size_t count;
     ce_applied *result;
@@ -183,19 +183,19 @@ static ce_error *build(job *j, ce_plan *plan)
     ce_tree tree = {.index.arena = ctx->arena};
     const char *staged = NULL;
     CE_TRY(arrange(j, env, &tree));
-    CE_TRY(ce_slot_stage(j->slot, &staged));
+    CE_TRY(ce_transaction_stage(j->transaction, &staged));
     CE_TRY(stage(j, env, &tree, staged));
     const char *receipt = ce_env_receipt(ctx->arena, env);
     CE_TRY(ce_write_file(ce_path(ctx->arena, staged, CE_RECEIPT_PATH), receipt, strlen(receipt)));
     if (ce_os_interrupted())
         return ce_fail(CE_INTERRUPTED, "interrupted");
-    CE_TRY(ce_slot_publish(j->slot));
+    CE_TRY(ce_transaction_publish(j->transaction));
     j->result->changed = true;
     j->result->downloaded = cost.download;
     return NULL;
 }
 
-static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *overtaken)
+static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *changed_meanwhile)
 {
     ce_env old;
     ce_error *err = ce_env_read(ctx, ce_env_for_plan(ctx, plan).folder, &old);
@@ -203,10 +203,11 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *overt
         return err;
     bool exists = ce_ok(err);
     if (!exists || !old.adopted) {
-        *overtaken = plan->request.base &&
-                     !ce_streq(plan->request.base, exists ? ce_env_fingerprint(&old) : "");
-        return *overtaken ? ce_fail(CE_BUSY, "another process changed %s meanwhile", plan->name)
-                          : NULL;
+        *changed_meanwhile = plan->request.base &&
+                             !ce_streq(plan->request.base, exists ? ce_env_fingerprint(&old) : "");
+        return *changed_meanwhile
+                   ? ce_fail(CE_BUSY, "another process changed %s meanwhile", plan->name)
+                   : NULL;
     }
     return ce_hint(
         ce_fail(CE_EXISTS,
@@ -225,14 +226,14 @@ ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, bool rebuild, ce_applied *ou
     CE_TRY(ce_home_prepare(ctx));
     ce_error *err = ce_store_open(ctx, CE_LOCK_SHARED, &j.store);
     if (!err)
-        err = ce_slot_open(ctx, plan->name, &j.slot);
+        err = ce_transaction_open(ctx, plan->name, &j.transaction);
     if (!err)
-        err = check_replaceable(ctx, plan, &out->overtaken);
+        err = check_replaceable(ctx, plan, &out->changed_meanwhile);
     if (!err && !rebuild && read_if_applied(ctx, plan, &out->env))
         err = keep_request(ctx, &out->env, plan);
     else if (!err)
         err = build(&j, plan);
-    ce_slot_close(j.slot);
+    ce_transaction_close(j.transaction);
     ce_store_close(j.store);
     return err;
 }

@@ -127,34 +127,34 @@ ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folde
 
 /* One archive at a time lies loose, so the home needs room only for the largest. */
 static ce_error *fill_bundle(ce_ctx *ctx, const ce_workspace *work, const ce_lockfile *lock,
-                             ce_pack_writer *writer, ce_gathered *sum)
+                             ce_bundle_writer *writer, ce_gathered *sum)
 {
     const char *loose = ce_path(ctx->arena, work->folder, "file");
     const char *text = ce_lockfile_text(ctx->arena, lock);
     CE_TRY(ce_write_file(loose, text, strlen(text)));
-    CE_TRY(ce_pack_add(writer, CE_LOCK_FILE, loose));
+    CE_TRY(ce_bundle_add(writer, CE_LOCK_FILE, loose));
     wanted_files files = files_of(ctx->arena, lock);
     for (size_t i = 0; i < files.len; i++, sum->files++) {
         CE_TRY(ce_os_remove(loose));
         CE_TRY(fetch(ctx, work->store, &files.at[i], loose, sum));
-        CE_TRY(ce_pack_add(writer, files.at[i].path, loose));
+        CE_TRY(ce_bundle_add(writer, files.at[i].path, loose));
     }
-    return ce_pack_finish(writer);
+    return ce_bundle_finish(writer);
 }
 
-ce_error *ce_bundle_write(ce_ctx *ctx, const ce_lockfile *lock, const char *path, ce_gathered *out)
+ce_error *ce_make_bundle(ce_ctx *ctx, const ce_lockfile *lock, const char *path, ce_gathered *out)
 {
     *out = (ce_gathered){0};
     const char *staged = ce_format(ctx->arena, "%s.part", path);
-    ce_pack_writer *writer = NULL;
+    ce_bundle_writer *writer = NULL;
     ce_workspace work;
     ce_error_free(ce_os_remove(staged));
     ce_error *err = ce_workspace_open(ctx, &work);
     if (!err)
-        err = ce_pack_create(staged, &writer);
+        err = ce_bundle_create(staged, &writer);
     if (!err)
         err = fill_bundle(ctx, &work, lock, writer, out);
-    ce_pack_close(writer);
+    ce_bundle_close(writer);
     ce_workspace_close(&work);
     if (!err)
         err = ce_os_rename(staged, path);

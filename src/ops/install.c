@@ -133,7 +133,7 @@ ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machine
             tell(ctx, &plan, &told);
         }
         ce_error *err = ce_apply_plan(ctx, &plan, asked.force, out);
-        if (out->overtaken) {
+        if (out->changed_meanwhile) {
             ce_error_free(err);
             CE_TRY(ce_plan_install(ctx, &asked, machines, &plan));
             continue;

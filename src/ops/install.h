@@ -22,10 +22,11 @@ ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines ma
 
 typedef struct {
     ce_env env;
-    bool changed;        /* false when the environment already held the plan */
-    int64_t downloaded;  /* the size of the archives that the store lacked */
-    bool overtaken;      /* with CE_BUSY: another install changed the environment since the plan */
-    ce_strs unreachable; /* after CE_UNREACHABLE, the sources at fault */
+    bool changed;           /* false when the environment already held the plan */
+    int64_t downloaded;     /* the size of the archives that the store lacked */
+    bool changed_meanwhile; /* with CE_BUSY: another install changed the environment since the plan
+                             */
+    ce_strs unreachable;    /* after CE_UNREACHABLE, the sources at fault */
 } ce_applied;
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */

@@ -62,8 +62,8 @@ static ce_request without_paths(ce_arena *arena, const ce_request *request)
     return portable;
 }
 
-ce_error *ce_lock_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                       const ce_lockfile *previous, ce_lockfile *out)
+ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
+                           const ce_lockfile *previous, ce_lockfile *out)
 {
     *out = (ce_lockfile){.request = without_paths(ctx->arena, request)};
     ce_request asked = *request;
@@ -90,7 +90,7 @@ ce_error *ce_lock_make(ce_ctx *ctx, const ce_request *request, ce_machines machi
     return NULL;
 }
 
-ce_error *ce_lock_load(ce_ctx *ctx, const char *path, ce_lockfile *out)
+ce_error *ce_lockfile_load(ce_ctx *ctx, const char *path, ce_lockfile *out)
 {
     path = ce_os_absolute(ctx->arena, path);
     CE_TRY(ce_lockfile_read(ctx, path, path, out));

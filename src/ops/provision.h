@@ -6,11 +6,11 @@
 
 /* A pinned plan for each machine. Hashes that the manifest lacks come from `previous`, or else from
  * downloading the file. */
-ce_error *ce_lock_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                       const ce_lockfile *previous, ce_lockfile *out);
+ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
+                           const ce_lockfile *previous, ce_lockfile *out);
 
 /* Reads a lock. Archives that were given with --from are looked for beside it. */
-ce_error *ce_lock_load(ce_ctx *ctx, const char *path, ce_lockfile *out);
+ce_error *ce_lockfile_load(ce_ctx *ctx, const char *path, ce_lockfile *out);
 
 typedef struct {
     const char *file; /* a lock or a bundle */
@@ -27,7 +27,7 @@ typedef struct {
     int64_t bytes; /* of the added ones */
 } ce_gathered;
 
-ce_error *ce_bundle_write(ce_ctx *ctx, const ce_lockfile *lock, const char *path, ce_gathered *out);
+ce_error *ce_make_bundle(ce_ctx *ctx, const ce_lockfile *lock, const char *path, ce_gathered *out);
 
 /* Adds to the folder each archive that it lacks or holds damaged, counting in `sum`. */
 ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folder,

@@ -31,7 +31,7 @@ static const char *folder_of(ce_ctx *ctx, const char *name)
 /* Fails on a receipt that cannot be read, since then nobody knows what is in use. */
 static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
 {
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     ce_strs names = own_names(ctx);
     for (size_t i = 0; i < names.len; i++) {
         ce_env env;
@@ -54,7 +54,7 @@ static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
     if (!err)
         err = ce_store_collect(store, used, only, freed);
     if (!err && !only)
-        ce_slots_clean(ctx);
+        ce_transactions_clean(ctx);
     ce_store_close(store);
     return err;
 }
@@ -90,20 +90,20 @@ static ce_error *find_own(ce_ctx *ctx, const char *typed, const char **name)
 ce_error *ce_remove_env(ce_ctx *ctx, const char *name, ce_removed *out)
 {
     *out = (ce_removed){0};
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     CE_TRY(find_own(ctx, name, &out->name));
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));
-    ce_slot *slot = NULL;
-    CE_TRY(ce_slot_open(ctx, out->name, &slot));
+    ce_transaction *transaction = NULL;
+    CE_TRY(ce_transaction_open(ctx, out->name, &transaction));
     ce_env env;
     ce_strs entries = {0};
     if (ce_ok(ce_env_read(ctx, folder_of(ctx, out->name), &env))) {
         add_entries(ctx->arena, &env.plan, &entries);
         out->adopted = env.adopted ? env.prefix : NULL;
     }
-    ce_error *err = ce_slot_remove(slot);
-    ce_slot_close(slot);
+    ce_error *err = ce_transaction_remove(transaction);
+    ce_transaction_close(transaction);
     if (err)
         return err;
     if (ce_streq(ce_env_default_name(ctx), out->name))

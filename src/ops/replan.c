@@ -107,7 +107,7 @@ static bool read_installed(ce_ctx *ctx, const char *name, ce_env *env)
 ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                           ce_plan *out)
 {
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     ce_request asked = *request;
     asked.base = "";
     CE_TRY(ce_identify_files(ctx, &asked));

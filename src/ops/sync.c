@@ -9,18 +9,18 @@ typedef struct {
     ce_ctx *ctx;
     const ce_sync_request *request;
     ce_machines machines;
-    ce_pack pack; /* its path is NULL for a plain lock */
+    ce_bundle pack; /* its path is NULL for a plain lock */
     ce_workspace work;
 } syncing;
 
 static ce_error *read_bundled_lock(syncing *s, ce_lockfile *lock)
 {
     ce_arena *arena = s->ctx->arena;
-    CE_TRY(ce_pack_open(arena, s->request->file, &s->pack));
+    CE_TRY(ce_bundle_open(arena, s->request->file, &s->pack));
     char *folder = NULL;
     CE_TRY(ce_make_temp_folder(arena, ce_os_folder(arena, CE_FOLDER_TEMP), "cudaenv-", &folder));
     const char *path = ce_path(arena, folder, CE_LOCK_FILE);
-    ce_error *err = ce_pack_extract(&s->pack, CE_LOCK_FILE, path);
+    ce_error *err = ce_bundle_extract(&s->pack, CE_LOCK_FILE, path);
     if (!err)
         err = ce_lockfile_read(s->ctx, path, s->request->file, lock);
     return ce_first(err, ce_remove_tree(folder));
@@ -43,7 +43,7 @@ static ce_error *unpack_bundle(syncing *s, const ce_plan *plan)
         if ((item.entry && !s->request->force) || ce_exists(path))
             continue;
         CE_TRY(ce_make_folders(ce_path_parent(ctx->arena, path)));
-        CE_TRY(ce_pack_extract(&s->pack, name, path));
+        CE_TRY(ce_bundle_extract(&s->pack, name, path));
     }
     return NULL;
 }
@@ -55,8 +55,8 @@ static ce_error *choose(syncing *s, ce_plan *plan)
     ce_locked chosen;
     if (request->name)
         CE_TRY(ce_check_name(request->name));
-    CE_TRY(ce_pack_recognise(request->file) ? read_bundled_lock(s, &lock)
-                                            : ce_lock_load(s->ctx, request->file, &lock));
+    CE_TRY(ce_bundle_recognise(request->file) ? read_bundled_lock(s, &lock)
+                                              : ce_lockfile_load(s->ctx, request->file, &lock));
     CE_TRY(ce_lockfile_choose(s->ctx->arena, &lock, s->machines, request->force, &chosen));
     *plan = chosen.plan;
     plan->name = request->name ? request->name : plan->name;

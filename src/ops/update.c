@@ -94,7 +94,7 @@ ce_error *ce_update_store(ce_ctx *ctx, ce_imports *imports)
     if (!imports->len)
         return NULL;
     CE_TRY(ce_home_prepare(ctx));
-    ce_lock *lock = NULL;
+    ce_file_lock *lock = NULL;
     CE_TRY(ce_os_lock(&lock, ce_home_path(ctx, "manifest.lock"), CE_LOCK_ALONE, true));
     /* Another update may have finished meanwhile, so the overlay is read again under the lock. */
     ctx->manifest = NULL;

@@ -108,33 +108,33 @@ static bool shares_damage(const ce_verification *a, const ce_verification *b)
     return false;
 }
 
-static ce_error *rebuild(ce_ctx *ctx, const ce_env *env, ce_strs *mended)
+static ce_error *rebuild(ce_ctx *ctx, const ce_env *env, ce_strs *repaired)
 {
     ce_plan plan = env->plan;
     ce_applied applied;
     CE_TRY(discard_ruined(ctx, env));
     CE_TRY(ce_context(ce_apply_plan(ctx, &plan, true, &applied), "repairing %s", env->name));
-    CE_PUSH(ctx->arena, *mended, env->name);
+    CE_PUSH(ctx->arena, *repaired, env->name);
     return NULL;
 }
 
-static ce_error *adopt_again(ce_ctx *ctx, const ce_env *env, ce_strs *mended)
+static ce_error *adopt_again(ce_ctx *ctx, const ce_env *env, ce_strs *repaired)
 {
     ce_machines machines;
     ce_env renewed;
     CE_TRY(ce_machines_load(ctx, &machines));
     CE_TRY(ce_adopt(ctx, env->prefix, env->name, machines, &renewed));
-    CE_PUSH(ctx->arena, *mended, env->name);
+    CE_PUSH(ctx->arena, *repaired, env->name);
     return NULL;
 }
 
-ce_error *ce_repair(ce_ctx *ctx, const ce_env *env, const ce_verification *found, ce_strs *mended)
+ce_error *ce_repair(ce_ctx *ctx, const ce_env *env, const ce_verification *found, ce_strs *repaired)
 {
     if (env->site)
         return ce_hint(ce_fail(CE_DENIED, "%s belongs to the site, and is read-only", env->name),
                        "ask its administrator to run `cudaenv verify %s --repair`", env->name);
     if (env->adopted)
-        return adopt_again(ctx, env, mended);
+        return adopt_again(ctx, env, repaired);
     ce_envs envs;
     CE_TRY(ce_envs_list(ctx, &envs));
     /* The environment that was asked for comes last: should the repair be cut short, it is still
@@ -146,7 +146,7 @@ ce_error *ce_repair(ce_ctx *ctx, const ce_env *env, const ce_verification *found
             continue;
         CE_TRY(ce_verify(ctx, other, &state));
         if (shares_damage(&state, found))
-            CE_TRY(rebuild(ctx, other, mended));
+            CE_TRY(rebuild(ctx, other, repaired));
     }
-    return rebuild(ctx, env, mended);
+    return rebuild(ctx, env, repaired);
 }

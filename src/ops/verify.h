@@ -1,4 +1,4 @@
-/* Checking an environment's files, and mending them. */
+/* Checking an environment's files, and repairing them. */
 #pragma once
 
 #include "prefix/check.h"
@@ -21,5 +21,6 @@ typedef struct {
 ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out);
 
 /* Unpacks again the store entries of the environment that are damaged, and links it anew, along
- * with every other that has damage from the same entries. `mended` names them all. */
-ce_error *ce_repair(ce_ctx *ctx, const ce_env *env, const ce_verification *found, ce_strs *mended);
+ * with every other that has damage from the same entries. `repaired` names them all. */
+ce_error *ce_repair(ce_ctx *ctx, const ce_env *env, const ce_verification *found,
+                    ce_strs *repaired);

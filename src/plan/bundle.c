@@ -30,7 +30,7 @@ enum {
 
 static const char zeros[2 * BLOCK];
 
-struct ce_pack_writer {
+struct ce_bundle_writer {
     ce_file *file;
     ce_hash *hash;
 };
@@ -53,7 +53,7 @@ static ce_error *copy_range(const char *path, int64_t offset, int64_t size, sink
     return ce_first(err, ce_os_close(file));
 }
 
-ce_error *ce_pack_create(const char *path, ce_pack_writer **out)
+ce_error *ce_bundle_create(const char *path, ce_bundle_writer **out)
 {
     *out = ce_calloc(sizeof **out);
     (*out)->hash = ce_hash_new(CE_XXH3);
@@ -62,12 +62,12 @@ ce_error *ce_pack_create(const char *path, ce_pack_writer **out)
 
 static ce_error *put_in_tar(void *state, const void *bytes, size_t size)
 {
-    ce_pack_writer *writer = state;
+    ce_bundle_writer *writer = state;
     ce_hash_add(writer->hash, bytes, size);
     return ce_os_write(writer->file, bytes, size);
 }
 
-static ce_error *pad(ce_pack_writer *writer, int64_t size)
+static ce_error *pad(ce_bundle_writer *writer, int64_t size)
 {
     return put_in_tar(writer, zeros, (size_t)((BLOCK - size % BLOCK) % BLOCK));
 }
@@ -82,7 +82,7 @@ static void put_number(unsigned char *field, size_t width, uint64_t number)
 }
 
 /* By hand: libarchive's tar writer links in all its other writers, and with them libxml2. */
-static ce_error *put_header(ce_pack_writer *writer, const char *name, char type, int64_t size)
+static ce_error *put_header(ce_bundle_writer *writer, const char *name, char type, int64_t size)
 {
     unsigned char header[BLOCK] = {0};
     memcpy(header, name, CE_MIN(strlen(name) + 1, NAME_SIZE));
@@ -98,7 +98,7 @@ static ce_error *put_header(ce_pack_writer *writer, const char *name, char type,
     return put_in_tar(writer, header, BLOCK);
 }
 
-ce_error *ce_pack_add(ce_pack_writer *writer, const char *name, const char *file)
+ce_error *ce_bundle_add(ce_bundle_writer *writer, const char *name, const char *file)
 {
     int64_t size = ce_os_stat(file).size, name_size = (int64_t)strlen(name) + 1;
     if (name_size > NAME_SIZE) {
@@ -111,7 +111,7 @@ ce_error *ce_pack_add(ce_pack_writer *writer, const char *name, const char *file
     return pad(writer, size);
 }
 
-ce_error *ce_pack_finish(ce_pack_writer *writer)
+ce_error *ce_bundle_finish(ce_bundle_writer *writer)
 {
     CE_TRY(put_in_tar(writer, zeros, sizeof zeros));
     char checksum[CE_HASH_TEXT_SIZE];
@@ -123,7 +123,7 @@ ce_error *ce_pack_finish(ce_pack_writer *writer)
     return err ? err : ce_os_sync(writer->file);
 }
 
-void ce_pack_close(ce_pack_writer *writer)
+void ce_bundle_close(ce_bundle_writer *writer)
 {
     if (!writer)
         return;
@@ -145,7 +145,7 @@ static bool read_trailer(const char *path, int64_t size, char trailer[TRAILER_SI
            ce_starts_with(trailer, TRAILER);
 }
 
-bool ce_pack_recognise(const char *path)
+bool ce_bundle_recognise(const char *path)
 {
     char magic[sizeof "ustar"] = "", trailer[TRAILER_SIZE + 1] = "";
     ce_file_info info = ce_os_stat(path);
@@ -173,7 +173,7 @@ static ce_error *verify(ce_arena *arena, const char *path)
 }
 
 /* Only the headers' pages are touched, so the mapping costs no memory. */
-static ce_error *list_members(ce_arena *arena, ce_pack *pack)
+static ce_error *list_members(ce_arena *arena, ce_bundle *pack)
 {
     const unsigned char *bytes = NULL;
     size_t size = 0;
@@ -187,15 +187,15 @@ static ce_error *list_members(ce_arena *arena, ce_pack *pack)
     while (result == ARCHIVE_OK && pack->members.len < MOST_MEMBERS &&
            (result = archive_read_next_header(tar, &entry)) == ARCHIVE_OK)
         CE_PUSH(arena, pack->members,
-                (ce_packed){ce_strdup(arena, archive_entry_pathname(entry)),
-                            archive_filter_bytes(tar, 0), archive_entry_size(entry)});
+                (ce_bundle_member){ce_strdup(arena, archive_entry_pathname(entry)),
+                                   archive_filter_bytes(tar, 0), archive_entry_size(entry)});
     archive_read_free(tar);
     return result == ARCHIVE_EOF ? NULL : ce_fail(CE_BAD_ARCHIVE, "the bundle's list is damaged");
 }
 
-ce_error *ce_pack_open(ce_arena *arena, const char *path, ce_pack *out)
+ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out)
 {
-    *out = (ce_pack){.path = path};
+    *out = (ce_bundle){.path = path};
     ce_error *err = verify(arena, path);
     if (!err)
         err = list_members(arena, out);
@@ -211,10 +211,10 @@ static ce_error *put_in_file(void *state, const void *bytes, size_t size)
     return ce_os_write(state, bytes, size);
 }
 
-ce_error *ce_pack_extract(const ce_pack *pack, const char *name, const char *file)
+ce_error *ce_bundle_extract(const ce_bundle *pack, const char *name, const char *file)
 {
     for (size_t i = 0; i < pack->members.len; i++) {
-        const ce_packed *member = &pack->members.at[i];
+        const ce_bundle_member *member = &pack->members.at[i];
         if (!ce_streq(member->name, name))
             continue;
         ce_file *copy = NULL;

@@ -5,29 +5,29 @@
 #include "base/error.h"
 #include "base/str.h"
 
-typedef struct ce_pack_writer ce_pack_writer;
+typedef struct ce_bundle_writer ce_bundle_writer;
 
 /* Creates a file that must not exist. Close the writer even after a failure. */
-ce_error *ce_pack_create(const char *path, ce_pack_writer **out);
-ce_error *ce_pack_add(ce_pack_writer *writer, const char *name, const char *file);
-ce_error *ce_pack_finish(ce_pack_writer *writer);
-void ce_pack_close(ce_pack_writer *writer); /* accepts NULL */
+ce_error *ce_bundle_create(const char *path, ce_bundle_writer **out);
+ce_error *ce_bundle_add(ce_bundle_writer *writer, const char *name, const char *file);
+ce_error *ce_bundle_finish(ce_bundle_writer *writer);
+void ce_bundle_close(ce_bundle_writer *writer); /* accepts NULL */
 
 typedef struct {
     const char *name;
     int64_t offset, size;
-} ce_packed;
+} ce_bundle_member;
 
 typedef struct {
     const char *path;
-    CE_VEC(ce_packed) members;
-} ce_pack;
+    CE_VEC(ce_bundle_member) members;
+} ce_bundle;
 
 /* Whether the file starts or ends as a bundle does, however damaged the rest. */
-bool ce_pack_recognise(const char *path);
+bool ce_bundle_recognise(const char *path);
 
 /* Checks every byte against the checksum, then lists the members. */
-ce_error *ce_pack_open(ce_arena *arena, const char *path, ce_pack *out);
+ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out);
 
 /* Copies a member to a new file. CE_NOT_FOUND when there is none of that name. */
-ce_error *ce_pack_extract(const ce_pack *pack, const char *name, const char *file);
+ce_error *ce_bundle_extract(const ce_bundle *pack, const char *name, const char *file);

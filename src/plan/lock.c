@@ -99,7 +99,7 @@ json_t *ce_locked_to_json(ce_arena *arena, const ce_locked *locked)
     return json;
 }
 
-json_t *ce_lock_request_to_json(const ce_request *request)
+json_t *ce_lockfile_request_to_json(const ce_request *request)
 {
     json_t *json = ce_request_to_json(request);
     json_object_del(json, "python");
@@ -125,7 +125,7 @@ char *ce_lockfile_text(ce_arena *arena, const ce_lockfile *lock)
     }
     json_t *root = ce_json_own(arena, json_object());
     ce_json_set_int(root, "format", CE_LOCK_FORMAT);
-    json_object_set_new(root, "request", ce_lock_request_to_json(&lock->request));
+    json_object_set_new(root, "request", ce_lockfile_request_to_json(&lock->request));
     json_object_set_new(root, "plans", sorted_array(plans));
     return ce_json_text(arena, root);
 }

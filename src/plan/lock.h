@@ -33,7 +33,7 @@ ce_error *ce_lockfile_add(ce_ctx *ctx, ce_lockfile *lock, const ce_plan *plan,
 
 /* The JSON forms, as new references. */
 json_t *ce_locked_to_json(ce_arena *arena, const ce_locked *locked);
-json_t *ce_lock_request_to_json(const ce_request *request);
+json_t *ce_lockfile_request_to_json(const ce_request *request);
 
 enum { CE_LOCK_FORMAT = 1 };
 

@@ -140,7 +140,7 @@ static ce_error *read_document(document *d, ce_lockfile *out)
     json_t *plans = json_object_get(d->root, "plans");
     out->request = ce_request_from_json(d->arena, json_object_get(d->root, "request"));
     json_t *known = json_pack("{si so sO?}", "format", CE_LOCK_FORMAT, "request",
-                              ce_lock_request_to_json(&out->request), "plans", plans);
+                              ce_lockfile_request_to_json(&out->request), "plans", plans);
     CE_TRY(compare(d, d->root, ce_json_own(d->arena, known), d->root, "format"));
     for (size_t i = 0; i < json_array_size(plans); i++) {
         ce_locked locked;

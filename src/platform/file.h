@@ -92,10 +92,10 @@ int64_t ce_os_free_space(const char *folder);
 /* A kernel lock on a file, which is created when absent; the process's end releases it. Two
  * locks on one file conflict within a process too. Without `wait`, a held lock gives CE_BUSY;
  * with it, Ctrl+C gives CE_INTERRUPTED. */
-typedef struct ce_lock ce_lock;
+typedef struct ce_file_lock ce_file_lock;
 typedef enum { CE_LOCK_SHARED, CE_LOCK_ALONE } ce_lock_mode;
-ce_error *ce_os_lock(ce_lock **out, const char *path, ce_lock_mode mode, bool wait);
-void ce_os_unlock(ce_lock *lock); /* accepts NULL */
+ce_error *ce_os_lock(ce_file_lock **out, const char *path, ce_lock_mode mode, bool wait);
+void ce_os_unlock(ce_file_lock *lock); /* accepts NULL */
 
 /* The rest is the same on every system, and built on the above. */
 

@@ -10,7 +10,7 @@ static const size_t allowance[CE_MEMORY_KINDS] = {
     [CE_MEMORY_XZ] = (size_t)384 * MIB,
 };
 
-struct ce_crew {
+struct ce_thread_pool {
     ce_monitor *monitor;
     ce_thread *threads[MAX_THREADS];
     int limit, started, unfinished;
@@ -19,101 +19,101 @@ struct ce_crew {
     size_t reserved[CE_MEMORY_KINDS];
 };
 
-ce_crew *ce_crew_new(int threads)
+ce_thread_pool *ce_thread_pool_new(int threads)
 {
-    ce_crew *crew = ce_calloc(sizeof *crew);
-    crew->monitor = ce_monitor_new();
-    crew->limit = CE_MAX(1, CE_MIN(threads, MAX_THREADS));
-    return crew;
+    ce_thread_pool *pool = ce_calloc(sizeof *pool);
+    pool->monitor = ce_monitor_new();
+    pool->limit = CE_MAX(1, CE_MIN(threads, MAX_THREADS));
+    return pool;
 }
 
-void ce_crew_free(ce_crew *crew)
+void ce_thread_pool_free(ce_thread_pool *pool)
 {
-    ce_monitor_enter(crew->monitor);
-    crew->closing = true;
-    ce_monitor_wake_all(crew->monitor);
-    ce_monitor_leave(crew->monitor);
-    for (int i = 0; i < crew->started; i++)
-        ce_os_thread_join(crew->threads[i]);
-    ce_monitor_free(crew->monitor);
-    free(crew);
+    ce_monitor_enter(pool->monitor);
+    pool->closing = true;
+    ce_monitor_wake_all(pool->monitor);
+    ce_monitor_leave(pool->monitor);
+    for (int i = 0; i < pool->started; i++)
+        ce_os_thread_join(pool->threads[i]);
+    ce_monitor_free(pool->monitor);
+    free(pool);
 }
 
-int ce_crew_threads(const ce_crew *crew)
+int ce_thread_pool_threads(const ce_thread_pool *pool)
 {
-    return crew->limit;
+    return pool->limit;
 }
 
 /* The link that points to `task`; for NULL, the queue's end. */
-static ce_task **link_to(ce_crew *crew, const ce_task *task)
+static ce_task **link_to(ce_thread_pool *pool, const ce_task *task)
 {
-    ce_task **link = &crew->queue;
+    ce_task **link = &pool->queue;
     while (*link && *link != task)
         link = &(*link)->next;
     return link;
 }
 
 /* Called and left inside the monitor. */
-static void take(ce_crew *crew, ce_task *task, bool run)
+static void take(ce_thread_pool *pool, ce_task *task, bool run)
 {
-    *link_to(crew, task) = task->next;
+    *link_to(pool, task) = task->next;
     if (run) {
         task->state = CE_TASK_RUNNING;
-        ce_monitor_leave(crew->monitor);
+        ce_monitor_leave(pool->monitor);
         task->run(task);
-        ce_monitor_enter(crew->monitor);
+        ce_monitor_enter(pool->monitor);
     }
     task->state = CE_TASK_IDLE;
-    crew->unfinished--;
-    ce_monitor_wake_all(crew->monitor);
+    pool->unfinished--;
+    ce_monitor_wake_all(pool->monitor);
 }
 
 static void work(void *object)
 {
-    ce_crew *crew = object;
-    ce_monitor_enter(crew->monitor);
-    while (!crew->closing) {
-        if (crew->queue)
-            take(crew, crew->queue, true);
+    ce_thread_pool *pool = object;
+    ce_monitor_enter(pool->monitor);
+    while (!pool->closing) {
+        if (pool->queue)
+            take(pool, pool->queue, true);
         else
-            ce_monitor_wait(crew->monitor, -1);
+            ce_monitor_wait(pool->monitor, -1);
     }
-    ce_monitor_leave(crew->monitor);
+    ce_monitor_leave(pool->monitor);
 }
 
-void ce_crew_submit(ce_crew *crew, ce_task *task)
+void ce_thread_pool_submit(ce_thread_pool *pool, ce_task *task)
 {
-    ce_monitor_enter(crew->monitor);
+    ce_monitor_enter(pool->monitor);
     task->state = CE_TASK_QUEUED;
     task->next = NULL;
-    *link_to(crew, NULL) = task;
-    crew->unfinished++;
-    if (crew->limit > 1 && crew->started < CE_MIN(crew->limit, crew->unfinished) &&
-        ce_ok(ce_os_thread_start(&crew->threads[crew->started], work, crew)))
-        crew->started++;
-    ce_monitor_wake_all(crew->monitor);
-    ce_monitor_leave(crew->monitor);
+    *link_to(pool, NULL) = task;
+    pool->unfinished++;
+    if (pool->limit > 1 && pool->started < CE_MIN(pool->limit, pool->unfinished) &&
+        ce_ok(ce_os_thread_start(&pool->threads[pool->started], work, pool)))
+        pool->started++;
+    ce_monitor_wake_all(pool->monitor);
+    ce_monitor_leave(pool->monitor);
 }
 
-static void finish(ce_crew *crew, ce_task *task, bool wanted)
+static void finish(ce_thread_pool *pool, ce_task *task, bool wanted)
 {
-    ce_monitor_enter(crew->monitor);
+    ce_monitor_enter(pool->monitor);
     /* With one job, or where no thread can start, the caller does the work. */
-    if (task->state == CE_TASK_QUEUED && (!wanted || !crew->started))
-        take(crew, task, wanted);
+    if (task->state == CE_TASK_QUEUED && (!wanted || !pool->started))
+        take(pool, task, wanted);
     while (task->state != CE_TASK_IDLE)
-        ce_monitor_wait(crew->monitor, -1);
-    ce_monitor_leave(crew->monitor);
+        ce_monitor_wait(pool->monitor, -1);
+    ce_monitor_leave(pool->monitor);
 }
 
-void ce_crew_await(ce_crew *crew, ce_task *task)
+void ce_thread_pool_await(ce_thread_pool *pool, ce_task *task)
 {
-    finish(crew, task, true);
+    finish(pool, task, true);
 }
 
-void ce_crew_withdraw(ce_crew *crew, ce_task *task)
+void ce_thread_pool_withdraw(ce_thread_pool *pool, ce_task *task)
 {
-    finish(crew, task, false);
+    finish(pool, task, false);
 }
 
 typedef struct {
@@ -149,43 +149,44 @@ static void help(ce_task *task)
     run_loop(((helper *)task)->shared);
 }
 
-ce_error *ce_crew_each(ce_crew *crew, size_t count, ce_error *(*step)(void *state, size_t index),
-                       void *state)
+ce_error *ce_thread_pool_each(ce_thread_pool *pool, size_t count,
+                              ce_error *(*step)(void *state, size_t index), void *state)
 {
     loop shared = {.monitor = ce_monitor_new(), .count = count, .step = step, .state = state};
     helper helpers[MAX_THREADS];
-    size_t threads = CE_MIN(count, (size_t)crew->limit);
+    size_t threads = CE_MIN(count, (size_t)pool->limit);
     for (size_t i = 1; i < threads; i++) {
         helpers[i] = (helper){.task.run = help, .shared = &shared};
-        ce_crew_submit(crew, &helpers[i].task);
+        ce_thread_pool_submit(pool, &helpers[i].task);
     }
     run_loop(&shared);
     for (size_t i = 1; i < threads; i++)
-        ce_crew_withdraw(crew, &helpers[i].task);
+        ce_thread_pool_withdraw(pool, &helpers[i].task);
     ce_monitor_free(shared.monitor);
     return shared.error;
 }
 
-bool ce_crew_reserve(ce_crew *crew, ce_memory_kind kind, size_t bytes, ce_reserve_mode mode)
+bool ce_thread_pool_reserve(ce_thread_pool *pool, ce_memory_kind kind, size_t bytes,
+                            ce_reserve_mode mode)
 {
-    ce_monitor_enter(crew->monitor);
-    size_t *reserved = &crew->reserved[kind];
+    ce_monitor_enter(pool->monitor);
+    size_t *reserved = &pool->reserved[kind];
     while (mode == CE_RESERVE_WAIT && *reserved && *reserved + bytes > allowance[kind])
-        ce_monitor_wait(crew->monitor, -1);
+        ce_monitor_wait(pool->monitor, -1);
     /* What is only for speed leaves room for another archive to start. */
     bool granted = mode != CE_RESERVE_IF_FREE || *reserved + bytes <= allowance[kind] / 8 * 7;
     if (granted)
         *reserved += bytes;
-    ce_monitor_leave(crew->monitor);
+    ce_monitor_leave(pool->monitor);
     return granted;
 }
 
-void ce_crew_release(ce_crew *crew, ce_memory_kind kind, size_t bytes)
+void ce_thread_pool_release(ce_thread_pool *pool, ce_memory_kind kind, size_t bytes)
 {
-    ce_monitor_enter(crew->monitor);
-    crew->reserved[kind] -= bytes;
-    ce_monitor_wake_all(crew->monitor);
-    ce_monitor_leave(crew->monitor);
+    ce_monitor_enter(pool->monitor);
+    pool->reserved[kind] -= bytes;
+    ce_monitor_wake_all(pool->monitor);
+    ce_monitor_leave(pool->monitor);
 }
 
 ce_error *ce_interruption(void)

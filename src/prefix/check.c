@@ -66,9 +66,9 @@ ce_error *ce_check_files(ce_ctx *ctx, const char *folder, ce_made_files files, c
 {
     *damage = ce_alloc(ctx->arena, (files.len + 1) * sizeof **damage);
     checker c = {folder, files, *damage};
-    ce_crew *crew = ce_crew_new(ce_jobs(ctx));
-    ce_error *err = ce_crew_each(crew, files.len, check_one, &c);
-    ce_crew_free(crew);
+    ce_thread_pool *pool = ce_thread_pool_new(ce_jobs(ctx));
+    ce_error *err = ce_thread_pool_each(pool, files.len, check_one, &c);
+    ce_thread_pool_free(pool);
     return err;
 }
 

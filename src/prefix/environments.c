@@ -75,7 +75,7 @@ static int by_version(const void *left, const void *right)
 ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
 {
     *out = (ce_envs){0};
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     CE_TRY(list_home(ctx, ce_home_path(ctx, ""), out));
     if (ce_site_home(ctx))
         warn_of(ctx, list_home(ctx, ce_site_home(ctx), out));
@@ -178,7 +178,7 @@ static ce_error *select_only(ce_ctx *ctx, ce_env *out)
 
 ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out)
 {
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     ce_pin pin;
     CE_TRY(ce_pin_find(ctx, &pin));
     if (pin.file)
@@ -193,7 +193,7 @@ ce_error *ce_env_select(ce_ctx *ctx, const char *name, ce_env *out)
     const char *active = ce_env_active_name(ctx);
     if (!name && !active)
         return ce_env_select_for_folder(ctx, out);
-    ce_slots_recover(ctx);
+    ce_transactions_recover(ctx);
     return name ? select_named(ctx, name, out) : select_active(ctx, active, out);
 }
 

@@ -40,7 +40,7 @@ ce_error *ce_made_files_read(ce_arena *arena, const char *folder, ce_made_files 
     const char *path = ce_path(arena, folder, CE_FILES_PATH);
     char *rows = NULL;
     CE_TRY(ce_listing_read(arena, path, "cudaenv-files", &rows));
-    for (ce_row row; ce_listing_next(&rows, &row);) {
+    for (ce_listing_row row; ce_listing_next(&rows, &row);) {
         ce_member file;
         if (!ce_listing_member(&row, &file))
             return ce_fail(CE_BAD_INPUT, "%s is damaged", path);

@@ -209,10 +209,10 @@ ce_error *ce_tree_build(ce_ctx *ctx, const ce_tree *tree, const char *folder)
     CE_TRY(place_nodes(&b, tree));
     CE_TRY(make_parent(&b, arena, CE_FILES_PATH));
 
-    ce_crew *crew = ce_crew_new(CE_MIN(ce_jobs(ctx), MAX_LINKERS));
+    ce_thread_pool *pool = ce_thread_pool_new(CE_MIN(ce_jobs(ctx), MAX_LINKERS));
     size_t steps = (b.tree.nodes.len + FILES_PER_STEP - 1) / FILES_PER_STEP;
-    ce_error *err = ce_crew_each(crew, steps, make_files, &b);
-    ce_crew_free(crew);
+    ce_error *err = ce_thread_pool_each(pool, steps, make_files, &b);
+    ce_thread_pool_free(pool);
     CE_TRY(err);
 
     ce_buf listing = ce_listing_start(arena, "cudaenv-files");

@@ -173,7 +173,7 @@ ce_error *ce_project_read(ce_arena *arena, const char *path, ce_project *out)
     CE_TRY(ce_read_merged(arena, path, LARGEST_PROJECT, &text));
     ce_error *err = take_text(&r, text);
     if (err && !err->hint)
-        ce_hint(err, "mend that line; `cudaenv help lock` lists the keys");
+        ce_hint(err, "fix that line; `cudaenv help lock` lists the keys");
     *out = r.project;
     return ce_context(err, "%s", ce_os_native_path(arena, path));
 }

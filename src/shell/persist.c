@@ -141,7 +141,7 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *env)
 
 static ce_error *replace_persisted(ce_ctx *ctx, const ce_env *env)
 {
-    ce_lock *lock = NULL;
+    ce_file_lock *lock = NULL;
     CE_TRY(ce_home_prepare(ctx));
     CE_TRY(ce_make_folders(ce_home_path(ctx, "locks")));
     CE_TRY(ce_os_lock(&lock, ce_home_path(ctx, "locks/persisted"), CE_LOCK_ALONE, true));

@@ -222,7 +222,7 @@ static ce_error *download(ce_store *store, job_list *jobs)
 ce_error *ce_conda_client_fetch(ce_store *store, ce_job **jobs, size_t count)
 {
     ce_arena *arena = store->ctx->arena;
-    ce_lock *lock = NULL;
+    ce_file_lock *lock = NULL;
     if (!ce_ok(ce_store_lock_archive(arena, store, "conda", false, &lock))) {
         ce_note(store->ctx, "Waiting for another cudaenv that is downloading conda packages");
         CE_TRY(ce_store_lock_archive(arena, store, "conda", true, &lock));

@@ -5,7 +5,7 @@
 
 enum { PIECE_SIZE = 256 * 1024, SNIFF_SIZE = 64 };
 
-static void add_to_hashes(ce_intake *in, const void *bytes, size_t size)
+static void add_to_hashes(ce_download *in, const void *bytes, size_t size)
 {
     ce_hash_add(in->sha256, bytes, size);
     if (in->md5)
@@ -14,10 +14,10 @@ static void add_to_hashes(ce_intake *in, const void *bytes, size_t size)
 
 static bool is_stopped(void *state)
 {
-    return ce_spool_look(((ce_intake *)state)->job->spool).stopped;
+    return ce_spool_look(((ce_download *)state)->job->spool).stopped;
 }
 
-static ce_error *hash_what_is_held(ce_intake *in)
+static ce_error *hash_what_is_held(ce_download *in)
 {
     char *piece = ce_realloc(NULL, PIECE_SIZE);
     ce_error *err = NULL;
@@ -45,7 +45,7 @@ static bool looks_like_a_page(const char *bytes, size_t size)
     return at < size && bytes[at] == '<';
 }
 
-static ce_error *wrong_file(const ce_intake *in, ce_error *err, const char *start, size_t size)
+static ce_error *wrong_file(const ce_download *in, ce_error *err, const char *start, size_t size)
 {
     if (looks_like_a_page(start, size))
         return ce_hint(err, "a web page came instead of the archive; if the network or the mirror "
@@ -55,15 +55,15 @@ static ce_error *wrong_file(const ce_intake *in, ce_error *err, const char *star
                                 : "the file is damaged or is another one; get it again");
 }
 
-static ce_error *changed(ce_intake *in)
+static ce_error *changed(ce_download *in)
 {
-    in->doubtful = true;
+    in->restart = true;
     return ce_hint(ce_fail(CE_DOWNLOAD, "the file changed on the server during the download"),
                    "try again");
 }
 
 /* A server that cannot resume sends again what is held, and the decoder has read that already. */
-static ce_error *compare(ce_intake *in, int64_t offset, const void *bytes, size_t size)
+static ce_error *compare(ce_download *in, int64_t offset, const void *bytes, size_t size)
 {
     char *held = ce_realloc(NULL, size);
     size_t got = 0;
@@ -77,7 +77,7 @@ static ce_error *compare(ce_intake *in, int64_t offset, const void *bytes, size_
 static ce_error *receive(void *state, int64_t offset, const void *bytes, size_t size, int64_t total)
 {
     const int64_t limit = (int64_t)32 << 30;
-    ce_intake *in = state;
+    ce_download *in = state;
     int64_t expected = in->job->item->size, most = expected ? expected : limit;
     if (CE_MAX(total, offset + (int64_t)size) > most)
         return wrong_file(in,
@@ -96,12 +96,12 @@ static ce_error *receive(void *state, int64_t offset, const void *bytes, size_t 
 
 static void retrying(void *state, const char *reason)
 {
-    ce_intake *in = state;
+    ce_download *in = state;
     in->resumed |= in->held > 0;
     ce_job_note(in->job, reason);
 }
 
-static ce_error *download(ce_intake *in)
+static ce_error *download(ce_download *in)
 {
     const ce_item *item = in->job->item;
     ce_transfer transfer = {.url = in->url,
@@ -118,7 +118,7 @@ static ce_error *download(ce_intake *in)
     return transfer.offset == in->held ? NULL : changed(in);
 }
 
-static ce_error *check_hash(ce_intake *in)
+static ce_error *check_hash(ce_download *in)
 {
     const ce_item *item = in->job->item;
     char md5[CE_HASH_TEXT_SIZE] = "", start[SNIFF_SIZE];
@@ -136,13 +136,13 @@ static ce_error *check_hash(ce_intake *in)
                       in->md5 ? "MD5" : "SHA-256", seen, expected);
     else if (!expected && in->url && looks_like_a_page(start, got))
         err = ce_fail(CE_WRONG_HASH, "it is not an archive");
-    in->doubtful = err && in->resumed;
+    in->restart = err && in->resumed;
     return err ? wrong_file(in, err, start, got) : NULL;
 }
 
-void ce_intake_run(void *intake)
+void ce_download_run(void *state)
 {
-    ce_intake *in = intake;
+    ce_download *in = state;
     const ce_item *item = in->job->item;
     in->sha256 = ce_hash_new(CE_SHA256);
     in->md5 = item->md5 && !item->sha256 ? ce_hash_new(CE_MD5) : NULL;

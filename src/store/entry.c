@@ -76,7 +76,7 @@ static ce_error *read_list(ce_arena *arena, const char *store_folder, const char
     *out = (ce_entry){.name = name, .folder = ce_path(arena, store_folder, name, "files")};
     char *rows = NULL;
     CE_TRY(ce_listing_read(arena, path, "cudaenv-entry", &rows));
-    for (ce_row row; ce_listing_next(&rows, &row);) {
+    for (ce_listing_row row; ce_listing_next(&rows, &row);) {
         ce_member member;
         if (ce_listing_member(&row, &member))
             CE_PUSH(arena, out->members, member);

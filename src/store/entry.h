@@ -17,7 +17,7 @@ struct ce_store {
     const char *site_folder; /* or NULL */
     bool keep_archives;
     bool trusting; /* an entry is taken to be intact */
-    ce_lock *lock;
+    ce_file_lock *lock;
 };
 
 /* Names the archive's lock, download and staging folder. */
@@ -35,4 +35,4 @@ ce_error *ce_entry_publish(ce_arena *arena, const ce_store *store, const ce_item
 ce_error *ce_entry_remove(ce_arena *arena, const ce_store *store, const char *name);
 
 ce_error *ce_store_lock_archive(ce_arena *arena, const ce_store *store, const char *key, bool wait,
-                                ce_lock **out);
+                                ce_file_lock **out);

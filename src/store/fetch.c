@@ -128,33 +128,33 @@ static void watch(batch *b)
 }
 
 /* A source that is out of reach must not hide a wrong hash, after which nothing falls back. */
-static int gravity(const ce_error *err)
+static int severity(const ce_error *err)
 {
     if (!err || err->code == CE_INTERRUPTED)
         return err != NULL;
     return err->code == CE_UNREACHABLE ? 2 : 3;
 }
 
-static ce_error *gravest_error(batch *b)
+static ce_error *worst_error(batch *b)
 {
-    ce_error *gravest = NULL;
+    ce_error *worst = NULL;
     for (size_t i = 0; i < b->jobs.len; i++) {
         ce_error *err = b->jobs.at[i].error;
         b->jobs.at[i].item->unreachable = err && err->code == CE_UNREACHABLE;
-        gravest = gravity(err) > gravity(gravest) ? ce_first(err, gravest) : ce_first(gravest, err);
+        worst = severity(err) > severity(worst) ? ce_first(err, worst) : ce_first(worst, err);
     }
-    return ce_first(gravest ? ce_interruption() : NULL, gravest);
+    return ce_first(worst ? ce_interruption() : NULL, worst);
 }
 
 static ce_error *run_jobs(batch *b, const ce_net *net)
 {
     int threads = ce_jobs(b->store->ctx);
-    ce_crew *crew = ce_crew_new(threads);
+    ce_thread_pool *pool = ce_thread_pool_new(threads);
     b->monitor = ce_monitor_new();
     for (size_t i = 0; i < b->jobs.len; i++) {
         ce_job *job = &b->jobs.at[i];
         job->net = net;
-        job->crew = crew;
+        job->pool = pool;
         job->monitor = b->monitor;
         job->spool = ce_spool_new();
     }
@@ -172,8 +172,8 @@ static ce_error *run_jobs(batch *b, const ce_net *net)
     for (size_t i = 0; i < b->jobs.len; i++)
         ce_spool_free(b->jobs.at[i].spool);
     ce_monitor_free(b->monitor);
-    ce_crew_free(crew);
-    return gravest_error(b);
+    ce_thread_pool_free(pool);
+    return worst_error(b);
 }
 
 static int largest_first(const void *a, const void *b)
@@ -230,9 +230,9 @@ static ce_error *find_entries(ce_store *store, ce_item *items, size_t count)
     search s = {store, items, ce_alloc(arena, count * sizeof(ce_arena *))};
     for (size_t i = 0; i < count; i++)
         s.arenas[i] = arena_within(arena);
-    ce_crew *crew = ce_crew_new(CE_MIN(ce_jobs(store->ctx), MAX_WORKERS));
-    ce_error *err = ce_crew_each(crew, count, find_entry, &s);
-    ce_crew_free(crew);
+    ce_thread_pool *pool = ce_thread_pool_new(CE_MIN(ce_jobs(store->ctx), MAX_WORKERS));
+    ce_error *err = ce_thread_pool_each(pool, count, find_entry, &s);
+    ce_thread_pool_free(pool);
     return err;
 }
 

@@ -22,7 +22,7 @@ void ce_job_note(ce_job *job, const char *text)
     ce_monitor_leave(job->monitor);
 }
 
-static ce_error *take_lock(ce_job *job, ce_lock **lock)
+static ce_error *take_lock(ce_job *job, ce_file_lock **lock)
 {
     for (bool first = true; !ce_spool_look(job->spool).stopped; first = false) {
         ce_error *err = ce_store_lock_archive(job->arena, job->store, job->key, false, lock);
@@ -68,7 +68,7 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
     ce_member_filter filter = {.keep = job->item->keep, .rules = job->item->rules};
     ce_sink *sink = ce_sink_new(job->arena, filter, ce_path(job->arena, staged, "files"));
     CE_TRY(ce_remove_tree(staged));
-    CE_TRY(ce_unpack((ce_unpacker){.crew = job->crew,
+    CE_TRY(ce_unpack((ce_unpacker){.pool = job->pool,
                                    .spool = job->spool,
                                    .sink = sink,
                                    .scratch_folder = scratch_folder,
@@ -78,8 +78,8 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
     return ce_remove_tree(scratch_folder);
 }
 
-/* Returns the unpacker's error, and leaves the intake's in it. */
-static ce_error *take_in(ce_intake *in, const origin *from, const char *staged, ce_entry *entry)
+/* Returns the unpacker's error, and leaves the download's in it. */
+static ce_error *take_in(ce_download *in, const origin *from, const char *staged, ce_entry *entry)
 {
     ce_job *job = in->job;
     ce_thread *thread = NULL;
@@ -96,8 +96,8 @@ static ce_error *take_in(ce_intake *in, const origin *from, const char *staged, 
                    (ce_spool_state){.written = in->held,
                                     .total = from->url ? job->item->size : in->held,
                                     .complete = !from->url});
-    if (job->target || !ce_ok(ce_os_thread_start(&thread, ce_intake_run, in)))
-        ce_intake_run(in);
+    if (job->target || !ce_ok(ce_os_thread_start(&thread, ce_download_run, in)))
+        ce_download_run(in);
     ce_error *err = job->target ? NULL : unpack(job, staged, entry);
     /* Only the hash can tell a bad archive from a bad download, so that one runs to its end. */
     if (err && err->code != CE_BAD_ARCHIVE)
@@ -125,14 +125,14 @@ static ce_error *explain_unpacking(ce_job *job, const origin *from, ce_error *er
 }
 
 static ce_error *attempt(ce_job *job, origin *from, const char *staged, ce_entry *entry,
-                         bool *doubtful)
+                         bool *restart)
 {
     CE_TRY(choose_origin(job, from));
-    ce_intake in = {.job = job, .url = from->url};
+    ce_download in = {.job = job, .url = from->url};
     ce_error *unpacking = take_in(&in, from, staged, entry);
     ce_error *err = ce_first(in.error, ce_os_close(in.file));
-    *doubtful = in.doubtful;
-    if (err && from->ours && (err->code == CE_WRONG_HASH || in.doubtful || !in.held))
+    *restart = in.restart;
+    if (err && from->ours && (err->code == CE_WRONG_HASH || in.restart || !in.held))
         remove_download(job);
     if (err && err->code == CE_WRONG_HASH) {
         const char *source = job->item->location ? job->item->location : job->item->conda_path;
@@ -164,12 +164,12 @@ static ce_error *run_locked(ce_job *job, const char *staged)
         return NULL;
     ce_entry *entry = CE_NEW(job->arena, ce_entry);
     origin from = {0};
-    bool doubtful = false;
-    ce_error *err = attempt(job, &from, staged, entry, &doubtful);
-    if (err && doubtful) {
+    bool restart = false;
+    ce_error *err = attempt(job, &from, staged, entry, &restart);
+    if (err && restart) {
         ce_error_free(err);
         ce_job_note(job, "what was downloaded before does not fit; starting again");
-        err = attempt(job, &from, staged, entry, &doubtful);
+        err = attempt(job, &from, staged, entry, &restart);
     }
     CE_TRY(err);
     entry->sha256 = ce_strdup(job->arena, job->sha256);
@@ -186,7 +186,7 @@ static ce_error *run_locked(ce_job *job, const char *staged)
 
 ce_error *ce_job_run(ce_job *job)
 {
-    ce_lock *lock = NULL;
+    ce_file_lock *lock = NULL;
     CE_TRY(take_lock(job, &lock));
     const char *staged = ce_format(job->arena, "%s/.%s.new", job->store->folder, job->key);
     ce_error *err = run_locked(job, staged);

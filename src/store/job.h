@@ -14,7 +14,7 @@ typedef struct {
     /* Set before the work starts. */
     const ce_store *store;
     const ce_net *net; /* NULL when offline */
-    ce_crew *crew;
+    ce_thread_pool *pool;
     ce_monitor *monitor;
     ce_spool *spool;
     ce_item *item;
@@ -43,13 +43,13 @@ typedef struct {
     ce_file *file;
     int64_t held; /* bytes in the file */
     ce_hash *sha256, *md5;
-    bool resumed;  /* some bytes came before the latest request */
-    bool doubtful; /* it failed, and bytes from before may be to blame */
+    bool resumed; /* some bytes came before the latest request */
+    bool restart; /* it failed, and bytes from before may be to blame */
     ce_error *error;
-} ce_intake;
+} ce_download;
 
-/* A thread's function, for a ce_intake. It completes or stops the job's spool. */
-void ce_intake_run(void *intake);
+/* A thread's function, for a ce_download. It completes or stops the job's spool. */
+void ce_download_run(void *state);
 
 /* Has the user's conda client fetch each job's archive to its `download`. */
 ce_error *ce_conda_client_fetch(ce_store *store, ce_job **jobs, size_t count);

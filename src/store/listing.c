@@ -44,7 +44,7 @@ ce_error *ce_listing_read(ce_arena *arena, const char *path, const char *kind, c
     bool whole = ce_ends_with(*rows, ce_format(arena, "\n%s", last_line)) && strlen(*rows) == size;
     if (whole)
         (*rows)[size - strlen(last_line)] = '\0';
-    ce_row first;
+    ce_listing_row first;
     int64_t format = 0;
     bool known = ce_listing_next(rows, &first) && ce_streq(first.cell[0], kind) &&
                  ce_parse_count(first.cell[1], &format);
@@ -54,7 +54,7 @@ ce_error *ce_listing_read(ce_arena *arena, const char *path, const char *kind, c
     return known && whole ? NULL : ce_fail(CE_BAD_INPUT, "%s is damaged", path);
 }
 
-bool ce_listing_next(char **rows, ce_row *row)
+bool ce_listing_next(char **rows, ce_listing_row *row)
 {
     char *at = *rows, *end = strchr(at, '\n');
     if (!end)
@@ -70,7 +70,7 @@ bool ce_listing_next(char **rows, ce_row *row)
     return true;
 }
 
-bool ce_listing_member(const ce_row *row, ce_member *member)
+bool ce_listing_member(const ce_listing_row *row, ce_member *member)
 {
     *member = (ce_member){.path = row->cell[1], .executable = ce_streq(row->cell[0], "program")};
     if (ce_streq(row->cell[0], "link"))

@@ -13,10 +13,10 @@ void ce_listing_add_member(ce_buf *listing, const ce_member *member);
 enum { CE_MEMBER_CELLS = 4, CE_ROW_CELLS = 6 };
 typedef struct {
     const char *cell[CE_ROW_CELLS]; /* "" past the row's end */
-} ce_row;
+} ce_listing_row;
 
 /* Gives the rows' text, for ce_listing_next() to take apart. */
 ce_error *ce_listing_read(ce_arena *arena, const char *path, const char *kind, char **rows);
-bool ce_listing_next(char **rows, ce_row *row);
+bool ce_listing_next(char **rows, ce_listing_row *row);
 /* False when the row is not a member's. */
-bool ce_listing_member(const ce_row *row, ce_member *member);
+bool ce_listing_member(const ce_listing_row *row, ce_member *member);

@@ -43,7 +43,7 @@ void ce_store_close(ce_store *store)
 }
 
 ce_error *ce_store_lock_archive(ce_arena *arena, const ce_store *store, const char *key, bool wait,
-                                ce_lock **out)
+                                ce_file_lock **out)
 {
     return ce_os_lock(out, ce_format(arena, "%s/archive-%s", store->locks, key), CE_LOCK_ALONE,
                       wait);
@@ -96,7 +96,7 @@ void ce_store_release(ce_store *store, ce_item *item)
     if (!item->held || store->keep_archives)
         return;
     const char *folder = ce_path_parent(arena, item->held);
-    ce_lock *lock = NULL;
+    ce_file_lock *lock = NULL;
     /* Whoever holds the lock is using the download, and will dispose of it. */
     if (ce_ok(ce_store_lock_archive(arena, store, ce_path_name(folder), false, &lock)))
         ce_error_free(ce_remove_tree(folder));

@@ -51,16 +51,16 @@ static ce_error *build(ce_ctx *ctx, const char *name, const ce_item *items, size
             const ce_member *member = &items[i].entry->members.at[j];
             ce_tree_put(&tree, (ce_node){member->path, items[i].entry, member});
         }
-    ce_slot *slot = NULL;
+    ce_transaction *slot = NULL;
     const char *folder = NULL;
-    ce_error *err = ce_slot_open(ctx, name, &slot);
+    ce_error *err = ce_transaction_open(ctx, name, &slot);
     if (!err)
-        err = ce_slot_stage(slot, &folder);
+        err = ce_transaction_stage(slot, &folder);
     if (!err)
         err = ce_tree_build(ctx, &tree, folder);
     if (!err)
-        err = ce_slot_publish(slot);
-    ce_slot_close(slot);
+        err = ce_transaction_publish(slot);
+    ce_transaction_close(slot);
     return err;
 }
 

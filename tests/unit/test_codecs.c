@@ -34,13 +34,13 @@ static ce_error *decode(const ce_codec *codec, bytes packed, size_t piece, int t
 {
     memory_reader *input = ce_calloc(sizeof *input);
     *input = (memory_reader){.reader.fill = fill_from_memory, .rest = packed, .piece = piece};
-    ce_crew *crew = ce_crew_new(threads);
+    ce_thread_pool *pool = ce_thread_pool_new(threads);
     ce_reader *output = NULL;
     size_t done = 0;
     *same = true;
     ce_error *err = ce_reader_peek(&input->reader, CE_MAGIC_SIZE);
     if (!err)
-        err = ce_codec_open(codec, &input->reader, crew, CE_DECODE_AHEAD, &output);
+        err = ce_codec_open(codec, &input->reader, pool, CE_DECODE_AHEAD, &output);
     while (!err && !(err = ce_reader_peek(output, 1)) && output->left) {
         *same = *same && output->left <= expected.size - done &&
                 memcmp(output->at, expected.at + done, output->left) == 0;
@@ -50,7 +50,7 @@ static ce_error *decode(const ce_codec *codec, bytes packed, size_t piece, int t
     *same &= done == expected.size;
     ce_reader_close(output);
     ce_reader_close(&input->reader);
-    ce_crew_free(crew);
+    ce_thread_pool_free(pool);
     return err;
 }
 

@@ -1,4 +1,4 @@
-/* bzip2. The stream is cut wherever a block's magic number appears, at any bit, and the crew
+/* bzip2. The stream is cut wherever a block's magic number appears, at any bit, and the pool
  * decodes the cuts. The number can also appear by chance inside a block, which then comes up
  * short and is joined to the next cut. */
 #include "archive/codec/bzip2_block.h"
@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     /* A magic number covers five whole bytes, so one pair in every four bytes gives it away. */
-    unsigned char telltale[1 << 16];
+    unsigned char may_start_magic[1 << 16];
     span pending;
     size_t start, scanned; /* the bit where the next cut starts; a byte count */
     bool drained, ended;
@@ -70,7 +70,7 @@ static ce_error *start(ce_decoder *decoder)
     bzip2_state *bz = decoder->state;
     for (int shift = 0; shift < 8; shift++)
         for (int pair = 0; pair < 4; pair++)
-            bz->telltale[CE_BZIP2_BLOCK_MAGIC >> (32 - shift - 8 * pair) & 0xFFFF] = 1;
+            bz->may_start_magic[CE_BZIP2_BLOCK_MAGIC >> (32 - shift - 8 * pair) & 0xFFFF] = 1;
     bz->start = STREAM_HEADER_BITS;
     append(&bz->pending, NULL, 0);
     return NULL;
@@ -82,7 +82,7 @@ static size_t scan(bzip2_state *bz)
     const unsigned char *bytes = bz->pending.bytes;
     size_t limit = bz->pending.size + (bz->drained ? LOOKAHEAD : 0);
     for (size_t at = bz->scanned; at + LOOKAHEAD < limit; bz->scanned = at += 4) {
-        if (!bz->telltale[bytes[at] << 8 | bytes[at + 1]])
+        if (!bz->may_start_magic[bytes[at] << 8 | bytes[at + 1]])
             continue;
         for (size_t bit = CE_MAX(at * 8, bz->start + 32) - 31; bit <= at * 8; bit++)
             if (ce_bits_at(bytes, bit, MAGIC_BITS) == CE_BZIP2_BLOCK_MAGIC)
@@ -130,7 +130,7 @@ static void decode_slot(ce_task *task)
 static ce_error *read_ahead(ce_decoder *decoder)
 {
     bzip2_state *bz = decoder->state;
-    size_t wanted = (size_t)CE_MIN(ce_crew_threads(decoder->crew) + 2, MAX_SLOTS);
+    size_t wanted = (size_t)CE_MIN(ce_thread_pool_threads(decoder->pool) + 2, MAX_SLOTS);
     while (has_more_cuts(bz) && bz->busy < wanted) {
         if (bz->busy == bz->count) {
             /* Joining a short block needs a second slot. */
@@ -142,7 +142,7 @@ static ce_error *read_ahead(ce_decoder *decoder)
         slot *s = bz->slots[bz->busy];
         CE_TRY(next_cut(decoder, s));
         bz->busy++;
-        ce_crew_submit(decoder->crew, &s->task);
+        ce_thread_pool_submit(decoder->pool, &s->task);
     }
     return NULL;
 }
@@ -163,7 +163,7 @@ static ce_error *join_next_cut(ce_decoder *decoder)
     slot *s = bz->slots[0], *next = bz->slots[1];
     if (s->cut.size > LONGEST_BLOCK)
         return ce_damaged(&ce_codec_bzip2);
-    ce_crew_withdraw(decoder->crew, &next->task);
+    ce_thread_pool_withdraw(decoder->pool, &next->task);
     s->cut.size = s->end / 8;
     s->end = s->cut.size * 8 + next->end;
     append(&s->cut, next->cut.bytes, next->cut.size);
@@ -200,7 +200,7 @@ static ce_error *step(ce_decoder *decoder, unsigned char *out, size_t *size, boo
     if (!bz->busy)
         return ce_cut_short();
     slot *s = bz->slots[0];
-    ce_crew_await(decoder->crew, &s->task);
+    ce_thread_pool_await(decoder->pool, &s->task);
     if (ce_bits_at(s->cut.bytes, s->start, MAGIC_BITS) != CE_BZIP2_END_MAGIC) {
         if (s->result == CE_BZIP2_SHORT)
             return join_next_cut(decoder);
@@ -221,7 +221,7 @@ static void stop(ce_decoder *decoder)
 {
     bzip2_state *bz = decoder->state;
     for (size_t i = bz->count; i--;) {
-        ce_crew_withdraw(decoder->crew, &bz->slots[i]->task);
+        ce_thread_pool_withdraw(decoder->pool, &bz->slots[i]->task);
         free(bz->slots[i]->block);
         free(bz->slots[i]->cut.bytes);
         free(bz->slots[i]);

@@ -27,7 +27,7 @@ bool ce_decoder_reserve(ce_decoder *decoder, ce_memory_kind kind, size_t bytes, 
     ce_reserve_mode mode = CE_RESERVE_IF_FREE;
     if (!optional)
         mode = decoder->nested || decoder->reserved[kind] ? CE_RESERVE_ANYWAY : CE_RESERVE_WAIT;
-    bool granted = ce_crew_reserve(decoder->crew, kind, bytes, mode);
+    bool granted = ce_thread_pool_reserve(decoder->pool, kind, bytes, mode);
     decoder->reserved[kind] += granted ? bytes : 0;
     return granted;
 }
@@ -73,7 +73,7 @@ typedef struct {
     ce_thread *thread;
     ce_monitor *monitor;
     uint64_t decoded, lent, returned;
-    int64_t disregarded;
+    int64_t skip_until;
     ce_error *error;
     bool finished, closing;
 } decoding;
@@ -99,7 +99,7 @@ static void decode_ahead(void *object)
             ce_monitor_wait(d->monitor, -1);
             continue;
         }
-        d->decoder.disregarded = d->disregarded;
+        d->decoder.skip_until = d->skip_until;
         ce_monitor_leave(d->monitor);
         ce_error *err = decode_piece(d, d->decoded % PIECES_AHEAD);
         ce_monitor_enter(d->monitor);
@@ -138,15 +138,15 @@ static ce_error *fill(ce_reader *reader)
     return err;
 }
 
-static void disregard(ce_reader *reader, int64_t end)
+static void skip(ce_reader *reader, int64_t end)
 {
     decoding *d = (decoding *)reader;
     if (!d->thread) {
-        d->decoder.disregarded = end;
+        d->decoder.skip_until = end;
         return;
     }
     ce_monitor_enter(d->monitor);
-    d->disregarded = end;
+    d->skip_until = end;
     ce_monitor_leave(d->monitor);
 }
 
@@ -168,18 +168,19 @@ static void release(ce_reader *reader)
     free(d->pieces);
     for (int kind = 0; kind < CE_MEMORY_KINDS; kind++)
         if (d->decoder.reserved[kind])
-            ce_crew_release(d->decoder.crew, (ce_memory_kind)kind, d->decoder.reserved[kind]);
+            ce_thread_pool_release(d->decoder.pool, (ce_memory_kind)kind,
+                                   d->decoder.reserved[kind]);
 }
 
-ce_error *ce_codec_open(const ce_codec *codec, ce_reader *input, ce_crew *crew, unsigned flags,
-                        ce_reader **out)
+ce_error *ce_codec_open(const ce_codec *codec, ce_reader *input, ce_thread_pool *pool,
+                        unsigned flags, ce_reader **out)
 {
-    bool ahead = (flags & CE_DECODE_AHEAD) && ce_crew_threads(crew) > 1;
+    bool ahead = (flags & CE_DECODE_AHEAD) && ce_thread_pool_threads(pool) > 1;
     decoding *d = ce_calloc(sizeof *d);
-    *d = (decoding){.reader = {.fill = fill, .release = release, .disregard = disregard},
+    *d = (decoding){.reader = {.fill = fill, .release = release, .skip = skip},
                     .codec = codec,
                     .decoder = {.input = input,
-                                .crew = crew,
+                                .pool = pool,
                                 .nested = (flags & CE_DECODE_NESTED) != 0,
                                 .state = ce_calloc(codec->state_size)},
                     .pieces = ce_realloc(NULL, (size_t)PIECE_SIZE * (ahead ? PIECES_AHEAD : 1))};

@@ -7,11 +7,11 @@
 /* One run of a codec. */
 typedef struct {
     ce_reader *input;
-    ce_crew *crew;
+    ce_thread_pool *pool;
     bool nested; /* an outer decoder holds memory, so this one must not wait for any */
     size_t reserved[CE_MEMORY_KINDS];
-    int64_t disregarded; /* output before this offset need not be right */
-    void *state;         /* `state_size` zeroed bytes */
+    int64_t skip_until; /* output before this offset need not be right */
+    void *state;        /* `state_size` zeroed bytes */
 } ce_decoder;
 
 typedef struct {
@@ -42,8 +42,8 @@ typedef enum {
 } ce_decode_flags;
 
 /* Leave `input` alone until the result is closed. */
-ce_error *ce_codec_open(const ce_codec *codec, ce_reader *input, ce_crew *crew, unsigned flags,
-                        ce_reader **out);
+ce_error *ce_codec_open(const ce_codec *codec, ce_reader *input, ce_thread_pool *pool,
+                        unsigned flags, ce_reader **out);
 
 /* For codecs. Memory is given back when the decoder stops. What is not `optional` is always
  * granted, if need be after waiting for other archives. */

@@ -1,4 +1,4 @@
-/* xz. Blocks that state their sizes, as threaded compressors write them, are decoded by the crew;
+/* xz. Blocks that state their sizes, as threaded compressors write them, are decoded by the pool;
  * others, and those for which there is no memory, are decoded as they stream by. Blocks that
  * lie wholly inside a member that is not kept, as most of a static library does, are not decoded.
  */
@@ -149,7 +149,7 @@ static slot *find_slot(ce_decoder *decoder)
 {
     xz_state *xz = decoder->state;
     const lzma_block *block = &xz->head.block;
-    int threads = ce_crew_threads(decoder->crew);
+    int threads = ce_thread_pool_threads(decoder->pool);
     if (xz->busy >= (size_t)CE_MIN(threads + 1, MAX_SLOTS) ||
         block->compressed_size > LARGEST_BLOCK || block->uncompressed_size > LARGEST_BLOCK)
         return NULL;
@@ -159,7 +159,7 @@ static slot *find_slot(ce_decoder *decoder)
     s->in_size = (size_t)lzma_block_total_size(block) - block->header_size;
     s->out_size = (size_t)block->uncompressed_size;
     s->out_end = xz->out_end + (int64_t)s->out_size;
-    if (s->out_end <= decoder->disregarded)
+    if (s->out_end <= decoder->skip_until)
         return s;
     size_t size = s->in_size + s->out_size;
     if (threads == 1 || !reserve(decoder, &s->reserved,
@@ -175,7 +175,7 @@ static slot *find_slot(ce_decoder *decoder)
 static ce_error *submit_block(ce_decoder *decoder, slot *s)
 {
     xz_state *xz = decoder->state;
-    bool wanted = s->out_end > decoder->disregarded;
+    bool wanted = s->out_end > decoder->skip_until;
     CE_TRY(ce_reader_take(decoder->input, wanted ? s->buffer + s->out_size : NULL,
                           (int64_t)s->in_size));
     CE_TRY(count_block(xz));
@@ -187,7 +187,7 @@ static ce_error *submit_block(ce_decoder *decoder, slot *s)
     s->handed = 0;
     xz->busy++;
     if (wanted)
-        ce_crew_submit(decoder->crew, &s->task);
+        ce_thread_pool_submit(decoder->pool, &s->task);
     return NULL;
 }
 
@@ -212,10 +212,10 @@ static ce_error *hand_over(ce_decoder *decoder, unsigned char *out, size_t *size
     xz_state *xz = decoder->state;
     slot *s = xz->slots[0];
     *size = CE_MIN(*size, s->out_size - s->handed);
-    if (s->out_end <= decoder->disregarded) {
-        ce_crew_withdraw(decoder->crew, &s->task);
+    if (s->out_end <= decoder->skip_until) {
+        ce_thread_pool_withdraw(decoder->pool, &s->task);
     } else {
-        ce_crew_await(decoder->crew, &s->task);
+        ce_thread_pool_await(decoder->pool, &s->task);
         if (!s->good)
             return ce_damaged(&ce_codec_xz);
         memcpy(out, s->buffer + s->handed, *size);
@@ -274,7 +274,7 @@ static void stop(ce_decoder *decoder)
     xz_state *xz = decoder->state;
     for (size_t i = xz->count; i--;) {
         slot *s = xz->slots[i];
-        ce_crew_withdraw(decoder->crew, &s->task);
+        ce_thread_pool_withdraw(decoder->pool, &s->task);
         lzma_end(&s->stream);
         free_filters(&s->head);
         free(s->buffer);

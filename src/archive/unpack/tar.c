@@ -88,9 +88,9 @@ static ce_error *take_entry(ce_unpacker u, ce_libarchive *from, struct archive_e
         ce_reader *content = ce_libarchive_content(from, in.size);
         err = put_or_open(u, scratch, &in, content);
         ce_reader_close(content);
-    } else if (!err && from->input->disregard && in.kind == CE_INCOMING_FILE &&
+    } else if (!err && from->input->skip && in.kind == CE_INCOMING_FILE &&
                !archive_entry_sparse_count(entry)) {
-        from->input->disregard(from->input, archive_filter_bytes(from->archive, 0) + in.size);
+        from->input->skip(from->input, archive_filter_bytes(from->archive, 0) + in.size);
     }
     ce_arena_free(scratch);
     return err;
@@ -156,7 +156,7 @@ ce_error *ce_unpack_tar(ce_unpacker u, ce_reader *input)
         return unpack_plain(u, input);
     ce_reader *decoded = NULL;
     unsigned flags = CE_DECODE_AHEAD | (u.decoding ? CE_DECODE_NESTED : 0);
-    CE_TRY(ce_codec_open(codec, input, u.crew, flags, &decoded));
+    CE_TRY(ce_codec_open(codec, input, u.pool, flags, &decoded));
     u.decoding = true;
     ce_error *err = unpack_plain(u, decoded);
     ce_reader_close(decoded);

@@ -9,7 +9,7 @@
 enum { CE_UNPACKER_VERSION = 1 };
 
 typedef struct {
-    ce_crew *crew;
+    ce_thread_pool *pool;
     ce_spool *spool; /* the outermost archive */
     ce_sink *sink;
     const char *scratch_folder; /* absent, and removed afterwards */

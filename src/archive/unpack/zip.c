@@ -1,4 +1,4 @@
-/* Zip archives, whose members the crew inflates side by side, and the .conda packages that are
+/* Zip archives, whose members the pool inflates side by side, and the .conda packages that are
  * zips around a tar. libarchive reads a zip only from one end to the other. */
 #include "archive/codec/codec.h"
 #include "archive/unpack/unpack.h"
@@ -201,7 +201,7 @@ static ce_error *open_member(const zip *z, const member *m, ce_reader **out)
     unsigned flags = m->in.size > LARGE_MEMBER ? CE_DECODE_AHEAD : 0;
     return m->method == STORED
                ? NULL
-               : ce_codec_open(&ce_codec_deflate, c->stored, z->u.crew, flags, &c->inflated);
+               : ce_codec_open(&ce_codec_deflate, c->stored, z->u.pool, flags, &c->inflated);
 }
 
 static ce_error *put_member(void *state, size_t index)
@@ -254,7 +254,7 @@ static ce_error *unpack_members(zip *z)
     }
     if (count)
         qsort(z->members.at, count, sizeof(member), largest_first);
-    return ce_crew_each(z->u.crew, count, put_member, z);
+    return ce_thread_pool_each(z->u.pool, count, put_member, z);
 }
 
 static bool is_conda_payload(const char *name)

@@ -31,10 +31,10 @@ static ce_error *run(ce_cli *cli)
                        "name a file of its own with -o FILE");
     ce_lockfile lock;
     ce_gathered packed;
-    CE_TRY(ce_lock_load(cli->ctx, source, &lock));
+    CE_TRY(ce_lockfile_load(cli->ctx, source, &lock));
     if (ce_flag(cli, "machine"))
         CE_TRY(keep_plans_for_machines(cli, &lock));
-    CE_TRY(ce_bundle_write(cli->ctx, &lock, path, &packed));
+    CE_TRY(ce_make_bundle(cli->ctx, &lock, path, &packed));
     int64_t size = ce_os_stat(path).size;
     path = ce_os_native_path(arena, path);
     if (!cli->json) {

@@ -162,6 +162,6 @@ const ce_command ce_cmd_complete = {
     .group = CE_GROUP_HIDDEN,
     .summary = "List the completions of a command line",
     .takes_command = true,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

@@ -65,6 +65,6 @@ const ce_command ce_cmd_completions = {
     .min_args = 1,
     .max_args = 1,
     .complete = CE_COMPLETE_SHELL,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

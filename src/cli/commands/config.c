@@ -117,6 +117,6 @@ const ce_command ce_cmd_config = {
     .options = options,
     .max_args = 2,
     .complete = CE_COMPLETE_SETTING,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

@@ -25,6 +25,6 @@ const ce_command ce_cmd_deactivate = {
     .summary = "Stop using the active environment",
     .description = "Gives each variable back what it had, and keeps what you changed meanwhile.",
     .options = options,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

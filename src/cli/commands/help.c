@@ -16,6 +16,6 @@ const ce_command ce_cmd_help = {
     .summary = "List the commands, or describe one",
     .max_args = 1,
     .complete = CE_COMPLETE_COMMAND,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

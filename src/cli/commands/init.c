@@ -54,6 +54,6 @@ const ce_command ce_cmd_init = {
     .options = options,
     .max_args = 1,
     .complete = CE_COMPLETE_SHELL,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

@@ -107,7 +107,7 @@ static ce_error *run(ce_cli *cli)
         return err;
     if (!ce_ok(err))
         previous = (ce_lockfile){0};
-    CE_TRY(ce_lock_make(cli->ctx, &request, machines, &previous, &lock));
+    CE_TRY(ce_lockfile_make(cli->ctx, &request, machines, &previous, &lock));
     char *text = ce_lockfile_text(arena, &lock), *present = NULL;
     bool changed = !ce_is_file(path) ||
                    !ce_ok(ce_read_text(arena, path, LARGEST_COMPARED, &present)) ||

@@ -124,6 +124,6 @@ const ce_command ce_cmd_man = {
     .summary = "Print the manual page",
     .examples = "cudaenv man | man -l -",
     .options = options,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

@@ -12,7 +12,7 @@ static ce_error *run(ce_cli *cli)
                        "the folder comes first: cudaenv mirror DIR LOCK...");
     ce_lockfile all = {0}, one;
     for (size_t i = 1; i < cli->args.len; i++) {
-        CE_TRY(ce_lock_load(ctx, cli->args.at[i], &one));
+        CE_TRY(ce_lockfile_load(ctx, cli->args.at[i], &one));
         for (size_t p = 0; p < one.plans.len; p++)
             CE_PUSH(cli->arena, all.plans, one.plans.at[p]);
     }

@@ -28,6 +28,6 @@ const ce_command ce_cmd_probe = {
     .summary = "Call the GPU driver on behalf of another cudaenv",
     .min_args = 1,
     .max_args = CE_ANY_NUMBER,
-    .mends_settings = true,
+    .ignores_bad_settings = true,
     .run = run,
 };

@@ -38,10 +38,10 @@ static ce_findings to_findings(ce_cli *cli, const ce_env *env, const ce_verifica
 }
 
 static const char *summary(ce_arena *arena, const ce_env *env, const ce_verification *state,
-                           ce_strs mended)
+                           ce_strs repaired)
 {
-    if (mended.len)
-        return ce_format(arena, "Repaired %s.", ce_join_prose(arena, mended, "and"));
+    if (repaired.len)
+        return ce_format(arena, "Repaired %s.", ce_join_prose(arena, repaired, "and"));
     if (env->adopted)
         return ce_format(arena,
                          "%s is adopted, so its toolkit has no checksums to compare; cudaenv's own "
@@ -56,7 +56,7 @@ static ce_error *run(ce_cli *cli)
     ce_ctx *ctx = cli->ctx;
     ce_env env;
     ce_verification state;
-    ce_strs mended = {0};
+    ce_strs repaired = {0};
     ce_os_catch_interrupts();
     CE_TRY(ce_env_select(ctx, ce_arg(cli, 0), &env));
     if (env.adopted)
@@ -65,20 +65,20 @@ static ce_error *run(ce_cli *cli)
     if (state.damaged.len && ce_flag(cli, "repair")) {
         ce_note(ctx, "Repairing %zu damaged file%s in %s", state.damaged.len,
                 state.damaged.len == 1 ? "" : "s", env.name);
-        CE_TRY(ce_repair(ctx, &env, &state, &mended));
+        CE_TRY(ce_repair(ctx, &env, &state, &repaired));
         CE_TRY(ce_verify(ctx, &env, &state));
     }
     json_t *json = ce_json_own(cli->arena, json_object());
     ce_json_set(json, "name", env.name);
     ce_json_set_int(json, "files", (int64_t)state.files);
-    ce_json_set_strs(json, "repaired", mended);
+    ce_json_set_strs(json, "repaired", repaired);
     ce_show_findings(cli, to_findings(cli, &env, &state), json,
-                     summary(cli->arena, &env, &state, mended));
+                     summary(cli->arena, &env, &state, repaired));
     return NULL;
 }
 
 static const ce_option options[] = {
-    {.name = "repair", .help = "Mend what is damaged, downloading only what the store has lost"},
+    {.name = "repair", .help = "Repair what is damaged, downloading only what the store has lost"},
     {0},
 };
 
@@ -88,7 +88,7 @@ const ce_command ce_cmd_verify = {
     .arguments = "[NAME]",
     .summary = "Compare an environment's files with their checksums",
     .description = "Environments share their files with the store, so damage to one may show in "
-                   "others. --repair mends the store and all of those, and exits with 0 once the "
+                   "others. --repair restores the store and all of those, and exits with 0 once the "
                    "environment is whole.",
     .examples = "cudaenv verify\ncudaenv verify 12.6 --repair",
     .options = options,

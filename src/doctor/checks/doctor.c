@@ -77,7 +77,7 @@ static void report_unfit(ce_checkup *c, const ce_env *env, const ce_fit *fit)
                           ce_format(c->arena, "environment %s does not run on this machine: %s",
                                     env->name, fit->limits.at[0]),
                           ce_shown_path(c->arena, env->prefix)};
-    ce_mend(c->d, &(ce_need){.parts = CE_STRS(c->arena, "cudart:lib")}, &finding);
+    ce_suggest_fix(c->d, &(ce_need){.parts = CE_STRS(c->arena, "cudart:lib")}, &finding);
     ce_findings_add(c->arena, &c->d->findings, finding);
 }
 

@@ -242,7 +242,7 @@ static void check_builds_extensions(ce_checkup *c, const ce_found_framework *fou
     ce_need need = {.toolkits = found->need.toolkits,
                     .preferred = found->need.preferred,
                     .parts = CE_STRS(c->arena, "nvcc:bin")};
-    ce_mend(c->d, &need, &finding);
+    ce_suggest_fix(c->d, &need, &finding);
     report(c, finding);
 }
 

@@ -45,7 +45,7 @@ static void check_fit(ce_checkup *c)
                           ce_format(c->arena, "what this shell's nvcc builds does not run here: %s",
                                     fit.limits.at[0]),
                           ce_shown_path(c->arena, c->nvcc)};
-    ce_mend(c->d, &(ce_need){.parts = CE_STRS(c->arena, "nvcc:bin")}, &finding);
+    ce_suggest_fix(c->d, &(ce_need){.parts = CE_STRS(c->arena, "nvcc:bin")}, &finding);
     report(c, finding);
 }
 
@@ -190,9 +190,9 @@ void ce_check_host_compiler(ce_checkup *c)
     const ce_compiler *best = ce_compiler_best(c->toolkit, ce_compilers_find(c->arena), "gcc");
     if (best && ce_compiler_judge(c->toolkit, best) == CE_COMPILER_ACCEPTED)
         ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);
-    ce_mend(c->d,
-            &(ce_need){.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
-                       .parts = CE_STRS(c->arena, "gcc")},
-            &finding);
+    ce_suggest_fix(c->d,
+                   &(ce_need){.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
+                              .parts = CE_STRS(c->arena, "gcc")},
+                   &finding);
     report(c, finding);
 }

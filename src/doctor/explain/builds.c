@@ -91,8 +91,8 @@ void ce_weigh_target(ce_inquiry *q, const ce_clue *clue)
     if (!dropped && !q->level)
         ce_verdict_prefer_nearest(v);
     v->need.parts = CE_STRS(q->arena, "nvcc:bin");
-    v->mendable = v->need.toolkits.len && !ce_clues_have(q->clues, "own-compiler");
-    if (!v->mendable && v->need.toolkits.len)
+    v->fixable = v->need.toolkits.len && !ce_clues_have(q->clues, "own-compiler");
+    if (!v->fixable && v->need.toolkits.len)
         ce_advise(q->arena, &v->finding,
                   "the program brings its own compiler, so use another release or build of it");
 }
@@ -174,7 +174,7 @@ void ce_weigh_code(ce_inquiry *q, const ce_clue *clue)
         with.len ? ce_format(q->arena, " (CUDA %s can build one)", ce_toolkits_text(q->arena, with))
                  : "");
     v->need = (ce_need){.toolkits = with, .parts = CE_STRS(q->arena, "nvcc:bin")};
-    v->mendable = with.len && ce_clues_have(q->clues, "own-build");
+    v->fixable = with.len && ce_clues_have(q->clues, "own-build");
 }
 
 static bool blame_machine(ce_inquiry *q, ce_verdict *v)
@@ -251,7 +251,7 @@ void ce_weigh_ptx(ce_inquiry *q, const ce_clue *clue)
             q->arena, "PTX %s, from CUDA %s, was given to an older ptxas that reads only PTX %s",
             want, writer, have);
         v->need.toolkits = ce_toolkits_within(q->d, writer, NULL);
-        v->mendable = true;
+        v->fixable = true;
         return;
     }
     v->finding.summary =
@@ -264,11 +264,11 @@ void ce_weigh_ptx(ce_inquiry *q, const ce_clue *clue)
               "update the driver, or get or make a build with machine code for this GPU or from a "
               "toolkit no newer than the driver");
     const char *level = reader ? reader : q->level;
-    v->mendable = level && (want || ce_clues_have(q->clues, "compiles-at-run-time") ||
-                            !ce_clues_have(q->clues, "prebuilt"));
+    v->fixable = level && (want || ce_clues_have(q->clues, "compiles-at-run-time") ||
+                           !ce_clues_have(q->clues, "prebuilt"));
     if (!want && !ce_clues_have(q->clues, "compiles-at-run-time"))
         v->need.parts = CE_STRS(q->arena, "nvcc:bin");
-    if (v->mendable)
+    if (v->fixable)
         v->need.toolkits = toolkits_up_to(q, level, writer);
     v->need.needs_ptx = true;
 }
@@ -293,8 +293,8 @@ void ce_weigh_runtime(ce_inquiry *q, const ce_clue *clue)
     if (!q->level)
         ce_advise(q->arena, &v->finding,
                   "CUDA says the same when there is no driver at all; `cudaenv detect` tells");
-    v->mendable = q->level && ce_clues_have(q->clues, "own-build");
-    if (v->mendable)
+    v->fixable = q->level && ce_clues_have(q->clues, "own-build");
+    if (v->fixable)
         v->need = (ce_need){.toolkits = toolkits_up_to(q, q->level, NULL),
                             .parts = CE_STRS(q->arena, "nvcc:bin")};
 }
@@ -309,7 +309,7 @@ void ce_weigh_compiler(ce_inquiry *q, const ce_clue *clue)
             ce_format(q->arena, "the host compiler's library needs CUDA %s or later", least);
         v->need = (ce_need){.toolkits = ce_toolkits_within(q->d, least, NULL),
                             .parts = CE_STRS(q->arena, "nvcc:bin")};
-        v->mendable = v->need.toolkits.len;
+        v->fixable = v->need.toolkits.len;
         if (!q->level)
             ce_verdict_prefer_nearest(v);
         return;
@@ -327,5 +327,5 @@ void ce_weigh_compiler(ce_inquiry *q, const ce_clue *clue)
     ce_advise(q->arena, &v->finding,
               "point nvcc at a compiler that it accepts (-ccbin), or use a newer toolkit");
     v->need.parts = CE_STRS(q->arena, "gcc");
-    v->mendable = true;
+    v->fixable = true;
 }

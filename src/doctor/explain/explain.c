@@ -61,7 +61,7 @@ static void need_toolkit(ce_inquiry *q, const ce_clue *clue, const char *from, c
     if (least)
         ce_verdict_prefer_nearest(v);
     if ((want || least) && !v->need.toolkits.len) {
-        v->mendable = false;
+        v->fixable = false;
         ce_advise(q->arena, &v->finding, "cudaenv knows no such release; try `cudaenv update`");
     }
 }
@@ -72,7 +72,7 @@ static void weigh_plain(ce_inquiry *q, const ce_clue *clue)
     const char *from = NULL, *before = NULL;
     for (size_t i = 0; i < clue->rule->needs.len; i++) {
         const char *word = clue->rule->needs.at[i];
-        v->mendable = true;
+        v->fixable = true;
         if (ce_starts_with(word, "from="))
             from = strchr(word, '=') + 1;
         else if (ce_starts_with(word, "before="))
@@ -152,9 +152,9 @@ ce_error *ce_explain(ce_diagnosis *d, ce_clues clues)
             continue;
         if (!v->weight)
             v->finding.severity = CE_SEVERITY_NOTE;
-        if (v->mendable) {
+        if (v->fixable) {
             ce_verdict_match_program(&q, v);
-            ce_mend(d, &v->need, &v->finding);
+            ce_suggest_fix(d, &v->need, &v->finding);
         }
         ce_findings_add(d->arena, &d->findings, v->finding);
     }

@@ -87,7 +87,7 @@ static void blame_foreign(ce_inquiry *q, const ce_clue *clue, const char *file, 
     v->finding.cause = CE_CAUSE_NOT_CUDA;
     v->finding.summary =
         ce_format(q->arena, "%s %s, and it is none of CUDA's libraries", file, fault);
-    ce_advise(q->arena, &v->finding, "install or mend the package that it belongs to");
+    ce_advise(q->arena, &v->finding, "install or fix the package that it belongs to");
 }
 
 /* The driver's libraries load one another by their exact release. */
@@ -166,7 +166,7 @@ static void blame_missing(ce_inquiry *q, const ce_clue *clue, const char *file,
     weight += dependency * DEPENDENCY_BONUS + (name->suffix != NULL);
     ce_verdict *v = verdict_on_missing(q, clue, &is_new);
     bool together = ce_need_add_file(q->arena, &v->need, name);
-    v->mendable = v->need.parts.len || v->need.libraries.len;
+    v->fixable = v->need.parts.len || v->need.libraries.len;
     if (!together && !name->toolkits.len)
         ce_advise(q->arena, &v->finding,
                   "no toolkit that cudaenv knows has %s; `cudaenv update` learns new ones", file);
@@ -299,7 +299,7 @@ void ce_weigh_unloadable(ce_inquiry *q, const ce_clue *clue)
         v->finding.summary = ce_format(
             q->arena, "%s needs a DLL that was not found, and Windows does not say which", file);
         ce_advise(q->arena, &v->finding, "`cudaenv why` on that file names it");
-        v->mendable = nvidia && name.suffix && ce_need_add_file(q->arena, &v->need, &name);
+        v->fixable = nvidia && name.suffix && ce_need_add_file(q->arena, &v->need, &name);
     }
 }
 
@@ -315,8 +315,8 @@ void ce_weigh_broken(ce_inquiry *q, const ce_clue *clue)
     if (!nvidia && v->finding.cause == CE_CAUSE_DAMAGED_FILE && !hidden_dependency(q, file))
         v->finding.cause = CE_CAUSE_NOT_CUDA;
     /* A wheel loads its own copy, whatever else is installed. */
-    v->mendable = nvidia && name.component && name.suffix && !ce_clues_have(q->clues, "in-wheel") &&
-                  ce_need_add_file(q->arena, &v->need, &name);
+    v->fixable = nvidia && name.component && name.suffix && !ce_clues_have(q->clues, "in-wheel") &&
+                 ce_need_add_file(q->arena, &v->need, &name);
 }
 
 static void blame_foreign_symbol(ce_inquiry *q, const ce_clue *clue, const char *symbol)
@@ -367,8 +367,8 @@ void ce_weigh_symbol(ce_inquiry *q, const ce_clue *clue)
               "wheel that brings its own needs other toolkits off the library path");
     if (since && !ce_need_narrow(q->arena, &v->need, ce_toolkits_within(q->d, since, NULL)))
         since = NULL;
-    v->mendable = owner.component && ce_need_add_file(q->arena, &v->need, &owner) &&
-                  (owner.suffix || since || v->need.libraries.len);
+    v->fixable = owner.component && ce_need_add_file(q->arena, &v->need, &owner) &&
+                 (owner.suffix || since || v->need.libraries.len);
     if (by_nvidia)
         ce_need_narrow(q->arena, &v->need, user.toolkits);
 }

@@ -7,7 +7,7 @@ typedef struct {
     ce_finding finding;
     int weight; /* as in the manifest's rules */
     ce_need need;
-    bool mendable; /* the need says what to install */
+    bool fixable; /* the need says what to install */
 } ce_verdict;
 
 typedef struct {

@@ -45,7 +45,7 @@ static void offer_toolkits(const ce_trial *t, const ce_failure *failure, ce_find
         return;
     diagnosis.machines = (ce_machines){0};
     CE_PUSH(t->arena, diagnosis.machines, t->machine);
-    ce_mend(&diagnosis, &need, finding);
+    ce_suggest_fix(&diagnosis, &need, finding);
 }
 
 static const char *first_error_line(ce_arena *arena, const char *text)

@@ -77,7 +77,7 @@ static void check_libraries(ce_loader *loader, const ce_found_framework *found, 
     finding.summary =
         ce_format(d->arena, "%s %s opens %s, which the loader does not find",
                   found->framework->title, found->version, ce_join_prose(d->arena, missing, "and"));
-    ce_mend(d, need, &finding);
+    ce_suggest_fix(d, need, &finding);
     ce_findings_add(d->arena, &d->findings, finding);
 }
 

@@ -85,7 +85,7 @@ static void report_unreadable(ce_why *why, const ce_process *process, const ce_m
         /* A damaged file stops the search, so no copy later in it helps. */
         if (m->state == CE_MODULE_DAMAGED)
             ce_advise(why->arena, &finding, "or delete it, so that an environment's copy is found");
-        ce_mend(why->d, &need, &finding);
+        ce_suggest_fix(why->d, &need, &finding);
     }
     report(why, finding);
 }
@@ -207,7 +207,7 @@ static ce_error *report_missing_cuda(ce_why *why, const ce_process *process, con
     if (is_reported(why, finding.evidence))
         return NULL;
     if (known)
-        ce_mend(why->d, &need, &finding);
+        ce_suggest_fix(why->d, &need, &finding);
     else
         ce_advise(arena, &finding, "no toolkit that cudaenv knows has it; try `cudaenv update`");
     advise_on_reach(why, process, m, &finding);

@@ -54,7 +54,7 @@ static void report_gap(ce_why *why, const ce_process *process, const ce_module *
     if (ce_symbol_owner(why->d, g.symbols.at[0], &owner, &since) && since)
         ce_need_narrow(arena, &need, ce_toolkits_within(why->d, since, NULL));
     if (g.cuda && (need.toolkits.len || need.libraries.len))
-        ce_mend(why->d, &need, &finding);
+        ce_suggest_fix(why->d, &need, &finding);
     if (g.cuda && need.toolkits.len)
         ce_advise(arena, &finding, "%s was built for CUDA %s", user->name,
                   ce_toolkits_text(arena, need.toolkits));

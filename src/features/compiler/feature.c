@@ -328,7 +328,7 @@ static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
     choice c;
     CE_TRY(start(ctx, &env->plan, &c));
     if (c.toolkit)
-        CE_TRY(ce_mend_math_header(ctx, c.toolkit, tree));
+        CE_TRY(ce_patch_math_header(ctx, c.toolkit, tree));
     ce_compiler compiler = recorded(&env->plan);
     if (managed_version(&env->plan))
         return ce_wire_managed_compiler(ctx->arena, managed_version(&env->plan), c.here, tree);

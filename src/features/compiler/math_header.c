@@ -1,5 +1,5 @@
 /* C23 gave the C library sinpi, cospi and rsqrt, which CUDA had long declared. glibc declares them
- * noexcept, and C++ refuses two declarations that differ in that. The mended header agrees with
+ * noexcept, and C++ refuses two declarations that differ in that. The patched header agrees with
  * whichever glibc it meets, so it outlasts a system upgrade and works in containers. */
 #include "base/path.h"
 #include "base/version.h"
@@ -58,7 +58,7 @@ static int by_place(const void *left, const void *right)
     return (a->at > b->at) - (a->at < b->at);
 }
 
-static ce_error *mend(ce_arena *arena, ce_rows clashes, ce_node node, ce_tree *tree)
+static ce_error *patch(ce_arena *arena, ce_rows clashes, ce_node node, ce_tree *tree)
 {
     char *original = NULL;
     CE_TRY(ce_node_text(arena, &node, &original));
@@ -89,7 +89,7 @@ static ce_error *mend(ce_arena *arena, ce_rows clashes, ce_node node, ce_tree *t
     return NULL;
 }
 
-ce_error *ce_mend_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *tree)
+ce_error *ce_patch_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *tree)
 {
     if (!toolkit->glibc_headers)
         return NULL;
@@ -100,7 +100,7 @@ ce_error *ce_mend_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *t
         ce_node node = tree->nodes.at[i];
         if (ce_ends_with(node.path, "include/crt/math_functions.h") && !node.link &&
             !(node.member && node.member->link))
-            CE_TRY(mend(ctx->arena, clashes, node, tree));
+            CE_TRY(patch(ctx->arena, clashes, node, tree));
     }
     return NULL;
 }

@@ -99,7 +99,7 @@ static const char *find_path(const ce_tree *tree, const char *pattern)
 
 /* conda-forge's specs give every program a run path in the package builder's folder. Programs
  * need one only when the system's libstdc++ is too old for them. */
-static ce_error *mend_specs(const system_libraries *system, const char *path, ce_tree *tree)
+static ce_error *patch_specs(const system_libraries *system, const char *path, ce_tree *tree)
 {
     ce_arena *arena = system->arena;
     char *text = NULL;
@@ -170,7 +170,7 @@ ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool he
     if (system.newer || !conda)
         use_system_runtimes(&system, private_folder, tree);
     if (conda && ce_tree_get(tree, specs))
-        CE_TRY(mend_specs(&system, specs, tree));
+        CE_TRY(patch_specs(&system, specs, tree));
     const char *flags = conda ? system_flags(&system) : "";
     const char *program = ce_path_below(gxx, CE_HOST_ROOT);
     put_script(tree, CE_HOST_BIN "/gcc",

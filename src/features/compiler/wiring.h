@@ -15,8 +15,8 @@ void ce_wire_system_compiler(ce_arena *arena, const ce_compiler *compiler, ce_tr
  * it will run on this machine, whose own libraries it can then build against. */
 ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool here, ce_tree *tree);
 
-/* Mends the declarations in CUDA's math header that newer glibc headers contradict. */
-ce_error *ce_mend_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *tree);
+/* Patches the declarations in CUDA's math header that newer glibc headers contradict. */
+ce_error *ce_patch_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *tree);
 
 /* Sets CUDAARCHS and TORCH_CUDA_ARCH_LIST from the plan's targets. */
 void ce_add_arch_variables(ce_arena *arena, ce_plan *plan);

@@ -49,7 +49,7 @@ static ce_framework read_framework(ce_arena *arena, const ce_row *row)
         .extras = ce_cell_words(arena, row, "extras"),
         .incidental = ce_cell(row, "incidental") != NULL,
         .jit = ce_cell(row, "jit") != NULL,
-        .roams = ce_cell(row, "roams") != NULL,
+        .ignores_loader_path = ce_cell(row, "ignores_loader_path") != NULL,
         .binding = ce_cell(row, "binding"),
         .undeclared = ce_cell_words(arena, row, "undeclared"),
         .check_modules = ce_cell_words(arena, row, "check_module"),

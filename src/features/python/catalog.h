@@ -26,7 +26,7 @@ typedef CE_VEC(ce_build) ce_builds;
 struct ce_framework {
     const char *name, *title;
     ce_strs packages, aliases, modules, parts, extras;
-    bool incidental, jit, roams;
+    bool incidental, jit, ignores_loader_path;
     const char *binding;
     ce_strs undeclared, check_modules;
     const char *build_file, *cuda_key, *cudnn_key;

@@ -46,8 +46,8 @@ static ce_error *plan_python(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
     bool pathless = plan->own_libraries || ce_platform_is_windows(plan->platform);
     for (size_t i = 0; i < wants.wants.len; i++) {
         const ce_want *want = &wants.wants.at[i];
-        if ((pathless || want->framework->roams) && !ce_want_is_own(want, want->chosen) &&
-            !json_object_get(plan->extras, "python"))
+        if ((pathless || want->framework->ignores_loader_path) &&
+            !ce_want_is_own(want, want->chosen) && !json_object_get(plan->extras, "python"))
             ce_json_set_object(plan->extras, "python");
     }
     return NULL;

@@ -41,7 +41,8 @@ static ce_error *libraries_table(ce_ctx *ctx, const ce_catalog *catalog, const c
                 CE_PUSH(ctx->arena, stems, ce_cell(&names.stems.at[j], "stem"));
         }
         for (size_t j = 0; j < framework->modules.len; j++)
-            ce_buf_format(&table, "%s\t%s\t%s\n", framework->roams ? "roaming" : "module",
+            ce_buf_format(&table, "%s\t%s\t%s\n",
+                          framework->ignores_loader_path ? "roaming" : "module",
                           framework->modules.at[j], ce_join(ctx->arena, stems, " "));
     }
     *out = ce_buf_text(&table);

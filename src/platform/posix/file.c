@@ -16,7 +16,7 @@ struct ce_file {
     char path[];
 };
 
-struct ce_lock {
+struct ce_file_lock {
     int fd;
 };
 
@@ -217,7 +217,7 @@ ce_error *ce_os_map(ce_arena *arena, const char *path, const unsigned char **byt
     return err;
 }
 
-ce_error *ce_os_lock(ce_lock **out, const char *path, ce_lock_mode mode, bool wait)
+ce_error *ce_os_lock(ce_file_lock **out, const char *path, ce_lock_mode mode, bool wait)
 {
     *out = NULL;
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
@@ -241,7 +241,7 @@ ce_error *ce_os_lock(ce_lock **out, const char *path, ce_lock_mode mode, bool wa
     return NULL;
 }
 
-void ce_os_unlock(ce_lock *lock)
+void ce_os_unlock(ce_file_lock *lock)
 {
     if (lock)
         close(lock->fd);

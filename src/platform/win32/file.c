@@ -10,7 +10,7 @@ struct ce_file {
     char path[];
 };
 
-struct ce_lock {
+struct ce_file_lock {
     HANDLE handle;
 };
 
@@ -224,7 +224,7 @@ static OVERLAPPED *lock_place(OVERLAPPED *place)
     return position(place, INT64_C(1) << 60, 0);
 }
 
-ce_error *ce_os_lock(ce_lock **out, const char *path, ce_lock_mode mode, bool wait)
+ce_error *ce_os_lock(ce_file_lock **out, const char *path, ce_lock_mode mode, bool wait)
 {
     *out = NULL;
     HANDLE handle = ce_win_open(path, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS, 0);
@@ -250,7 +250,7 @@ ce_error *ce_os_lock(ce_lock **out, const char *path, ce_lock_mode mode, bool wa
     return NULL;
 }
 
-void ce_os_unlock(ce_lock *lock)
+void ce_os_unlock(ce_file_lock *lock)
 {
     if (!lock)
         return;
