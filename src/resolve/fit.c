@@ -3,29 +3,6 @@
 #include "base/path.h"
 #include "base/version.h"
 
-bool ce_sass_serves(const char *target, const char *cc)
-{
-    if (ce_ends_with(target, "a"))
-        return ce_version_compare(target, cc) == 0;
-    return ce_version_part(target, 0) == ce_version_part(cc, 0) &&
-           ce_version_compare(target, cc) <= 0;
-}
-
-bool ce_ptx_serves(const char *target, const char *cc)
-{
-    if (ce_ends_with(target, "a") || ce_ends_with(target, "f"))
-        return ce_sass_serves(target, cc);
-    return ce_version_compare(target, cc) <= 0;
-}
-
-const char *ce_native_target(const ce_toolkit *toolkit, const char *cc)
-{
-    for (size_t i = toolkit->targets.len; i-- > 0;)
-        if (ce_sass_serves(toolkit->targets.at[i], cc))
-            return toolkit->targets.at[i];
-    return NULL;
-}
-
 static bool has_windows_driver(const ce_machine *machine)
 {
     return machine->wsl || ce_platform_is_windows(machine->platform);
@@ -82,10 +59,13 @@ static const char *describe_gpu(ce_arena *arena, const ce_gpu *gpu)
 static void judge_gpu(judgement *j, const ce_gpu *gpu)
 {
     const ce_toolkit *toolkit = j->toolkit;
-    if (!gpu->cc || !toolkit->targets.len || ce_native_target(toolkit, gpu->cc))
+    if (!gpu->cc || !toolkit->targets.len)
+        return;
+    ce_gpu_outcome outcome = ce_gpu_judge_toolkit(toolkit, gpu->cc).outcome;
+    if (outcome == CE_GPU_RUNS_SASS)
         return;
     const char *name = describe_gpu(j->arena, gpu);
-    if (!ce_ptx_serves(toolkit->targets.at[0], gpu->cc)) {
+    if (outcome == CE_GPU_TOO_OLD) {
         refuse(j, CE_GPU_OLD,
                ce_format(j->arena, "CUDA %s needs compute capability %s or later and dropped %s",
                          toolkit->cuda, toolkit->targets.at[0], name));
@@ -159,7 +139,7 @@ static void judge_machine(judgement *j)
     const ce_machine *machine = j->machine;
     ce_fit before = j->fit;
     j->fit.needs_ptx = j->fit.driver_limited = false;
-    /* GPUs come first: no driver update revives one that the toolkit dropped. */
+    /* GPUs come first: a newer driver does not help a GPU that the toolkit dropped. */
     for (size_t i = 0; i < machine->gpus.len; i++)
         judge_gpu(j, &machine->gpus.at[i]);
     judge_driver(j);

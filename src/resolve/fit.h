@@ -1,11 +1,11 @@
-/* The compatibility rules between a toolkit, a driver and a GPU. They live only here. */
+/* Whether a toolkit runs on a machine, given its driver, its GPUs and its C library. */
 #pragma once
 
 #include "machine/machine.h"
-#include "manifest/toolkit.h"
+#include "resolve/gpu_verdict.h"
 
 typedef enum {
-    CE_FIT_FULL,    /* nothing known speaks against it */
+    CE_FIT_FULL,    /* no known limit applies */
     CE_FIT_LIMITED, /* runs through minor-version compatibility, or only through PTX */
     CE_FIT_NO,
 } ce_fit_level;
@@ -20,14 +20,6 @@ typedef struct {
 
 /* The worst fit over the machines. */
 ce_fit ce_toolkit_fit(ce_arena *arena, const ce_toolkit *toolkit, ce_machines machines);
-
-/* Whether machine code or PTX built for `target` ("8.6", "9.0a", "10.0f") serves a GPU. PTX also
- * needs a driver that knows its ISA version. */
-bool ce_sass_serves(const char *target, const char *cc);
-bool ce_ptx_serves(const char *target, const char *cc);
-
-/* The toolkit's best machine-code target for a GPU, or NULL. */
-const char *ce_native_target(const ce_toolkit *toolkit, const char *cc);
 
 /* The oldest driver that runs the toolkit in full on this machine's system, or NULL. */
 const char *ce_full_driver(const ce_toolkit *toolkit, const ce_machine *machine);

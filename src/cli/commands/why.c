@@ -4,10 +4,16 @@
 
 enum { MOST_TREES = 8, DEEPEST = 24 };
 
-static const char *const state_names[] = {"loaded",  "nearby",  "assumed",
-                                          "missing", "damaged", "wrong-architecture"};
-static const char *const outcome_names[] = {"sass", "ptx", "ptx-too-new", "gpu-too-old",
-                                            "gpu-too-new"};
+static const char *const state_names[] = {
+    [CE_MODULE_LOADED] = "loaded",   [CE_MODULE_NEARBY] = "nearby",
+    [CE_MODULE_ASSUMED] = "assumed", [CE_MODULE_MISSING] = "missing",
+    [CE_MODULE_DAMAGED] = "damaged", [CE_MODULE_WRONG_ARCH] = "wrong-architecture",
+};
+static const char *const outcome_names[] = {
+    [CE_GPU_RUNS_SASS] = "sass",          [CE_GPU_RUNS_PTX] = "ptx",
+    [CE_GPU_PTX_TOO_NEW] = "ptx-too-new", [CE_GPU_TOO_NEW] = "gpu-too-new",
+    [CE_GPU_TOO_OLD] = "gpu-too-old",
+};
 
 static ce_strs target_names(ce_arena *arena, const ce_code_report *report, bool ptx)
 {
@@ -36,14 +42,15 @@ static void code_to_json(ce_arena *arena, const ce_code_report *report, json_t *
     targets_to_json(arena, report->code.targets, ce_json_set_array(json, "targets"));
     targets_to_json(arena, report->code.empty_targets, ce_json_set_array(json, "empty_targets"));
     json_t *gpus = ce_json_set_array(json, "gpus");
-    for (size_t i = 0; i < report->verdicts.len; i++) {
-        const ce_gpu_verdict *verdict = &report->verdicts.at[i];
+    for (size_t i = 0; i < report->gpus.len; i++) {
+        const ce_gpu *gpu = report->gpus.at[i].gpu;
+        const ce_gpu_verdict *verdict = &report->gpus.at[i].verdict;
         json_t *entry = ce_json_add_object(gpus);
-        ce_json_set(entry, "name", verdict->gpu->name);
-        ce_json_set(entry, "compute_capability", verdict->gpu->cc);
+        ce_json_set(entry, "name", gpu->name);
+        ce_json_set(entry, "compute_capability", gpu->cc);
         ce_json_set(entry, "verdict", outcome_names[verdict->outcome]);
         ce_json_set(entry, "target",
-                    verdict->target ? ce_device_target_name(arena, verdict->target) : NULL);
+                    verdict->code.target ? ce_device_target_name(arena, &verdict->code) : NULL);
     }
 }
 
@@ -120,7 +127,7 @@ static void draw_code(ce_cli *cli, const ce_code_report *report, const char *ind
     ce_arena *arena = cli->arena;
     for (int ptx = 0; ptx <= 1; ptx++) {
         ce_strs names = target_names(arena, report, ptx);
-        if (names.len && (!report->module->parent || !report->verdicts.len || cli->ctx->verbose))
+        if (names.len && (!report->module->parent || !report->gpus.len || cli->ctx->verbose))
             ce_say(cli, "%s%s: %s", indent, ptx ? "PTX" : "SASS", ce_join(arena, names, " "));
     }
     ce_strs lines = {0}, empty = {0};
@@ -128,11 +135,12 @@ static void draw_code(ce_cli *cli, const ce_code_report *report, const char *ind
         ce_strs_add(arena, &empty, ce_device_target_name(arena, &report->code.empty_targets.at[i]));
     if (empty.len && (!report->module->parent || cli->ctx->verbose))
         ce_say(cli, "%swith no kernels: %s", indent, ce_join(arena, empty, " "));
-    for (size_t i = 0; i < report->verdicts.len; i++) {
-        const ce_gpu_verdict *verdict = &report->verdicts.at[i];
+    for (size_t i = 0; i < report->gpus.len; i++) {
+        const ce_gpu *gpu = report->gpus.at[i].gpu;
+        const ce_gpu_verdict *verdict = &report->gpus.at[i].verdict;
         ce_strs_add(arena, &lines,
-                    ce_format(arena, "%s (%s) %s", verdict->gpu->name ? verdict->gpu->name : "GPU",
-                              verdict->gpu->cc, ce_gpu_verdict_text(arena, verdict)));
+                    ce_format(arena, "%s (%s) %s", gpu->name ? gpu->name : "GPU", gpu->cc,
+                              ce_gpu_verdict_text(arena, verdict)));
     }
     for (size_t i = 0; i < lines.len; i++)
         say_line(cli, indent, lines.at[i]);

@@ -35,7 +35,8 @@ static bool could_be_dropped(const ce_inquiry *q, const char *cc)
 {
     ce_strs with = toolkits_with_target(q, cc);
     if (!with.len || ce_streq(with.at[0], toolkits_of(q)->at[0].cuda))
-        return !with.len && ce_version_compare(cc, toolkits_of(q)->at[0].targets.at[0]) < 0;
+        return !with.len &&
+               ce_gpu_judge_toolkit(&toolkits_of(q)->at[0], cc).outcome == CE_GPU_TOO_OLD;
     return !q->level || ce_version_compare(q->level, with.at[0]) > 0;
 }
 
@@ -113,21 +114,13 @@ static const char *lowest_accepted(const ce_inquiry *q)
     return text && !text[1] ? text : ce_log_capability(q->arena, text);
 }
 
-static bool gpu_is_too_old(const ce_inquiry *q)
+/* For a log that does not say which targets the program has. */
+static bool gpu_seems_too_old(const ce_inquiry *q)
 {
-    ce_strs targets = logged_targets(q);
-    const char *lowest = lowest_accepted(q);
-    if (lowest && ce_version_compare(q->cc, lowest) < 0)
-        return true;
-    for (size_t i = 0; i < targets.len; i++)
-        if (ce_version_compare(targets.at[i], q->cc) <= 0)
-            return false;
-    if (targets.len)
-        return true;
     const ce_toolkit *used = find_toolkit(q, q->built ? q->built : q->toolkit);
     if (used && ce_version_compare(q->cc, highest(used->targets)) > 0)
         return false;
-    /* With no list, a GPU in the newest two generations that its driver knows is the newer side. */
+    /* A GPU of the newest generation that its driver knows is more likely too new. */
     const ce_toolkit *level = find_toolkit(q, q->level);
     if (level && ce_version_part(q->cc, 0) >= ce_version_part(highest(level->targets), 0))
         return false;
@@ -137,10 +130,20 @@ static bool gpu_is_too_old(const ce_inquiry *q)
     return ce_version_compare(q->cc, oldest_today) <= 0;
 }
 
+static bool gpu_is_too_old(const ce_inquiry *q)
+{
+    if (ce_gpu_judge_range(lowest_accepted(q), NULL, q->cc) == CE_GPU_TOO_OLD)
+        return true;
+    ce_strs targets = logged_targets(q);
+    if (targets.len)
+        return ce_gpu_judge_arch(q->arena, targets, q->cc) == CE_GPU_TOO_OLD;
+    return gpu_seems_too_old(q);
+}
+
 void ce_weigh_code(ce_inquiry *q, const ce_clue *clue)
 {
     const char *lowest = ce_clue_get(clue, "lowest") ? lowest_accepted(q) : NULL;
-    if (lowest && q->cc && ce_version_compare(q->cc, lowest) >= 0)
+    if (lowest && q->cc && ce_gpu_runs(ce_gpu_judge_range(lowest, NULL, q->cc)))
         return;
     ce_verdict *v = ce_verdict_add(q, clue);
     if (lowest) {
@@ -204,7 +207,7 @@ void ce_weigh_failure(ce_inquiry *q, const ce_clue *clue)
         return;
     ce_verdict_match_program(q, v);
     const ce_toolkit *used = v->need.toolkits.len ? find_toolkit(q, v->need.toolkits.at[0]) : NULL;
-    if (!used || !q->cc || ce_version_part(q->cc, 0) <= ce_version_part(highest(used->targets), 0))
+    if (!used || !q->cc || ce_gpu_runs(ce_gpu_judge_range(NULL, highest(used->targets), q->cc)))
         return;
     v->finding = (ce_finding){CE_CAUSE_GPU_TOO_NEW, .evidence = clue->line};
     v->finding.summary = ce_format(q->arena,

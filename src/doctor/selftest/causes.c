@@ -88,12 +88,13 @@ static void blame_targets(const ce_trial *t, const ce_gpu *gpu, const ce_failure
     ce_strs wanted = {0};
     for (size_t i = 0; i < t->report->gpus.len; i++)
         ce_strs_add(t->arena, &wanted, t->report->gpus.at[i].cc);
-    finding->cause = ce_version_compare(gpu->cc, failure->built_for) < 0 ? CE_CAUSE_GPU_TOO_OLD
-                                                                         : CE_CAUSE_GPU_TOO_NEW;
+    bool old = ce_gpu_judge_arch(t->arena, failure->built_for, gpu->cc) == CE_GPU_TOO_OLD;
+    finding->cause = old ? CE_CAUSE_GPU_TOO_OLD : CE_CAUSE_GPU_TOO_NEW;
     finding->summary = ce_format(t->arena,
                                  "the environment builds for compute capability %s, and such code "
                                  "does not run on %s (%s)",
-                                 failure->built_for, gpu->name ? gpu->name : "this GPU", gpu->cc);
+                                 ce_join_prose(t->arena, failure->built_for, "and"),
+                                 gpu->name ? gpu->name : "this GPU", gpu->cc);
     finding->fix =
         install_again(t, ce_format(t->arena, " --arch %s", ce_join(t->arena, wanted, ",")));
 }
@@ -116,7 +117,7 @@ static bool blame_fit(const ce_trial *t, const ce_gpu *gpu, const ce_failure *fa
     else if (status == CE_CUDA_INSUFFICIENT_DRIVER ||
              (fit.level == CE_FIT_NO && fit.refusal == CE_DRIVER_OLD))
         finding->cause = CE_CAUSE_DRIVER_TOO_OLD;
-    else if (no_image && failure->built_for) {
+    else if (no_image && failure->built_for.len) {
         blame_targets(t, gpu, failure, finding);
         return true;
     } else if (fit.needs_ptx)

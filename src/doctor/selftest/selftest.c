@@ -29,12 +29,12 @@ const char *ce_trial_target(const ce_trial *t, const char *cc)
 {
     if (!t->toolkit || !t->toolkit->targets.len)
         return cc;
-    const char *native = cc ? ce_native_target(t->toolkit, cc) : NULL;
-    ce_strs targets = t->toolkit->targets;
-    size_t i = targets.len - 1;
-    while (i > 0 && !(cc && ce_ptx_serves(targets.at[i], cc)))
-        i--;
-    return native ? native : ce_format(t->arena, "%s+PTX", targets.at[i]);
+    ce_gpu_verdict verdict = ce_gpu_judge_toolkit(t->toolkit, cc);
+    if (verdict.outcome == CE_GPU_RUNS_SASS)
+        return verdict.code.target;
+    bool runs_ptx = verdict.outcome == CE_GPU_RUNS_PTX;
+    return ce_format(t->arena, "%s+PTX",
+                     runs_ptx ? verdict.code.target : t->toolkit->targets.at[0]);
 }
 
 const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_target)
@@ -53,7 +53,8 @@ static ce_error *exercise(const ce_trial *t, const library_check *check, const c
                       .env = t->changes,
                       .timeout_ms = limit_ms};
     if (check == &nvrtc) {
-        const char *target = failure.built_for = ce_trial_target(t, t->report->gpus.at[gpu].cc);
+        const char *target = ce_trial_target(t, t->report->gpus.at[gpu].cc);
+        failure.built_for = CE_STRS(arena, target);
         CE_PUSH(arena, spawn.argv, ce_target_number(arena, target, true));
         CE_PUSH(arena, spawn.argv,
                 ce_ends_with(target, "+PTX") ? "-" : ce_target_number(arena, target, false));

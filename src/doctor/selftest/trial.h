@@ -23,7 +23,7 @@ typedef struct {
     int status;
     const char *text;
     bool crashed, timed_out;
-    const char *built_for; /* the targets of our own kernel, or NULL */
+    ce_strs built_for; /* the targets of our own kernel, if it has any */
 } ce_failure;
 
 /* A library older than the GPU has the driver compile hundreds of megabytes of PTX. */

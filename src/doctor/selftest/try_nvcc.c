@@ -79,7 +79,7 @@ static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *
                           .step = err ? CE_STEP_LOAD : CE_STEP_COMPILE,
                           .text = err ? ce_strdup(arena, err->message) : result.output,
                           .timed_out = result.timed_out,
-                          .built_for = targets.len ? ce_join_prose(arena, targets, "and") : NULL};
+                          .built_for = targets};
     const char *program = ce_path(arena, folder, "test.exe");
     if (!ce_ok(err) || result.status != 0 || !ce_is_file(program)) {
         ce_detail(t->ctx, "%s", failure.text);
@@ -88,7 +88,8 @@ static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *
         return NULL;
     }
     ce_trial_note(t, "nvcc", -1, CE_CHECK_PASSED,
-                  targets.len ? ce_format(arena, "built a program for %s", failure.built_for)
+                  targets.len ? ce_format(arena, "built a program for %s",
+                                          ce_join_prose(arena, targets, "and"))
                               : "built a program");
     if (!t->report->gpus.len)
         ce_trial_note(t, "kernel", -1, CE_CHECK_SKIPPED, "no GPU can be used");

@@ -16,37 +16,17 @@ static const char *newest_ptx_read_by(const ce_why *why, const ce_machine *machi
     return NULL;
 }
 
-/* The driver takes the closest machine code, and failing that the highest PTX that fits. */
-static ce_gpu_verdict judge(const ce_device_code *code, const ce_gpu *gpu, const char *readable)
-{
-    ce_gpu_verdict verdict = {gpu, CE_CODE_GPU_TOO_OLD};
-    for (size_t i = 0; i < code->targets.len; i++) {
-        const ce_device_target *t = &code->targets.at[i];
-        ce_code_outcome outcome = CE_CODE_GPU_TOO_NEW;
-        if (!t->isa && ce_sass_serves(t->target, gpu->cc))
-            outcome = CE_CODE_SASS;
-        else if (t->isa && ce_ptx_serves(t->target, gpu->cc))
-            outcome = readable && ce_version_compare(t->isa, readable) > 0 ? CE_CODE_PTX_TOO_NEW
-                                                                           : CE_CODE_PTX;
-        else if (ce_version_compare(t->target, gpu->cc) > 0)
-            continue;
-        if (outcome <= verdict.outcome || verdict.outcome == CE_CODE_GPU_TOO_OLD)
-            verdict = (ce_gpu_verdict){gpu, outcome, outcome <= CE_CODE_PTX_TOO_NEW ? t : NULL};
-    }
-    return verdict;
-}
-
 const char *ce_gpu_verdict_text(ce_arena *arena, const ce_gpu_verdict *verdict)
 {
-    const char *target = verdict->target ? ce_device_target_name(arena, verdict->target) : "";
+    const char *target = verdict->code.target ? ce_device_target_name(arena, &verdict->code) : "";
     switch (verdict->outcome) {
-    case CE_CODE_SASS:
+    case CE_GPU_RUNS_SASS:
         return ce_format(arena, "runs the machine code (SASS) for %s", target);
-    case CE_CODE_PTX:
+    case CE_GPU_RUNS_PTX:
         return ce_format(arena, "runs the PTX for %s, which the driver compiles", target);
-    case CE_CODE_PTX_TOO_NEW:
+    case CE_GPU_PTX_TOO_NEW:
         return ce_format(arena, "has only the PTX for %s, which is too new for the driver", target);
-    case CE_CODE_GPU_TOO_OLD:
+    case CE_GPU_TOO_OLD:
         return "is older than every target";
     default:
         return "is too new for the machine code, and no PTX serves it";
@@ -78,11 +58,14 @@ static void read_code(ce_why *why, const ce_module *module, ce_map *seen)
         return;
     for (size_t m = 0; m < why->d->machines.len && report.code.targets.len; m++) {
         const ce_machine *machine = &why->d->machines.at[m];
-        for (size_t g = 0; g < machine->gpus.len; g++)
-            if (machine->gpus.at[g].cc)
-                CE_PUSH(
-                    why->arena, report.verdicts,
-                    judge(&report.code, &machine->gpus.at[g], newest_ptx_read_by(why, machine)));
+        const char *newest_isa = newest_ptx_read_by(why, machine);
+        for (size_t g = 0; g < machine->gpus.len; g++) {
+            const ce_gpu *gpu = &machine->gpus.at[g];
+            if (!gpu->cc)
+                continue;
+            ce_gpu_verdict verdict = ce_gpu_judge_code(report.code.targets, gpu->cc, newest_isa);
+            CE_PUSH(why->arena, report.gpus, (ce_gpu_report){.gpu = gpu, .verdict = verdict});
+        }
     }
     CE_PUSH(why->arena, why->code, report);
 }
@@ -90,8 +73,8 @@ static void read_code(ce_why *why, const ce_module *module, ce_map *seen)
 static bool any_file_serves(const ce_why *why, size_t gpu)
 {
     for (size_t i = 0; i < why->code.len; i++)
-        if (gpu < why->code.at[i].verdicts.len &&
-            why->code.at[i].verdicts.at[gpu].outcome <= CE_CODE_PTX &&
+        if (gpu < why->code.at[i].gpus.len &&
+            ce_gpu_runs(why->code.at[i].gpus.at[gpu].verdict.outcome) &&
             (!why->code.at[i].module->parent || why->processes.len == 1))
             return true;
     return false;
@@ -99,11 +82,12 @@ static bool any_file_serves(const ce_why *why, size_t gpu)
 
 static void report_unserved(ce_why *why, const ce_code_report *report, size_t index)
 {
-    static const ce_cause causes[] = {[CE_CODE_PTX_TOO_NEW] = CE_CAUSE_PTX_TOO_NEW,
-                                      [CE_CODE_GPU_TOO_OLD] = CE_CAUSE_GPU_TOO_OLD,
-                                      [CE_CODE_GPU_TOO_NEW] = CE_CAUSE_GPU_TOO_NEW};
+    static const ce_cause causes[] = {[CE_GPU_PTX_TOO_NEW] = CE_CAUSE_PTX_TOO_NEW,
+                                      [CE_GPU_TOO_OLD] = CE_CAUSE_GPU_TOO_OLD,
+                                      [CE_GPU_TOO_NEW] = CE_CAUSE_GPU_TOO_NEW};
     ce_arena *arena = why->arena;
-    const ce_gpu_verdict *verdict = &report->verdicts.at[index];
+    const ce_gpu *gpu = report->gpus.at[index].gpu;
+    const ce_gpu_verdict *verdict = &report->gpus.at[index].verdict;
     const ce_module *module = report->module;
     ce_strs targets = {0};
     for (size_t i = 0; i < report->code.targets.len; i++)
@@ -114,16 +98,15 @@ static void report_unserved(ce_why *why, const ce_code_report *report, size_t in
         causes[verdict->outcome],
         only_file || !any_file_serves(why, index) ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
         ce_format(arena, "the kernels in %s cannot run: %s (compute capability %s) %s",
-                  module->name, verdict->gpu->name ? verdict->gpu->name : "the GPU",
-                  verdict->gpu->cc, ce_gpu_verdict_text(arena, verdict)),
+                  module->name, gpu->name ? gpu->name : "the GPU", gpu->cc,
+                  ce_gpu_verdict_text(arena, verdict)),
         ce_join(arena, targets, " ")};
-    if (verdict->outcome == CE_CODE_PTX_TOO_NEW)
-        ce_advise(arena, &finding, "update the driver to one that reads PTX %s",
-                  verdict->target->isa);
+    if (verdict->outcome == CE_GPU_PTX_TOO_NEW)
+        ce_advise(arena, &finding, "update the driver to one that reads PTX %s", verdict->code.isa);
     ce_advise(arena, &finding,
               "get or make a build for sm_%s; `cudaenv install` gives a toolkit that builds one, "
               "but adds no code to this file",
-              ce_replace(arena, verdict->gpu->cc, ".", ""));
+              ce_replace(arena, gpu->cc, ".", ""));
     ce_findings_add(arena, &why->d->findings, finding);
 }
 
@@ -171,8 +154,8 @@ void ce_why_check_code(ce_why *why)
         }
     }
     for (size_t i = 0; i < why->code.len; i++)
-        for (size_t g = 0; g < why->code.at[i].verdicts.len; g++)
-            if (why->code.at[i].verdicts.at[g].outcome > CE_CODE_PTX)
+        for (size_t g = 0; g < why->code.at[i].gpus.len; g++)
+            if (!ce_gpu_runs(why->code.at[i].gpus.at[g].verdict.outcome))
                 report_unserved(why, &why->code.at[i], g);
     for (size_t p = 0; p < why->processes.len; p++) {
         const ce_module *root = why->processes.at[p].modules.at[0];

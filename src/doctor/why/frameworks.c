@@ -1,16 +1,15 @@
 /* An installed framework against the GPUs, the driver and the libraries that it opens by name. */
 #include "doctor/why/steps.h"
 
-#include "base/version.h"
 #include "resolve/fit.h"
 
 static void check_gpu(ce_diagnosis *d, const ce_found_framework *found, const ce_gpu *gpu)
 {
     const ce_build *build = &found->build;
-    bool old = build->cc_first && ce_version_compare(gpu->cc, build->cc_first) < 0;
-    if (!old &&
-        (!build->cc_last || ce_version_part(gpu->cc, 0) <= ce_version_part(build->cc_last, 0)))
+    ce_gpu_outcome outcome = ce_gpu_judge_range(build->cc_first, build->cc_last, gpu->cc);
+    if (ce_gpu_runs(outcome))
         return;
+    bool old = outcome == CE_GPU_TOO_OLD;
     ce_finding finding = {old ? CE_CAUSE_GPU_TOO_OLD : CE_CAUSE_GPU_TOO_NEW};
     finding.summary =
         ce_format(d->arena, "%s %s has no code for compute capability %s: it %s at %s",

@@ -1,27 +1,18 @@
 /* Why a binary loads and runs, or does not. */
 #pragma once
 
-#include "binfmt/device_code.h"
 #include "doctor/why/loader.h"
-
-typedef enum {
-    CE_CODE_SASS,
-    CE_CODE_PTX,
-    CE_CODE_PTX_TOO_NEW, /* PTX would serve the GPU, and the driver cannot read it */
-    CE_CODE_GPU_TOO_OLD,
-    CE_CODE_GPU_TOO_NEW,
-} ce_code_outcome;
+#include "resolve/gpu_verdict.h"
 
 typedef struct {
     const ce_gpu *gpu;
-    ce_code_outcome outcome;
-    const ce_device_target *target; /* for the first three outcomes */
-} ce_gpu_verdict;
+    ce_gpu_verdict verdict;
+} ce_gpu_report;
 
 typedef struct {
     const ce_module *module;
     ce_device_code code;
-    CE_VEC(ce_gpu_verdict) verdicts;
+    CE_VEC(ce_gpu_report) gpus;
 } ce_code_report;
 
 /* What is being examined, and what came of it. */
