@@ -80,3 +80,18 @@ CREATE TABLE conda_bindings (
   license TEXT NOT NULL,
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
+
+-- Packages that bring shared libraries for the wheels that require them.
+CREATE TABLE library_wheels (
+  pattern TEXT NOT NULL UNIQUE,  -- of the package's name
+  -- `cuda` for NVIDIA's libraries alone, and `any` when it has libraries of its own as well.
+  supplies TEXT NOT NULL CHECK (supplies IN ('cuda', 'any')),
+  folder TEXT NOT NULL,          -- below site-packages, when it keeps NVIDIA's outside `nvidia`
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
+-- Text in a package's Python code which shows that it loads libraries before its extensions do.
+CREATE TABLE preload_marks (
+  text TEXT NOT NULL UNIQUE,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);

@@ -6,6 +6,9 @@ CREATE TABLE library_stems (
   product TEXT NOT NULL,         -- what brings it: cuda, driver, or a library such as cudnn
   component TEXT NOT NULL,       -- as --with takes it
   title TEXT NOT NULL,
+  -- For a framework that opens its component by name: `required` when it cannot use the GPU without
+  -- it, and `optional` when it tries it unasked and only warns. Empty when that varies.
+  need TEXT NOT NULL CHECK (need IN ('', 'required', 'optional')),
   evidence TEXT NOT NULL CHECK (evidence <> '')
 ) WITHOUT ROWID;
 

@@ -8,7 +8,8 @@
 --   unloadable  `file` did not load, and the message does not say whether it is there
 --   broken      `file` is there and unusable; a fresh copy mends it when it is one of NVIDIA's
 --   symbol      `symbol` is not defined; `by` needs it and `file` should have it
---   target      the compiler does not know the GPU target `target`
+--   target      the compiler does not know the GPU target `target`; the advice is for one that
+--               the GPU does not need
 --   code        a built program has no code for the GPU
 --   failure     CUDA failed with no reason given; the machine's driver or GPU may supply one
 --   ptx         PTX of ISA `want` met a driver that reads `have`

@@ -21,3 +21,9 @@ CREATE TABLE zlibwapi (
   file TEXT NOT NULL,            -- in the package
   evidence TEXT NOT NULL
 );
+
+-- One row: the first Python that does not search PATH for the DLLs of an extension module.
+CREATE TABLE python_dll_search (
+  ignores_path_from TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);

@@ -1,6 +1,7 @@
 #include "doctor/symbols.h"
 
 #include "base/version.h"
+#include "manifest/library_stems.h"
 
 static bool is_upper(char c)
 {
@@ -26,26 +27,26 @@ static const char *release_in(ce_arena *arena, const char *symbol)
     return ce_version_valid(release) ? release : NULL;
 }
 
+/* A library's functions start with its name, except for the driver's and the runtime's. */
+static const char *stem_of(const ce_library_names *names, const char *symbol)
+{
+    const char *name = leading_name(symbol);
+    /* cuFile is the one library that names its functions as the driver does. cuTensorMapEncode,
+     * for example, is the driver's and not cuTENSOR's. */
+    if (!ce_starts_with(symbol, "_Z") && !ce_starts_with(name, "cuFile")) {
+        if (ce_starts_with(name, "cu") && is_upper(name[2]))
+            return "cuda";
+        if (ce_starts_with(name, "cuda") && is_upper(name[4]))
+            return "cudart";
+    }
+    const char *stem = ce_library_stem_starting(names, name);
+    return ce_streq(stem, "cuda") ? NULL : stem;
+}
+
 bool ce_symbol_owner(const ce_diagnosis *d, const char *symbol, ce_library_name *out,
                      const char **since)
 {
-    const char *name = leading_name(symbol), *stem = NULL;
-    bool mangled = ce_starts_with(symbol, "_Z");
-    /* A library's functions start with its name, but for the driver's and the runtime's. */
-    if (!mangled && ce_starts_with(name, "cu") && is_upper(name[2]))
-        stem = "cuda";
-    else if (!mangled && ce_starts_with(name, "cuda") && is_upper(name[4]))
-        stem = "cudart";
-    /* cuTensorMapEncode is the driver's, though cutensor is a library. cuFile alone is named so. */
-    bool settled = stem && !ce_starts_with(name, "cuFile");
-    for (size_t i = 0, longest = 0; i < d->names.stems.len && !settled; i++) {
-        const char *candidate = ce_cell(&d->names.stems.at[i], "stem");
-        if (strlen(candidate) > longest && ce_starts_with_case(name, candidate) &&
-            !ce_streq(candidate, "cuda")) {
-            stem = candidate;
-            longest = strlen(candidate);
-        }
-    }
+    const char *stem = stem_of(&d->names, symbol);
     *since = release_in(d->arena, symbol);
     return stem &&
            ce_library_identify(d->arena, &d->names, ce_format(d->arena, "lib%s.so", stem), out);

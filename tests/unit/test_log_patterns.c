@@ -1,4 +1,5 @@
 #include "doctor/explain/log_patterns.h"
+#include "doctor/finding.h"
 #include "unit.h"
 
 static void every_pattern_compiles_and_fills_its_summary(void **state)
@@ -6,11 +7,11 @@ static void every_pattern_compiles_and_fills_its_summary(void **state)
     ce_ctx ctx = {.arena = *state};
     ce_log_patterns all;
     assert_ok(ce_log_patterns_load(&ctx, &all));
-    assert_true(all.patterns.len > all.rules.len);
+    assert_true(all.patterns.len > all.manifest.rules.len);
     for (size_t i = 0; i < all.patterns.len; i++) {
         ce_log_pattern *pattern = &all.patterns.at[i];
         assert_ok(ce_log_pattern_compile(ctx.arena, &all, pattern));
-        const char *summary = all.rules.at[pattern->rule].summary;
+        const char *summary = all.manifest.rules.at[pattern->rule].summary;
         for (const char *at = summary; at && (at = strchr(at, '{')) != NULL; at++) {
             const char *group = ce_format(ctx.arena, "(?<%.*s>", (int)strcspn(at + 1, "}"), at + 1);
             if (!strstr(pattern->source, group))
@@ -22,11 +23,11 @@ static void every_pattern_compiles_and_fills_its_summary(void **state)
 static void every_plain_rule_has_a_known_cause(void **state)
 {
     ce_ctx ctx = {.arena = *state};
-    ce_rows rules;
-    assert_ok(ce_query(&ctx, &rules, "doctor/sql/log_rules.sql"));
-    for (size_t i = 0; i < rules.len; i++) {
-        const char *cause = ce_cell(&rules.at[i], "cause");
-        if (cause || ce_streq(ce_cell(&rules.at[i], "kind"), "plain"))
+    ce_log_rules all;
+    assert_ok(ce_log_rules_load(&ctx, &all));
+    for (size_t i = 0; i < all.rules.len; i++) {
+        const char *cause = all.rules.at[i].cause;
+        if (cause || ce_streq(all.rules.at[i].kind, "plain"))
             assert_string_equal(ce_cause_name(ce_cause_named(cause)), cause ? cause : "");
     }
 }

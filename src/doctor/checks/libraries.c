@@ -216,7 +216,11 @@ static void check_wheels(ce_checkup *c, const char *site)
     for (size_t i = 0; i < names.len; i++)
         add_folder(c, &own,
                    ce_path(c->arena, nvidia, names.at[i], ce_os_is_windows() ? "bin" : "lib"), "");
-    add_folder(c, &own, ce_path(c->arena, site, "torch/lib"), "");
+    for (size_t i = 0; i < c->loader.rules.library_wheels.len; i++) {
+        const char *folder = c->loader.rules.library_wheels.at[i].folder;
+        if (folder)
+            add_folder(c, &own, ce_path(c->arena, site, folder), "");
+    }
     for (size_t i = 0; i < own.len; i++) {
         if (ce_streq(own.at[i].library.stem, own.at[i].library.component))
             CE_PUSH(c->arena, files, own.at[i].name);

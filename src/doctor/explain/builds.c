@@ -65,6 +65,9 @@ void ce_weigh_target(ce_inquiry *q, const ce_clue *clue)
     const char *named = ce_clue_get(clue, "target");
     const char *target = named ? ce_log_capability(q->arena, named) : q->cc;
     ce_verdict *v = ce_verdict_add(q, clue);
+    /* The rule's advice is to drop the target, which is wrong when the GPU needs it. */
+    if (!target || (q->cc && ce_sass_serves(target, q->cc)))
+        v->finding.advice = (ce_strs){0};
     if (!target) {
         v->weight /= 2;
         v->finding.cause = CE_CAUSE_GPU_TOO_NEW;
@@ -80,10 +83,6 @@ void ce_weigh_target(ce_inquiry *q, const ce_clue *clue)
         q->toolkit || !could_be_dropped(q, target) ? "" : " most likely",
         dropped ? "no longer builds for" : "is too old to build for", target,
         with.len ? ce_format(q->arena, "; CUDA %s can", ce_toolkits_text(q->arena, with)) : "");
-    if (!q->cc || !ce_sass_serves(target, q->cc))
-        ce_advise(q->arena, &v->finding,
-                  "unless you need that target, take it out of the build's list (-gencode, "
-                  "CUDAARCHS or TORCH_CUDA_ARCH_LIST)");
     for (size_t i = 0; i < with.len; i++) {
         const ce_toolkit *toolkit = find_toolkit(q, with.at[i]);
         if (!q->cc || !dropped || (toolkit && ce_native_target(toolkit, q->cc)))

@@ -67,7 +67,7 @@ static bool repeats(ce_clue_reader *r, size_t index, const char *text)
 static void add_clue(ce_clue_reader *r, const ce_log_pattern *pattern, const char *text,
                      ce_range match)
 {
-    ce_clue clue = {.rule = &r->all.rules.at[pattern->rule],
+    ce_clue clue = {.rule = &r->all.manifest.rules.at[pattern->rule],
                     .line = excerpt(r->arena, text, match),
                     .position = r->offset + match.start};
     const char *name = NULL;

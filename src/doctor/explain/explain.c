@@ -1,6 +1,7 @@
 #include "doctor/explain/verdict.h"
 
 #include "base/version.h"
+#include "manifest/library_stems.h"
 
 enum { SYMPTOM_BELOW = 50, MOST_OF_A_CAUSE = 2 };
 
@@ -16,7 +17,8 @@ static const char *shown_value(ce_inquiry *q, const ce_clue *clue, size_t index)
 ce_verdict *ce_verdict_add(ce_inquiry *q, const ce_clue *clue)
 {
     const ce_log_rule *rule = clue->rule;
-    ce_finding finding = {.cause = rule->cause, .summary = rule->summary, .evidence = clue->line};
+    ce_finding finding = {
+        .cause = ce_cause_named(rule->cause), .summary = rule->summary, .evidence = clue->line};
     for (size_t i = 0; finding.summary && i < clue->names.len; i++)
         finding.summary =
             ce_replace(q->arena, finding.summary, ce_format(q->arena, "{%s}", clue->names.at[i]),
@@ -143,9 +145,11 @@ static bool adds_nothing(const ce_findings *findings, const ce_verdict *v)
 ce_error *ce_explain(ce_diagnosis *d, ce_clues clues)
 {
     ce_inquiry q = {.d = d, .arena = d->arena, .clues = clues};
+    CE_TRY(ce_optional_components(d->ctx, &q.optional_components));
     CE_TRY(ce_inquiry_read_facts(&q));
     for (size_t i = 0; i < clues.len; i++)
         weigh(&q, &clues.at[i]);
+    CE_TRY(q.error);
     bool *taken = ce_alloc(q.arena, q.verdicts.len + 1);
     for (ce_verdict *v; (v = take_heaviest(&q, taken)) != NULL;) {
         if (adds_nothing(&d->findings, v))

@@ -48,10 +48,8 @@ static ce_error *logged_capability(ce_inquiry *q, const char **out)
     *out = ce_log_capability(q->arena, cc ? cc : ce_clues_get(q->clues, "gpu"));
     for (size_t i = 0; i < q->clues.len && !*out; i++) {
         const char *board = ce_clue_get(&q->clues.at[i], "board");
-        ce_rows rows = {0};
         if (board)
-            CE_TRY(ce_query(q->d->ctx, &rows, "doctor/sql/board_capability.sql", board));
-        *out = rows.len ? ce_cell(&rows.at[0], "cc") : NULL;
+            CE_TRY(ce_board_capability(q->d->ctx, board, out));
     }
     return NULL;
 }

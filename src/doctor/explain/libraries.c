@@ -204,6 +204,11 @@ static void note_optional(ce_inquiry *q, const ce_clue *clue, const char *file,
         v->finding.library = ce_format(q->arena, "%s=%s", name->component, name->series);
 }
 
+static bool is_optional(const ce_inquiry *q, const ce_library_name *name)
+{
+    return name->component && ce_strs_has(q->optional_components, name->component);
+}
+
 static void weigh_absent_file(ce_inquiry *q, const ce_clue *clue, const char *file)
 {
     ce_library_name name, user;
@@ -218,12 +223,12 @@ static void weigh_absent_file(ce_inquiry *q, const ce_clue *clue, const char *fi
             ce_format(q->arena, "%s needs the system's %s, which was not found", user.title, file);
         return;
     }
-    /* TensorFlow tries these whether or not anyone wants them, and only warns. */
+    /* A framework tries optional libraries unasked, and only warns when they do not load. */
     bool tried = find_clue(q, "not-found-warning", "file", file);
     const char *by = needed_by(q, file);
-    if (tried && identify(q, by, &user) && ce_streq(user.product, "tensorrt"))
+    if (tried && identify(q, by, &user) && is_optional(q, &user) && !ce_streq(user.product, "cuda"))
         note_optional(q, clue, by, &user);
-    else if (tried && (ce_streq(name.product, "tensorrt") || ce_streq(name.component, "cupti")))
+    else if (tried && is_optional(q, &name))
         note_optional(q, clue, file, &name);
     else if (ce_streq(name.product, "zlib"))
         blame_zlib(q, clue, file, "cuDNN needs zlibwapi.dll, which does not come with it");
@@ -257,19 +262,20 @@ void ce_weigh_mentioned(ce_inquiry *q, const ce_clue *clue)
         ce_weigh_missing(q, clue);
 }
 
-static bool needs_zlib(ce_inquiry *q, const char *file)
+static const char *hidden_dependency(ce_inquiry *q, const char *file, const char *version)
 {
-    const char *cudnn = ce_log_cudnn_version(q->arena, ce_clues_get(q->clues, "cudnn"));
-    ce_rows rows;
-    return ce_ok(ce_query(q->d->ctx, &rows, "doctor/sql/hidden_dependency.sql", file, cudnn)) &&
-           rows.len && ce_streq(ce_cell(&rows.at[0], "needs"), "zlibwapi.dll");
+    const char *needed = NULL;
+    q->error = ce_first(q->error, ce_hidden_dependency(q->d->ctx, file, version, &needed));
+    return needed;
 }
 
-static const char *hidden_dependency(ce_inquiry *q, const char *file)
+/* The name of zlib's DLL when the log's release of cuDNN needs it for this file, or NULL. */
+static const char *zlib_needed_by(ce_inquiry *q, const char *file)
 {
-    ce_rows rows;
-    bool known = ce_ok(ce_query(q->d->ctx, &rows, "doctor/sql/hidden_dependency.sql", file, ""));
-    return known && rows.len ? ce_cell(&rows.at[0], "needs") : NULL;
+    const char *cudnn = ce_log_cudnn_version(q->arena, ce_clues_get(q->clues, "cudnn"));
+    const char *needed = hidden_dependency(q, file, cudnn);
+    ce_library_name name;
+    return identify(q, needed, &name) && ce_streq(name.product, "zlib") ? needed : NULL;
 }
 
 void ce_weigh_unloadable(ce_inquiry *q, const ce_clue *clue)
@@ -279,14 +285,14 @@ void ce_weigh_unloadable(ce_inquiry *q, const ce_clue *clue)
         return;
     ce_library_name name, needed;
     bool nvidia = identify(q, file, &name);
-    bool there = clue->rule->cause == CE_CAUSE_MISSING_DEPENDENCY;
-    const char *hidden = hidden_dependency(q, file);
-    if (!there && needs_zlib(q, file)) {
+    bool there = ce_cause_named(clue->rule->cause) == CE_CAUSE_MISSING_DEPENDENCY;
+    const char *hidden = hidden_dependency(q, file, NULL);
+    const char *zlib = there ? NULL : zlib_needed_by(q, file);
+    if (zlib) {
         blame_zlib(q, clue, file,
                    ce_format(q->arena,
-                             "%s most likely lacks zlibwapi.dll, which cuDNN needs and "
-                             "does not bring",
-                             file));
+                             "%s most likely lacks %s, which cuDNN needs and does not bring", file,
+                             zlib));
     } else if (identify(q, hidden, &needed) && ce_streq(needed.product, "driver")) {
         blame_driver(q, clue, hidden);
     } else if (nvidia && (!there || !name.component)) {
@@ -312,7 +318,7 @@ void ce_weigh_broken(ce_inquiry *q, const ce_clue *clue)
     ce_verdict *v = ce_verdict_add(q, clue);
     ce_library_name name;
     bool nvidia = identify(q, file, &name);
-    if (!nvidia && v->finding.cause == CE_CAUSE_DAMAGED_FILE && !hidden_dependency(q, file))
+    if (!nvidia && v->finding.cause == CE_CAUSE_DAMAGED_FILE && !hidden_dependency(q, file, NULL))
         v->finding.cause = CE_CAUSE_NOT_CUDA;
     /* A wheel loads its own copy, whatever else is installed. */
     v->fixable = nvidia && name.component && name.suffix && !ce_clues_have(q->clues, "in-wheel") &&
@@ -339,7 +345,8 @@ void ce_weigh_symbol(ce_inquiry *q, const ce_clue *clue)
     bool by_nvidia = identify(q, by, &user),
          by_name = identify(q, ce_clue_get(clue, "file"), &named);
     bool by_symbol = symbol && ce_symbol_owner(q->d, symbol, &owner, &since);
-    if (!by_nvidia && !by_name && !by_symbol && (symbol || !by || !hidden_dependency(q, by))) {
+    if (!by_nvidia && !by_name && !by_symbol &&
+        (symbol || !by || !hidden_dependency(q, by, NULL))) {
         blame_foreign_symbol(q, clue, symbol);
         return;
     }

@@ -38,15 +38,15 @@ static clause strongest(clauses all)
     return best;
 }
 
-static void add_required(ce_arena *arena, ce_rows terms, const char *pattern, clauses *out);
+static void add_required(ce_arena *arena, ce_log_terms terms, const char *pattern, clauses *out);
 
 /* A group's or a term's own pattern. NULL for a class, an escape or a look-around. */
-static const char *inside(ce_arena *arena, ce_rows terms, const char *at, const char *end)
+static const char *inside(ce_arena *arena, ce_log_terms terms, const char *at, const char *end)
 {
     for (size_t i = 0; *at == '{' && i < terms.len; i++) {
-        const char *name = ce_cell(&terms.at[i], "name");
+        const char *name = terms.at[i].name;
         if (at + strlen(name) + 2 == end && ce_starts_with(at + 1, name))
-            return ce_cell(&terms.at[i], "pattern");
+            return terms.at[i].regex;
     }
     bool named = ce_starts_with(at, "(?<") && ce_is_alpha(at[3]);
     const char *start = named || ce_starts_with(at, "(?:") ? strpbrk(at, ">:") : NULL;
@@ -54,7 +54,7 @@ static const char *inside(ce_arena *arena, ce_rows terms, const char *at, const 
                                     : NULL;
 }
 
-static void add_sequence(ce_arena *arena, ce_rows terms, const char *at, clauses *out)
+static void add_sequence(ce_arena *arena, ce_log_terms terms, const char *at, clauses *out)
 {
     ce_buf run = {.arena = arena};
     for (const char *next; *at; at = next) {
@@ -76,7 +76,7 @@ static void add_sequence(ce_arena *arena, ce_rows terms, const char *at, clauses
     }
 }
 
-static void add_required(ce_arena *arena, ce_rows terms, const char *pattern, clauses *out)
+static void add_required(ce_arena *arena, ce_log_terms terms, const char *pattern, clauses *out)
 {
     clause any = {.shortest = SIZE_MAX};
     for (const char *start = pattern, *end = start;; start = ++end) {
@@ -119,7 +119,7 @@ static bool add_pattern(ce_arena *arena, ce_log_patterns *all, ce_map *known,
                         ce_log_pattern pattern)
 {
     clauses required = {0};
-    add_required(arena, all->terms, pattern.source, &required);
+    add_required(arena, all->manifest.terms, pattern.source, &required);
     for (size_t i = 0; i < required.len; i++)
         CE_PUSH(arena, pattern.clauses, keywords_of(arena, all, known, required.at[i]));
     ce_indexes anchors = keywords_of(arena, all, known, strongest(required));
@@ -133,30 +133,13 @@ ce_error *ce_log_patterns_load(ce_ctx *ctx, ce_log_patterns *out)
 {
     ce_arena *arena = ctx->arena;
     *out = (ce_log_patterns){.keywords = ce_keywords_new(arena)};
-    ce_rows rules, patterns;
-    CE_TRY(ce_query(ctx, &out->terms, "doctor/sql/log_terms.sql"));
-    CE_TRY(ce_query(ctx, &rules, "doctor/sql/log_rules.sql"));
-    CE_TRY(ce_query(ctx, &patterns, "doctor/sql/log_patterns.sql"));
-    ce_map index = {.arena = arena}, known = {.arena = arena};
-    for (size_t i = 0; i < rules.len; i++) {
-        const ce_row *row = &rules.at[i];
-        ce_log_rule rule = {
-            .id = ce_cell(row, "id"),
-            .kind = ce_cell(row, "kind"),
-            .cause = ce_cause_named(ce_cell(row, "cause")),
-            .weight = (int)ce_cell_int(row, "weight"),
-            .needs = ce_cell_words(arena, row, "needs"),
-            .summary = ce_cell(row, "summary"),
-            .advice = ce_cell(row, "advice"),
-        };
-        ce_map_put(&index, rule.id, i);
-        CE_PUSH(arena, out->rules, rule);
-    }
-    for (size_t i = 0; i < patterns.len; i++) {
-        ce_log_pattern pattern = {.source = ce_cell(&patterns.at[i], "pattern")};
-        if (!ce_map_get(&index, ce_cell(&patterns.at[i], "rule"), &pattern.rule) ||
-            !add_pattern(arena, out, &known, pattern))
-            return ce_fail(CE_BAD_INPUT, "the manifest's pattern %s has no rule or no plain text",
+    CE_TRY(ce_log_rules_load(ctx, &out->manifest));
+    ce_map known = {.arena = arena};
+    for (size_t i = 0; i < out->manifest.patterns.len; i++) {
+        const ce_log_rule_pattern *row = &out->manifest.patterns.at[i];
+        ce_log_pattern pattern = {.rule = row->rule, .source = row->regex};
+        if (!add_pattern(arena, out, &known, pattern))
+            return ce_fail(CE_BAD_INPUT, "the manifest's pattern %s has no plain text",
                            pattern.source);
     }
     return NULL;
@@ -166,12 +149,11 @@ ce_error *ce_log_pattern_compile(ce_arena *arena, const ce_log_patterns *all,
                                  ce_log_pattern *pattern)
 {
     const char *text = pattern->source;
-    for (size_t i = 0; i < all->terms.len; i++) {
-        const ce_row *term = &all->terms.at[i];
-        const char *name = ce_format(arena, "{%s}", ce_cell(term, "name"));
+    for (size_t i = 0; i < all->manifest.terms.len; i++) {
+        const ce_log_term *term = &all->manifest.terms.at[i];
+        const char *name = ce_format(arena, "{%s}", term->name);
         if (strstr(text, name))
-            text =
-                ce_replace(arena, text, name, ce_format(arena, "(?:%s)", ce_cell(term, "pattern")));
+            text = ce_replace(arena, text, name, ce_format(arena, "(?:%s)", term->regex));
     }
     /* Wrapping turns a space into a line end, and unwrapping may lose it. It is never given back,
      * or a look-ahead that follows could be dodged. */

@@ -1,18 +1,9 @@
-/* The manifest's rules and patterns for logs. manifests/schema/logs.sql describes them. */
+/* The manifest's patterns for logs, indexed by the plain text that each needs. */
 #pragma once
 
 #include "doctor/explain/keywords.h"
 #include "doctor/explain/regex.h"
-#include "doctor/finding.h"
-#include "manifest/query.h"
-
-typedef struct {
-    const char *id, *kind;
-    ce_cause cause;
-    int weight;
-    ce_strs needs;
-    const char *summary, *advice;
-} ce_log_rule;
+#include "manifest/log_rules.h"
 
 typedef CE_VEC(size_t) ce_indexes;
 
@@ -24,9 +15,8 @@ typedef struct {
 } ce_log_pattern;
 
 typedef struct {
-    CE_VEC(ce_log_rule) rules;
+    ce_log_rules manifest;
     CE_VEC(ce_log_pattern) patterns;
-    ce_rows terms;
     ce_keywords *keywords;
     CE_VEC(ce_indexes) anchored; /* for each keyword, the patterns to look for around it */
 } ce_log_patterns;

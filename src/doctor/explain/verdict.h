@@ -20,7 +20,9 @@ typedef struct {
     const char *built;   /* the one that the program was built with */
     const char *level;   /* the driver's */
     bool no_driver;      /* a description says so; a detected machine may not be the log's */
+    ce_strs optional_components; /* see ce_optional_components() */
     CE_VEC(ce_verdict) verdicts;
+    ce_error *error; /* the first failure to read the manifest while clues were weighed */
 } ce_inquiry;
 
 ce_error *ce_inquiry_read_facts(ce_inquiry *q);

@@ -2,6 +2,7 @@
 #include "doctor/why/steps.h"
 
 #include "resolve/fit.h"
+#include "resolve/parts.h"
 
 static void check_gpu(ce_diagnosis *d, const ce_found_framework *found, const ce_gpu *gpu)
 {
@@ -39,12 +40,12 @@ static ce_strs missing_for(ce_loader *loader, const ce_need *need, const char *c
 {
     ce_arena *arena = loader->arena;
     const ce_library_names *names = &loader->d->names;
-    ce_strs families =
-        CE_STRS(arena, "cudart", "cublas", "cufft", "curand", "cusolver", "cusparse");
     ce_strs files = {0}, missing = {0};
-    for (size_t i = 0; i < families.len; i++)
-        if (ce_strs_has(need->parts, ce_format(arena, "%s:lib", families.at[i])))
-            CE_PUSH(arena, files, ce_library_file(arena, names, families.at[i], cuda, windows));
+    for (size_t i = 0; i < need->parts.len; i++) {
+        const char *part = need->parts.at[i], *component = ce_part_component(arena, part);
+        if (ce_ends_with(part, ":lib") && ce_strs_has(loader->required_components, component))
+            CE_PUSH(arena, files, ce_library_file(arena, names, component, cuda, windows));
+    }
     for (size_t i = 0; i < need->libraries.len; i++)
         if (ce_streq(need->libraries.at[i].name, "cudnn") && need->libraries.at[i].series)
             CE_PUSH(arena, files,

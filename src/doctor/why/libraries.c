@@ -127,14 +127,24 @@ static const ce_toolkit *toolkit_in_reach(ce_why *why, const ce_process *process
     return best;
 }
 
+static bool is_in_package(ce_arena *arena, const ce_framework *framework, const char *folder,
+                          const char *below)
+{
+    if (!ce_strs_has(framework->modules, folder))
+        return false;
+    /* An incidental package shares its top folder, so the next folder must be its own too. */
+    return !framework->incidental || (framework->check_modules.len &&
+                                      ce_starts_with(framework->check_modules.at[0],
+                                                     ce_format(arena, "%s.%s.", folder, below)));
+}
+
 static const char *binding_of(ce_why *why, const ce_catalog *catalog, const char *path)
 {
     ce_strs pieces = ce_split(why->arena, path, "/");
     for (size_t f = 0; f < catalog->frameworks.len; f++) {
         const ce_framework *framework = &catalog->frameworks.at[f];
         for (size_t i = 0; framework->binding && i + 1 < pieces.len; i++)
-            if (ce_strs_has(framework->modules, pieces.at[i]) &&
-                (!framework->incidental || ce_streq(pieces.at[i + 1], "bindings")))
+            if (is_in_package(why->arena, framework, pieces.at[i], pieces.at[i + 1]))
                 return framework->name;
     }
     return NULL;
@@ -172,8 +182,9 @@ static void advise_on_reach(ce_why *why, const ce_process *process, const ce_mod
     if (on_path.state == CE_MODULE_LOADED)
         ce_advise(why->arena, finding, "%s has it", ce_shown_path(why->arena, on_path.path));
     ce_advise(why->arena, finding,
-              "from 3.8 on Python does not search PATH for an extension's DLLs; `cudaenv link "
-              "--python PYTHON` gives it an environment's");
+              "from %s on Python does not search PATH for an extension's DLLs; `cudaenv link "
+              "--python PYTHON` gives it an environment's",
+              why->loader.rules.python_ignoring_path);
 }
 
 /* One finding names everything of NVIDIA's that this file lacks. */
@@ -239,16 +250,21 @@ static void report_missing_other(ce_why *why, const ce_process *process, const c
         report(why, finding);
 }
 
+/* Whether the wheel always requires a package that may bring the library. */
 static bool pip_may_supply(const ce_why *why, const ce_module *m)
 {
+    if (m->nvidia && !m->library.component)
+        return false;
+    const ce_loader_rules *rules = &why->loader.rules;
     for (size_t i = 0; i < why->required.len; i++) {
-        const char *line = why->required.at[i];
-        if (strstr(line, "extra") || (m->nvidia && !m->library.component))
+        const char *requirement = why->required.at[i];
+        if (strstr(requirement, "extra"))
             continue;
-        if (ce_starts_with_case(line, "torch") ||
-            (m->nvidia &&
-             (ce_starts_with_case(line, "nvidia") || ce_starts_with(line, "cuda-toolkit"))))
-            return true;
+        for (size_t k = 0; k < rules->library_wheels.len; k++) {
+            const ce_library_wheel *wheel = &rules->library_wheels.at[k];
+            if ((m->nvidia || !wheel->only_cuda) && ce_glob(wheel->pattern, requirement))
+                return true;
+        }
     }
     return false;
 }

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "machine/readings.h"
+#include "manifest/library_stems.h"
 #include "platform/os.h"
 
 /* Real programs load a few hundred files. This bounds the work that a hostile one can cause. */
@@ -15,7 +16,8 @@ ce_error *ce_loader_start(ce_diagnosis *d, ce_loader *out)
     const char *cache = ce_system_path(arena, "/etc/ld.so.cache");
     if (!ce_os_is_windows() && !ce_ok(ce_os_map(arena, cache, &out->cache.at, &out->cache.len)))
         out->cache = (ce_span){0};
-    return ce_query(d->ctx, &out->system_dlls, "doctor/sql/system_dlls.sql");
+    CE_TRY(ce_required_components(d->ctx, &out->required_components));
+    return ce_loader_rules_load(d->ctx, &out->rules);
 }
 
 const char *ce_platform_arch(const char *platform)

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "binfmt/binary.h"
 #include "doctor/diagnosis.h"
+#include "manifest/loader_rules.h"
 
 typedef enum {
     CE_MODULE_LOADED,
@@ -40,7 +41,7 @@ typedef struct {
     ce_map by_name; /* with each other name that a module answers to */
     bool windows;
     bool foreign;      /* for another system or processor than this one's */
-    bool ignores_path; /* a Windows extension of Python 3.8 or later */
+    bool ignores_path; /* a Windows extension of a Python that does not search PATH */
 } ce_process;
 
 /* Shared by the files of one run, so that each library is read once. Start it with
@@ -61,7 +62,8 @@ typedef struct {
     CE_VEC(ce_module) files;
     CE_VEC(ce_strs) listings;
     ce_span cache;
-    ce_rows system_dlls;
+    ce_loader_rules rules;
+    ce_strs required_components; /* see ce_required_components() */
 } ce_loader;
 
 ce_error *ce_loader_start(ce_diagnosis *d, ce_loader *out);

@@ -7,32 +7,36 @@
 
 const char *ce_dll_owner(const ce_loader *loader, const char *name)
 {
-    for (size_t i = 0; i < loader->system_dlls.len; i++)
-        if (ce_glob(ce_cell(&loader->system_dlls.at[i], "pattern"), name))
-            return ce_cell(&loader->system_dlls.at[i], "owner");
+    for (size_t i = 0; i < loader->rules.system_dlls.len; i++)
+        if (ce_glob(loader->rules.system_dlls.at[i].pattern, name))
+            return loader->rules.system_dlls.at[i].owner;
     return NULL;
 }
 
-/* The minor version in "python38.dll" or "_driver.cp311-win_amd64.pyd", or -1. */
-static int python_3_minor(const char *name, const char *marker)
+/* The version of Python in "python38.dll" or "_driver.cp311-win_amd64.pyd", or NULL. */
+static const char *python_3_version(ce_arena *arena, const char *name, const char *marker)
 {
     const char *at = strstr(name, marker);
-    return at && ce_is_digit(at[strlen(marker)]) ? ce_version_part(at + strlen(marker), 0) : -1;
+    if (!at || !ce_is_digit(at[strlen(marker)]))
+        return NULL;
+    return ce_format(arena, "3.%d", ce_version_part(at + strlen(marker), 0));
 }
 
 bool ce_extension_ignores_path(const ce_loader *loader, const ce_module *root)
 {
     if (!ce_ends_with_case(root->name, ".pyd"))
         return false;
-    if (loader->python_version)
-        return ce_version_compare(loader->python_version, "3.8") >= 0;
-    int minor = python_3_minor(root->name, ".cp3");
-    for (size_t i = 0; i < root->binary->needed.len && minor < 0; i++) {
+    const char *version = loader->python_version;
+    if (!version)
+        version = python_3_version(loader->arena, root->name, ".cp3");
+    for (size_t i = 0; i < root->binary->needed.len && !version; i++) {
         const char *needed = ce_lower(loader->arena, root->binary->needed.at[i].name);
-        /* The stable interface names no version, and those before 3.8 are long out of support. */
-        minor = ce_streq(needed, "python3.dll") ? 8 : python_3_minor(needed, "python3");
+        /* The stable interface names no version, and no supported Python searches PATH. */
+        if (ce_streq(needed, "python3.dll"))
+            return true;
+        version = python_3_version(loader->arena, needed, "python3");
     }
-    return minor >= 8;
+    return version && ce_version_compare(version, loader->rules.python_ignoring_path) >= 0;
 }
 
 static void add(ce_arena *arena, ce_search_path *places, const char *folder, const char *via)

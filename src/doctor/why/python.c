@@ -31,11 +31,10 @@ static void add_wheel_folders(ce_why *why, const char *parent)
     }
 }
 
-static bool mentions(ce_arena *arena, const char *text, const char *words)
+static bool mentions_any(const char *text, ce_strs words)
 {
-    ce_strs list = ce_split(arena, words, ",");
-    for (size_t i = 0; i < list.len; i++)
-        if (strstr(text, list.at[i]))
+    for (size_t i = 0; i < words.len; i++)
+        if (strstr(text, words.at[i]))
             return true;
     return false;
 }
@@ -62,8 +61,7 @@ void ce_why_enter_package(ce_why *why, const char *site, const char *package)
         if (!ce_ok(ce_read_text(why->arena, ce_path(why->arena, package, names.at[i]),
                                 LARGEST_SOURCE, &text)))
             continue;
-        why->package_preloads |= mentions(
-            why->arena, text, "CDLL,LoadLibrary,add_dll_directory,import torch,pathfinder");
+        why->package_preloads |= mentions_any(text, why->loader.rules.preload_marks);
         const char *cuda = ce_os_getenv(why->arena, "CUDA_PATH");
         if (cuda && strstr(text, "add_dll_directory") && strstr(text, "CUDA_PATH"))
             add_toolkit_dlls(&why->loader, cuda, "CUDA_PATH, which the package adds");

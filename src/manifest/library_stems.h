@@ -1,0 +1,12 @@
+/* Questions about the manifest's libraries that do not start from a file's name. */
+#pragma once
+
+#include "manifest/library_names.h"
+
+/* The longest stem that the text starts with, in any letter case, or NULL. */
+const char *ce_library_stem_starting(const ce_library_names *names, const char *text);
+
+/* The components without which a framework that opens them by name cannot use the GPU. */
+ce_error *ce_required_components(ce_ctx *ctx, ce_strs *out);
+/* The components that a framework tries unasked, and whose absence is only a warning. */
+ce_error *ce_optional_components(ce_ctx *ctx, ce_strs *out);

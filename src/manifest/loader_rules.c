@@ -1,0 +1,32 @@
+#include "manifest/loader_rules.h"
+
+#include "manifest/query.h"
+
+ce_error *ce_loader_rules_load(ce_ctx *ctx, ce_loader_rules *out)
+{
+    ce_arena *arena = ctx->arena;
+    ce_rows rows;
+    *out = (ce_loader_rules){0};
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/system_dlls.sql"));
+    for (size_t i = 0; i < rows.len; i++)
+        CE_PUSH(arena, out->system_dlls,
+                (ce_system_dll){.pattern = ce_cell(&rows.at[i], "pattern"),
+                                .owner = ce_cell(&rows.at[i], "owner")});
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/library_wheels.sql"));
+    for (size_t i = 0; i < rows.len; i++) {
+        ce_library_wheel wheel = {
+            .pattern = ce_cell(&rows.at[i], "pattern"),
+            .only_cuda = ce_streq(ce_cell(&rows.at[i], "supplies"), "cuda"),
+            .folder = ce_cell(&rows.at[i], "folder"),
+        };
+        CE_PUSH(arena, out->library_wheels, wheel);
+    }
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/preload_marks.sql"));
+    for (size_t i = 0; i < rows.len; i++)
+        CE_PUSH(arena, out->preload_marks, ce_cell(&rows.at[i], "text"));
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/python_dll_search.sql"));
+    if (rows.len != 1)
+        return ce_fail(CE_BAD_INPUT, "the manifest's python_dll_search must have one row");
+    out->python_ignoring_path = ce_cell(&rows.at[0], "ignores_path_from");
+    return NULL;
+}

@@ -1,0 +1,1 @@
+SELECT pattern, supplies, folder FROM library_wheels ORDER BY rowid;

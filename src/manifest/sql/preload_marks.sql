@@ -1,0 +1,1 @@
+SELECT text FROM preload_marks;

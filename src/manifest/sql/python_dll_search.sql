@@ -1,0 +1,1 @@
+SELECT ignores_path_from FROM python_dll_search;
