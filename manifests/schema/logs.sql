@@ -1,4 +1,5 @@
--- What `cudaenv explain` looks for. Every row rests on public error reports.
+-- What cudaenv looks for in a log: one given to `explain`, or the output of the self-test or of a
+-- binding's build. The rows that lead to findings rest on public error reports.
 
 -- One conclusion that a log can lead to. `kind` names the code that weighs it:
 --   fact        no finding; its groups describe the machine or the program
@@ -15,6 +16,8 @@
 --   ptx         PTX of ISA `want` met a driver that reads `have`
 --   runtime     the runtime is newer than the driver
 --   compiler    nvcc refuses the host compiler
+--   binding     no finding; when cudaenv's own build of a binding fails, the heaviest of these
+--               gives the error its line and its hint
 -- The heaviest finding comes first. One below 50 is only a symptom, and is left out when a heavier
 -- one is there. Weight 0 is a harmless message, and excuses its `file` from being broken.
 -- `needs` lists what would mend it: parts such as nvcc:bin, a library such as cudnn, and bounds on
@@ -24,7 +27,7 @@ CREATE TABLE log_rules (
   id TEXT NOT NULL UNIQUE,
   kind TEXT NOT NULL CHECK (kind IN ('fact', 'plain', 'missing', 'mentioned', 'unloadable',
                                      'broken', 'symbol', 'target', 'code', 'failure', 'ptx',
-                                     'runtime', 'compiler')),
+                                     'runtime', 'compiler', 'binding')),
   cause TEXT NOT NULL,
   weight TEXT NOT NULL,
   needs TEXT NOT NULL,

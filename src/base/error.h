@@ -40,6 +40,7 @@ typedef struct {
     ce_code code;
     const char *message; /* what failed, with no final full stop */
     const char *hint;    /* what to do about it, or NULL */
+    const char *output;  /* what a failed build printed, for the caller to explain, or NULL */
     ce_arena *arena;
 } ce_error;
 

@@ -1,6 +1,8 @@
 #include "cli/findings.h"
 
 #include "base/text.h"
+#include "doctor/explain/clues.h"
+#include "features/python/installer.h"
 #include "platform/os.h"
 
 enum { WIDEST = 100, NARROWEST = 40 };
@@ -95,4 +97,18 @@ void ce_show_findings(ce_cli *cli, ce_findings findings, json_t *more, const cha
     ce_say_raw(cli, render(p, findings));
     if (healthy && (!findings.len || findings.at[0].severity == CE_SEVERITY_NOTE))
         ce_say(cli, "%s%s", findings.len ? "\n" : "", healthy);
+}
+
+ce_error *ce_explain_error(ce_cli *cli, ce_error *error)
+{
+    ce_clues clues = {0};
+    /* A failure to read the patterns must not hide the build's own error. */
+    if (!error || !error->output || !ce_ok(ce_clues_of_text(cli->ctx, error->output, &clues)))
+        return error;
+    const ce_clue *fault = ce_clues_heaviest(clues, "binding");
+    const char *line = fault ? fault->line : ce_last_line(cli->arena, error->output);
+    error->message = ce_format(error->arena, "%s: %.400s", error->message, line);
+    if (fault && fault->rule->advice)
+        return ce_hint(error, "%s; %s", fault->rule->advice, error->hint);
+    return error;
 }

@@ -11,3 +11,7 @@ void ce_show_findings(ce_cli *cli, ce_findings findings, json_t *more, const cha
 
 /* The text form with no colour, for a report. */
 char *ce_findings_text(ce_arena *arena, ce_findings findings);
+
+/* When the error carries a build's output, adds the line that shows the fault to its message and
+ * the advice for that fault to its hint. Returns its argument; NULL stays NULL. */
+ce_error *ce_explain_error(ce_cli *cli, ce_error *error);

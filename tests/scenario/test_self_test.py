@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support import archives, compilers, contents, driver, target
+from support import archives, binaries, compilers, contents, driver, target
 from support.catalog import artifact
 from support.driver import A100, GTX_770, RTX_3090
 
@@ -146,9 +146,20 @@ def test_a_refused_host_compiler(cudaenv):
     )
     (finding,) = report["findings"]
     assert finding["cause"] == "host-compiler"
-    assert "unsupported GNU version" in finding["evidence"]
+    assert finding["evidence"] == "#error -- unsupported GNU version!"
     assert "--with gcc" in finding["fix"]
     assert results(report)["kernel", None] == "skipped"
+
+
+@pytest.mark.linux("about Linux's loader")
+def test_a_library_that_lacks_a_dependency(cudaenv):
+    driver.install(cudaenv)
+    folder = adopt(cudaenv, "12.6", ["cublas"])
+    gone = binaries.elf(cudaenv.root / "gone/libhelper.so.1", defines=["help"])
+    binaries.elf(folder / library_path("cublas"), calls=["help"], links=[gone])
+    (finding,) = cudaenv.json("test", status=1)["findings"]
+    assert finding["cause"] == "missing-dependency"
+    assert "libhelper.so.1" in finding["evidence"]
 
 
 def stock(cudaenv, catalog, *args):

@@ -221,6 +221,14 @@ ce_error *ce_clue_reader_finish(ce_clue_reader *reader, ce_clues *out)
     return reader->error;
 }
 
+ce_error *ce_clues_of_text(ce_ctx *ctx, const char *text, ce_clues *out)
+{
+    ce_clue_reader *reader = NULL;
+    CE_TRY(ce_clue_reader_new(ctx, &reader));
+    ce_clue_reader_feed(reader, text, strlen(text));
+    return ce_clue_reader_finish(reader, out);
+}
+
 const char *ce_clue_get(const ce_clue *clue, const char *group)
 {
     for (size_t i = 0; i < clue->names.len; i++)
@@ -237,10 +245,26 @@ const char *ce_clues_get(ce_clues clues, const char *group)
     return value;
 }
 
-bool ce_clues_have(ce_clues clues, const char *rule)
+const ce_clue *ce_clues_find(ce_clues clues, const char *rule)
 {
     for (size_t i = 0; i < clues.len; i++)
         if (ce_streq(clues.at[i].rule->id, rule))
-            return true;
-    return false;
+            return &clues.at[i];
+    return NULL;
+}
+
+bool ce_clues_have(ce_clues clues, const char *rule)
+{
+    return ce_clues_find(clues, rule) != NULL;
+}
+
+const ce_clue *ce_clues_heaviest(ce_clues clues, const char *kind)
+{
+    const ce_clue *heaviest = NULL;
+    for (size_t i = 0; i < clues.len; i++) {
+        const ce_log_rule *rule = clues.at[i].rule;
+        if (ce_streq(rule->kind, kind) && (!heaviest || rule->weight > heaviest->rule->weight))
+            heaviest = &clues.at[i];
+    }
+    return heaviest;
 }

@@ -19,7 +19,13 @@ void ce_clue_reader_feed(ce_clue_reader *reader, const void *bytes, size_t lengt
 /* The clues in the log's order, each once. */
 ce_error *ce_clue_reader_finish(ce_clue_reader *reader, ce_clues *out);
 
+/* The same for a text that is in memory. */
+ce_error *ce_clues_of_text(ce_ctx *ctx, const char *text, ce_clues *out);
+
 const char *ce_clue_get(const ce_clue *clue, const char *group); /* NULL when it did not match */
 /* The first value of a group in any clue, or NULL. */
 const char *ce_clues_get(ce_clues clues, const char *group);
+const ce_clue *ce_clues_find(ce_clues clues, const char *rule); /* the rule's first, or NULL */
 bool ce_clues_have(ce_clues clues, const char *rule);
+/* The clue of the heaviest rule of a kind, or NULL. Of equals it is the earliest. */
+const ce_clue *ce_clues_heaviest(ce_clues clues, const char *kind);

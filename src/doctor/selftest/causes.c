@@ -1,9 +1,11 @@
 /* From where a check stopped to its cause and fix. */
 #include "base/version.h"
 #include "doctor/diagnosis.h"
+#include "doctor/explain/clues.h"
 #include "doctor/selftest/exercise.h"
 #include "doctor/selftest/trial.h"
 #include "features/compiler/host.h"
+#include "features/python/installer.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 
@@ -48,21 +50,18 @@ static void offer_toolkits(const ce_trial *t, const ce_failure *failure, ce_find
     ce_suggest_fix(&diagnosis, &need, finding);
 }
 
-static const char *first_error_line(ce_arena *arena, const char *text)
-{
-    ce_strs lines = ce_split(arena, text, "\r\n");
-    for (size_t i = 0; i < lines.len; i++)
-        if (ce_glob("*error*", lines.at[i]) || ce_glob("*fatal*", lines.at[i]))
-            return ce_trim(arena, lines.at[i]);
-    return lines.len ? ce_trim(arena, lines.at[lines.len - 1]) : NULL;
-}
-
-static void blame_compiler(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+static void blame_compiler(const ce_trial *t, const ce_failure *failure, ce_clues clues,
+                           ce_finding *finding)
 {
     finding->summary = ce_format(t->arena, "%s cannot compile a small kernel", failure->title);
-    finding->evidence = first_error_line(t->arena, failure->text);
+    const ce_clue *first_error = ce_clues_find(clues, "error-line");
+    if (first_error)
+        finding->evidence = first_error->line;
+    else
+        finding->evidence =
+            ce_is_empty(failure->text) ? NULL : ce_last_line(t->arena, failure->text);
     bool nvcc = ce_streq(failure->component, "nvcc");
-    if (nvcc && ce_os_is_windows() && ce_glob("*cl.exe*", failure->text)) {
+    if (nvcc && ce_os_is_windows() && ce_clues_have(clues, "compiler-absent")) {
         finding->cause = CE_CAUSE_HOST_COMPILER;
         ce_advise(t->arena, finding, "install Visual Studio's C++ build tools");
         return;
@@ -101,13 +100,12 @@ static void blame_targets(const ce_trial *t, const ce_gpu *gpu, const ce_failure
 
 /* False when neither the error nor the rules say that toolkit, driver and GPU disagree. */
 static bool blame_fit(const ce_trial *t, const ce_gpu *gpu, const ce_failure *failure,
-                      ce_finding *finding)
+                      ce_clues clues, ce_finding *finding)
 {
     int status = ce_streq(failure->step, CE_STEP_DRIVER) ? failure->status : 0;
     ce_fit fit = t->toolkit ? fit_of(t, t->toolkit, gpu) : (ce_fit){0};
     /* Old runtimes number this error differently, but word it the same. */
-    bool no_image = status == CE_CUDA_NO_KERNEL_IMAGE ||
-                    (failure->text && strstr(failure->text, "no kernel image"));
+    bool no_image = status == CE_CUDA_NO_KERNEL_IMAGE || ce_clues_have(clues, "no-kernel-image");
     if (status == CE_CUDA_OUT_OF_MEMORY)
         return false;
     if (fit.level == CE_FIT_NO && fit.refusal == CE_GPU_OLD)
@@ -163,17 +161,19 @@ static void blame_the_rest(const ce_trial *t, const ce_failure *failure, ce_find
     }
 }
 
-static void blame_loading(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+static void blame_loading(const ce_trial *t, ce_clues clues, ce_finding *finding)
 {
-    bool dependency = failure->text && (strstr(failure->text, "cannot open shared object") ||
-                                        strstr(failure->text, "not found"));
+    bool dependency = ce_clues_have(clues, "loader-lacks");
     finding->cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_DAMAGED_FILE;
     finding->fix = repair_command(t);
     ce_advise(t->arena, finding, "`cudaenv why FILE` says why a file does not load");
 }
 
-void ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure)
+ce_error *ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure)
 {
+    ce_clues clues = {0};
+    if (failure->text)
+        CE_TRY(ce_clues_of_text(t->ctx, failure->text, &clues));
     const char *happened = what_happened(t->arena, failure);
     ce_trial_note(t, name, gpu, CE_CHECK_FAILED, happened);
     ce_finding finding = {
@@ -182,12 +182,13 @@ void ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failur
         .evidence = failure->text,
     };
     if (ce_streq(failure->step, CE_STEP_LOAD) && !failure->timed_out)
-        blame_loading(t, failure, &finding);
+        blame_loading(t, clues, &finding);
     else if (ce_streq(failure->step, CE_STEP_COMPILE) && !failure->timed_out && !failure->crashed)
-        blame_compiler(t, failure, &finding);
-    else if (gpu < 0 || !blame_fit(t, &t->report->gpus.at[gpu], failure, &finding))
+        blame_compiler(t, failure, clues, &finding);
+    else if (gpu < 0 || !blame_fit(t, &t->report->gpus.at[gpu], failure, clues, &finding))
         blame_the_rest(t, failure, &finding);
     ce_findings_add(t->arena, &t->report->findings, finding);
+    return NULL;
 }
 
 void ce_trial_absent(const ce_trial *t, const char *name, const char *title, const char *part)

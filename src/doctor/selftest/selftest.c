@@ -72,8 +72,7 @@ static ce_error *exercise(const ce_trial *t, const library_check *check, const c
     failure.text = ce_json_get(last, "text");
     failure.timed_out = child.timed_out;
     failure.crashed = !child.finished && !child.timed_out;
-    ce_trial_fail(t, check->name, gpu, &failure);
-    return NULL;
+    return ce_trial_fail(t, check->name, gpu, &failure);
 }
 
 static const char *find_library(const ce_trial *t, const library_check *check)

@@ -32,7 +32,7 @@ enum { CE_CHECK_LIMIT_MS = 300 * 1000 };
 void ce_trial_note(const ce_trial *t, const char *name, int gpu, ce_check_result result,
                    const char *detail);
 /* Notes the failed check, and adds a finding with its cause and fix. `gpu` may be -1. */
-void ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure);
+ce_error *ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure);
 /* For a check whose file is absent: skipped, or failed when the receipt lists the part. */
 void ce_trial_absent(const ce_trial *t, const char *name, const char *title, const char *part);
 

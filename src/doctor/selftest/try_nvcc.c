@@ -54,8 +54,7 @@ static ce_error *launch(const ce_trial *t, const char *program, int gpu, ce_fail
     } else {
         failure.crashed = !result.timed_out && !ce_streq(said, "wrong");
     }
-    ce_trial_fail(t, "kernel", gpu, &failure);
-    return NULL;
+    return ce_trial_fail(t, "kernel", gpu, &failure);
 }
 
 static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *folder)
@@ -83,7 +82,7 @@ static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *
     const char *program = ce_path(arena, folder, "test.exe");
     if (!ce_ok(err) || result.status != 0 || !ce_is_file(program)) {
         ce_detail(t->ctx, "%s", failure.text);
-        ce_trial_fail(t, "nvcc", -1, &failure);
+        CE_TRY(ce_trial_fail(t, "nvcc", -1, &failure));
         ce_trial_note(t, "kernel", -1, CE_CHECK_SKIPPED, "nvcc built no program");
         return NULL;
     }

@@ -61,8 +61,9 @@ static ce_error *run(const ce_installer *installer, ce_strs argv, ce_strs variab
                      ce_spawn_result *result)
 {
     ce_arena *arena = installer->ctx->arena;
-    ce_spawn spawn = {argv, CE_STRS(arena, CE_NO_LINK, "PIP_DISABLE_PIP_VERSION_CHECK=1",
-                                    "PIP_NO_INPUT=1", "NO_COLOR=1")};
+    ce_spawn spawn = {.argv = argv,
+                      .env = CE_STRS(arena, CE_NO_LINK, "PIP_DISABLE_PIP_VERSION_CHECK=1",
+                                     "PIP_NO_INPUT=1", "NO_COLOR=1")};
     append(arena, &spawn.env, variables);
     ce_detail(installer->ctx, "running %s", ce_join(arena, argv, " "));
     CE_TRY(ce_os_run(arena, &spawn, result));
@@ -156,7 +157,7 @@ static ce_strs command_line(const ce_installer *installer, const ce_requirement 
         append(arena, &argv, target_options(installer));
     if (installer->ctx->offline)
         CE_PUSH(arena, argv, installer->uv ? "--offline" : "--no-index");
-    ce_requirement bare = {requirement->name, .specifiers = requirement->specifiers};
+    ce_requirement bare = {.name = requirement->name, .specifiers = requirement->specifiers};
     CE_PUSH(arena, argv, ce_requirement_text(arena, &bare));
     return argv;
 }
@@ -197,35 +198,6 @@ ce_error *ce_installer_download(ce_installer *installer, const ce_requirement *r
                    "--verbose shows the command, to try it by hand");
 }
 
-static ce_error *build_failure(ce_arena *arena, const char *name, const char *output,
-                               const char *log)
-{
-    static const struct {
-        const char *pattern, *advice;
-    } causes[] = {
-        {"*Python.h: No such file*",
-         "install this Python's headers (python3-dev or python3-devel)"},
-        {"*Microsoft Visual C++*is required*", "install Microsoft's C++ build tools"},
-        {"*error: command*No such file*", "install a C++ compiler"},
-        {"*cannot execute*cc1plus*", "install a C++ compiler"},
-        {"*No matching distribution found*", "let pip reach an index that has the build's tools"},
-        {"*fatal error*", NULL},
-        {"*: error*", NULL},
-        {"*cannot find -l*", NULL},
-        {"*?Error: *", NULL},
-        {"*error: command*", NULL},
-    };
-    const char *cause = NULL, *advice = NULL;
-    for (size_t i = 0; i < CE_COUNT(causes) && !cause; i++) {
-        cause = line_matching(arena, output, CE_STRS(arena, causes[i].pattern));
-        advice = causes[i].advice;
-    }
-    return ce_hint(ce_fail(CE_BUILD_FAILED, "building %s failed: %.400s", name,
-                           cause ? cause : ce_last_line(arena, output)),
-                   "%s%sthe whole output is in %s", advice ? advice : "", advice ? "; " : "",
-                   ce_os_native_path(arena, log));
-}
-
 ce_error *ce_installer_build(ce_installer *installer, const ce_requirement *requirement,
                              ce_strs variables, const char *log, const char **file)
 {
@@ -240,5 +212,7 @@ ce_error *ce_installer_build(ce_installer *installer, const ce_requirement *requ
     CE_TRY(fetch_failure(installer, requirement, result.output));
     CE_TRY(ce_make_folders(ce_path_parent(arena, log)));
     CE_TRY(ce_replace_file(log, result.output, strlen(result.output)));
-    return build_failure(arena, requirement->name, result.output, log);
+    ce_error *err = ce_fail(CE_BUILD_FAILED, "building %s failed", requirement->name);
+    err->output = ce_strdup(err->arena, result.output);
+    return ce_hint(err, "the whole output is in %s", ce_os_native_path(arena, log));
 }

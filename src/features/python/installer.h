@@ -22,7 +22,8 @@ ce_error *ce_installer_download(ce_installer *installer, const ce_requirement *r
                                 const char **file);
 
 /* Builds one wheel from source, with changes to the variables as in ce_spawn. CE_UNAVAILABLE when
- * no release matches; CE_BUILD_FAILED gives the cause and names `log`, which holds the output. */
+ * no release matches; CE_BUILD_FAILED carries the output, and its hint names `log`, which has a
+ * copy. */
 ce_error *ce_installer_build(ce_installer *installer, const ce_requirement *requirement,
                              ce_strs variables, const char *log, const char **file);
 
