@@ -7,7 +7,7 @@
 --   missing     the group `file` was not found, perhaps while `by` was loading
 --   mentioned   `file` stands near words of failure; it counts only when it is one of NVIDIA's
 --   unloadable  `file` did not load, and the message does not say whether it is there
---   broken      `file` is there and unusable; a fresh copy mends it when it is one of NVIDIA's
+--   broken      `file` is there and unusable; a fresh copy fixes it when it is one of NVIDIA's
 --   symbol      `symbol` is not defined; `by` needs it and `file` should have it
 --   target      the compiler does not know the GPU target `target`; the advice is for one that
 --               the GPU does not need
@@ -20,7 +20,7 @@
 --               gives the error its line and its hint
 -- The heaviest finding comes first. One below 50 is only a symptom, and is left out when a heavier
 -- one is there. Weight 0 is a harmless message, and excuses its `file` from being broken.
--- `needs` lists what would mend it: parts such as nvcc:bin, a library such as cudnn, and bounds on
+-- `needs` lists what would fix it: parts such as nvcc:bin, a library such as cudnn, and bounds on
 -- the toolkit as from=VERSION or before=VERSION. The groups `want` (exactly) and `least` bound the
 -- library if one is listed, else the toolkit. {GROUP} in a summary stands for that group's text.
 CREATE TABLE log_rules (

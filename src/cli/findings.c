@@ -36,7 +36,8 @@ static void add_prose(page *p, const char *label, const char *text)
 
 static void add_heading(page *p, const ce_finding *finding)
 {
-    static const char *const colours[] = {"1;31", "1;33", "1;36"};
+    static const char *const colours[] = {
+        [CE_SEVERITY_ERROR] = "1;31", [CE_SEVERITY_WARNING] = "1;33", [CE_SEVERITY_NOTE] = "1;36"};
     ce_arena *arena = p->out.arena;
     const char *label = ce_format(arena, "%s:", ce_severity_name(finding->severity));
     const char *text = ce_wrap(arena, safe(arena, finding->summary), ce_format(arena, "%s ", label),

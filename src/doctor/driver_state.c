@@ -176,8 +176,11 @@ void ce_driver_findings(ce_arena *arena, const ce_machine *machine, ce_findings 
     if (!machine->readings)
         return;
     const ce_probe *cuda = &machine->readings->cuda;
-    state s = {arena, machine, machine->readings, cuda,
-               cuda->path ? ce_os_native_path(arena, cuda->path) : NULL};
+    state s = {.arena = arena,
+               .machine = machine,
+               .readings = machine->readings,
+               .cuda = cuda,
+               .library = cuda->path ? ce_os_native_path(arena, cuda->path) : NULL};
     if (ce_probe_works(cuda))
         add_warnings(&s, findings);
     else

@@ -20,7 +20,9 @@ ce_cause ce_cause_named(const char *name)
 
 const char *ce_severity_name(ce_severity severity)
 {
-    static const char *const names[] = {"error", "warning", "note"};
+    static const char *const names[] = {[CE_SEVERITY_ERROR] = "error",
+                                        [CE_SEVERITY_WARNING] = "warning",
+                                        [CE_SEVERITY_NOTE] = "note"};
     return names[severity];
 }
 

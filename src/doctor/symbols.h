@@ -1,4 +1,4 @@
-/* Whose symbol a name is. */
+/* Finds which of NVIDIA's libraries defines a symbol, from the symbol's name. */
 #pragma once
 
 #include "doctor/diagnosis.h"

@@ -12,7 +12,7 @@ static bool is_word_character(char c)
     return ce_is_alpha(c) || ce_is_digit(c) || (c & 0x80);
 }
 
-/* Only whole words, or a user called "a" would leave nothing readable. */
+/* Only whole words are replaced, since a user called "a" would otherwise garble the text. */
 static const char *replace_word(ce_arena *arena, const char *text, const char *word, const char *to)
 {
     ce_buf out = {.arena = arena};

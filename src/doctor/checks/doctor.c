@@ -12,15 +12,24 @@ void ce_observe(ce_checkup *c, const char *topic, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    CE_PUSH(c->arena, c->observations, (ce_observation){topic, ce_vformat(c->arena, format, args)});
+    CE_PUSH(c->arena, c->observations,
+            (ce_observation){.topic = topic, .text = ce_vformat(c->arena, format, args)});
     va_end(args);
+}
+
+const ce_env *ce_env_holding(const ce_checkup *c, const char *path)
+{
+    for (size_t i = 0; i < c->d->envs.len; i++)
+        if (ce_path_below(path, c->d->envs.at[i].prefix))
+            return &c->d->envs.at[i];
+    return NULL;
 }
 
 const char *ce_owner_of(const ce_checkup *c, const char *path)
 {
-    for (size_t i = 0; i < c->d->envs.len; i++)
-        if (ce_path_below(path, c->d->envs.at[i].prefix))
-            return ce_format(c->arena, "environment %s", c->d->envs.at[i].name);
+    const ce_env *env = ce_env_holding(c, path);
+    if (env)
+        return ce_format(c->arena, "environment %s", env->name);
     if (ce_glob("*-packages/*", path))
         return "a Python wheel";
     for (const char *inner = path, *outer; strchr(inner, '/'); inner = outer) {
@@ -50,11 +59,10 @@ static void check_machine(ce_checkup *c, const ce_machine *machine)
                    "that the driver runs in full, not an installed toolkit",
                    machine->driver_version ? machine->driver_version : "present",
                    machine->driver_cuda);
+    else if (machine->driver_version)
+        ce_observe(c, "driver", "%s", machine->driver_version);
     else
-        ce_observe(c, "driver", "%s",
-                   machine->driver_version             ? machine->driver_version
-                   : machine->driver == CE_DRIVER_NONE ? "none"
-                                                       : "unknown");
+        ce_observe(c, "driver", "%s", machine->driver == CE_DRIVER_NONE ? "none" : "unknown");
     for (size_t i = 0; i < machine->gpus.len; i++) {
         const ce_gpu *gpu = &machine->gpus.at[i];
         ce_observe(c, "GPU", "%s, compute capability %s%s", gpu->name ? gpu->name : "unnamed",
@@ -63,20 +71,23 @@ static void check_machine(ce_checkup *c, const ce_machine *machine)
     ce_driver_findings(c->arena, machine, &c->d->findings);
     if (!machine->readings && machine->driver == CE_DRIVER_NONE)
         ce_findings_add(c->arena, &c->d->findings,
-                        (ce_finding){CE_CAUSE_NO_DRIVER, CE_SEVERITY_ERROR,
-                                     "the machine has no NVIDIA driver, so it can build CUDA "
-                                     "programs and not run them",
+                        (ce_finding){.cause = CE_CAUSE_NO_DRIVER,
+                                     .severity = CE_SEVERITY_ERROR,
+                                     .summary =
+                                         "the machine has no NVIDIA driver, so it can build CUDA "
+                                         "programs and not run them",
                                      .advice = CE_STRS(c->arena, "install NVIDIA's driver")});
 }
 
 static void report_unfit(ce_checkup *c, const ce_env *env, const ce_fit *fit)
 {
-    ce_finding finding = {ce_cause_named(ce_code_name(fit->refusal)),
-                          env == c->active || c->d->envs.len == 1 ? CE_SEVERITY_ERROR
-                                                                  : CE_SEVERITY_WARNING,
-                          ce_format(c->arena, "environment %s does not run on this machine: %s",
-                                    env->name, fit->limits.at[0]),
-                          ce_shown_path(c->arena, env->prefix)};
+    ce_finding finding = {.cause = ce_cause_named(ce_code_name(fit->refusal)),
+                          .severity = env == c->active || c->d->envs.len == 1 ? CE_SEVERITY_ERROR
+                                                                              : CE_SEVERITY_WARNING,
+                          .summary =
+                              ce_format(c->arena, "environment %s does not run on this machine: %s",
+                                        env->name, fit->limits.at[0]),
+                          .evidence = ce_shown_path(c->arena, env->prefix)};
     ce_suggest_fix(c->d, &(ce_need){.parts = CE_STRS(c->arena, "cudart:lib")}, &finding);
     ce_findings_add(c->arena, &c->d->findings, finding);
 }
@@ -87,9 +98,10 @@ static void check_environment(ce_checkup *c, const ce_env *env)
                env->adopted ? ", adopted" : "", env == c->active ? ", active" : "");
     ce_error *err = ce_env_check_usable(c->d->ctx, env);
     if (err) {
-        ce_finding finding = {CE_CAUSE_MISSING_TOOLKIT,
-                              env == c->active ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
-                              ce_strdup(c->arena, err->message)};
+        ce_finding finding = {.cause = CE_CAUSE_MISSING_TOOLKIT,
+                              .severity =
+                                  env == c->active ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
+                              .summary = ce_strdup(c->arena, err->message)};
         if (err->hint)
             ce_advise(c->arena, &finding, "%s", err->hint);
         ce_findings_add(c->arena, &c->d->findings, finding);
@@ -105,9 +117,10 @@ static void check_environment(ce_checkup *c, const ce_env *env)
     else if (fit.level == CE_FIT_LIMITED)
         ce_findings_add(
             c->arena, &c->d->findings,
-            (ce_finding){fit.needs_ptx ? CE_CAUSE_GPU_TOO_NEW : CE_CAUSE_PTX_TOO_NEW,
-                         fit.needs_ptx ? CE_SEVERITY_WARNING : CE_SEVERITY_NOTE,
-                         ce_format(c->arena, "environment %s: %s", env->name, fit.limits.at[0])});
+            (ce_finding){
+                .cause = fit.needs_ptx ? CE_CAUSE_GPU_TOO_NEW : CE_CAUSE_PTX_TOO_NEW,
+                .severity = fit.needs_ptx ? CE_SEVERITY_WARNING : CE_SEVERITY_NOTE,
+                .summary = ce_format(c->arena, "environment %s: %s", env->name, fit.limits.at[0])});
 }
 
 static void check_environments(ce_checkup *c)
@@ -117,11 +130,12 @@ static void check_environments(ce_checkup *c)
         if (ce_streq(c->d->envs.at[i].name, active))
             c->active = &c->d->envs.at[i];
     if (active && !c->active)
-        ce_findings_add(
-            c->arena, &c->d->findings,
-            (ce_finding){CE_CAUSE_MISSING_TOOLKIT, CE_SEVERITY_ERROR,
-                         ce_format(c->arena, "the active environment %s was removed", active),
-                         .fix = "cudaenv deactivate"});
+        ce_findings_add(c->arena, &c->d->findings,
+                        (ce_finding){.cause = CE_CAUSE_MISSING_TOOLKIT,
+                                     .severity = CE_SEVERITY_ERROR,
+                                     .summary = ce_format(
+                                         c->arena, "the active environment %s was removed", active),
+                                     .fix = "cudaenv deactivate"});
     for (size_t i = 0; i < c->d->envs.len; i++)
         check_environment(c, &c->d->envs.at[i]);
     if (!c->d->envs.len)
@@ -131,7 +145,9 @@ static void check_environments(ce_checkup *c)
     for (size_t i = 0; i < CE_COUNT(notices); i++)
         if (notices[i])
             ce_findings_add(c->arena, &c->d->findings,
-                            (ce_finding){CE_CAUSE_UNKNOWN, CE_SEVERITY_NOTE, notices[i]});
+                            (ce_finding){.cause = CE_CAUSE_UNKNOWN,
+                                         .severity = CE_SEVERITY_NOTE,
+                                         .summary = notices[i]});
 }
 
 ce_error *ce_doctor(ce_diagnosis *d, const char *python, ce_checkup *out)

@@ -3,7 +3,8 @@
 
 #include "doctor/why/loader.h"
 
-/* Something that is so, whether good or bad: "nvcc", "12.6 at /opt/cuda/bin/nvcc". */
+/* A fact that `doctor` prints, whether or not it is a fault: "nvcc", "12.6 at /opt/cuda/bin/nvcc".
+ */
 typedef struct {
     const char *topic, *text;
 } ce_observation;

@@ -42,7 +42,10 @@ static bool is_asked_for_by(ce_checkup *c, const char *path, const ce_library_na
 
 static void add_copy(ce_checkup *c, copies *all, const char *path, const char *via)
 {
-    copy file = {ce_path_name(path), ce_path_parent(c->arena, path), via, .wins = true};
+    copy file = {.name = ce_path_name(path),
+                 .folder = ce_path_parent(c->arena, path),
+                 .via = via,
+                 .wins = true};
     if (!ce_library_identify(c->arena, &c->d->names, file.name, &file.library) ||
         file.library.windows != ce_os_is_windows() || !is_asked_for_by(c, path, &file.library))
         return;
@@ -92,7 +95,8 @@ static copies copies_in_reach(ce_checkup *c)
     return all;
 }
 
-/* The main file of each library that shares the copy's folder and fate; failing that, the copy. */
+/* The main file of each library in the copy's folder that wins or is shadowed as the copy is. When
+ * there is none, the copy's own name. */
 static ce_strs names_beside(const ce_checkup *c, copies all, const copy *first)
 {
     ce_strs names = {0};
@@ -132,16 +136,19 @@ static void check_copy(ce_checkup *c, copies all, const copy *file)
             continue;
         if (same_name && c->active && !c->active->plan.own_libraries &&
             ce_path_below(file->folder, c->active->prefix)) {
-            report(c, (ce_finding){CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_ERROR,
-                                   ce_format(c->arena,
-                                             "libraries of %s in %s shadow those of the "
-                                             "active environment",
-                                             ce_owner_of(c, other->folder),
-                                             ce_shown_path(c->arena, other->folder)),
-                                   other->name, .fix = ce_reactivation(c)});
+            report(c, (ce_finding){.cause = CE_CAUSE_TOOLKIT_MISMATCH,
+                                   .severity = CE_SEVERITY_ERROR,
+                                   .summary = ce_format(c->arena,
+                                                        "libraries of %s in %s shadow those of the "
+                                                        "active environment",
+                                                        ce_owner_of(c, other->folder),
+                                                        ce_shown_path(c->arena, other->folder)),
+                                   .evidence = other->name,
+                                   .fix = ce_reactivation(c)});
         } else if (file->wins && ce_streq(other->library.component, file->library.component) &&
                    ce_streq(other->library.suffix, file->library.suffix)) {
-            ce_finding finding = {CE_CAUSE_SYMBOL_MISMATCH, CE_SEVERITY_WARNING,
+            ce_finding finding = {.cause = CE_CAUSE_SYMBOL_MISMATCH,
+                                  .severity = CE_SEVERITY_WARNING,
                                   .evidence = file->name};
             finding.summary = ce_format(
                 c->arena, "the files of %s come from both %s and %s, and must be of one release",
@@ -166,9 +173,10 @@ static void check_stubs(ce_checkup *c)
         if (!ce_streq(ce_path_name(folder), "stubs") || !ce_is_folder(folder))
             continue;
         bool taken = ce_exists(ce_path(c->arena, folder, "libcuda.so.1"));
-        ce_finding finding = {CE_CAUSE_STUB_DRIVER,
-                              taken && !c->d->machines.at[0].readings ? CE_SEVERITY_ERROR
-                                                                      : CE_SEVERITY_WARNING,
+        ce_finding finding = {.cause = CE_CAUSE_STUB_DRIVER,
+                              .severity = taken && !c->d->machines.at[0].readings
+                                              ? CE_SEVERITY_ERROR
+                                              : CE_SEVERITY_WARNING,
                               .evidence = folder};
         finding.summary = ce_format(c->arena,
                                     "a folder of link-time stubs is on %s, and a program "
@@ -196,7 +204,8 @@ static void check_wheel_copy(ce_checkup *c, const copy *own)
         ce_os_stat(winner.path).size == ce_os_stat(path_of(c, own)).size)
         return;
     const char *folder = ce_shown_path(c->arena, ce_path_parent(c->arena, winner.path));
-    ce_finding finding = {CE_CAUSE_SYMBOL_MISMATCH, CE_SEVERITY_WARNING, .evidence = own->name};
+    ce_finding finding = {
+        .cause = CE_CAUSE_SYMBOL_MISMATCH, .severity = CE_SEVERITY_WARNING, .evidence = own->name};
     finding.summary = ce_format(c->arena,
                                 "other releases of CUDA's libraries in %s (%s) are on "
                                 "LD_LIBRARY_PATH, and shadow those that Python's wheels bring",
@@ -237,7 +246,8 @@ static void check_builds_extensions(ce_checkup *c, const ce_found_framework *fou
     if (!c->toolkit || !built || found->cpu_only || found->assumed || !found->need.own_libraries ||
         ce_version_part(built, 0) == ce_version_part(c->toolkit->cuda, 0))
         return;
-    ce_finding finding = {CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_WARNING,
+    ce_finding finding = {.cause = CE_CAUSE_TOOLKIT_MISMATCH,
+                          .severity = CE_SEVERITY_WARNING,
                           .evidence = ce_shown_path(c->arena, c->nvcc)};
     finding.summary = ce_format(c->arena,
                                 "%s %s was built with CUDA %s, so nvcc %s cannot build "
@@ -248,6 +258,19 @@ static void check_builds_extensions(ce_checkup *c, const ce_found_framework *fou
                     .parts = CE_STRS(c->arena, "nvcc:bin")};
     ce_suggest_fix(c->d, &need, &finding);
     report(c, finding);
+}
+
+static void describe_framework(ce_checkup *c, const ce_found_framework *found)
+{
+    ce_buf text = {.arena = c->arena};
+    ce_buf_format(&text, "%s %s", found->framework->title, found->version);
+    if (found->cpu_only)
+        ce_buf_add(&text, ", without CUDA");
+    else if (!found->assumed && found->build.built)
+        ce_buf_format(&text, ", built with CUDA %s", found->build.built);
+    if (!found->cpu_only && found->need.own_libraries)
+        ce_buf_add(&text, ", with its own libraries");
+    ce_observe(c, "framework", "%s", ce_buf_text(&text));
 }
 
 ce_error *ce_check_python(ce_checkup *c, const char *named)
@@ -273,12 +296,7 @@ ce_error *ce_check_python(ce_checkup *c, const char *named)
     ce_loader_enter_python(&c->loader, &python);
     for (size_t i = 0; i < found.len; i++) {
         const ce_found_framework *f = &found.at[i];
-        bool known = !f->cpu_only && !f->assumed && f->build.built;
-        ce_observe(c, "framework", "%s %s%s%s%s", f->framework->title, f->version,
-                   known ? ", built with CUDA " : "", known ? f->build.built : "",
-                   f->cpu_only             ? ", without CUDA"
-                   : f->need.own_libraries ? ", with its own libraries"
-                                           : "");
+        describe_framework(c, f);
         ce_check_framework(&c->loader, f, python.windows);
         check_builds_extensions(c, f);
     }

@@ -39,12 +39,14 @@ static void report(ce_checkup *c, ce_finding finding)
 static void check_fit(ce_checkup *c)
 {
     ce_fit fit = ce_toolkit_fit(c->arena, c->toolkit, c->d->machines);
-    if (fit.level != CE_FIT_NO || ce_starts_with(ce_owner_of(c, c->nvcc), "environment"))
+    if (fit.level != CE_FIT_NO || ce_env_holding(c, c->nvcc))
         return;
-    ce_finding finding = {ce_cause_named(ce_code_name(fit.refusal)), CE_SEVERITY_ERROR,
-                          ce_format(c->arena, "what this shell's nvcc builds does not run here: %s",
-                                    fit.limits.at[0]),
-                          ce_shown_path(c->arena, c->nvcc)};
+    ce_finding finding = {
+        .cause = ce_cause_named(ce_code_name(fit.refusal)),
+        .severity = CE_SEVERITY_ERROR,
+        .summary = ce_format(c->arena, "what this shell's nvcc builds does not run here: %s",
+                             fit.limits.at[0]),
+        .evidence = ce_shown_path(c->arena, c->nvcc)};
     ce_suggest_fix(c->d, &(ce_need){.parts = CE_STRS(c->arena, "nvcc:bin")}, &finding);
     report(c, finding);
 }
@@ -59,7 +61,9 @@ static ce_error *check_variable(ce_checkup *c, const char *name, const char *rel
     if (nvcc)
         CE_TRY(release_of(c, nvcc, &other));
     ce_observe(c, name, "%s%s%s", value, other ? ", CUDA " : "", other ? other : "");
-    ce_finding finding = {CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_WARNING, .evidence = value,
+    ce_finding finding = {.cause = CE_CAUSE_TOOLKIT_MISMATCH,
+                          .severity = CE_SEVERITY_WARNING,
+                          .evidence = value,
                           .fix = ce_reactivation(c)};
     if (!ce_is_folder(root)) {
         finding.cause = CE_CAUSE_MISSING_TOOLKIT;
@@ -85,13 +89,17 @@ static void check_active_wins(ce_checkup *c)
     if (!c->active || !ce_plan_has(&c->active->plan, "nvcc:bin") ||
         (c->nvcc && ce_path_below(c->nvcc, c->active->prefix)))
         return;
-    report(c, (ce_finding){
-                  CE_CAUSE_TOOLKIT_MISMATCH, CE_SEVERITY_ERROR,
-                  ce_format(c->arena, "environment %s is active, but %s", c->active->name,
-                            c->nvcc ? ce_format(c->arena, "the nvcc of %s comes first on PATH",
-                                                ce_owner_of(c, c->nvcc))
-                                    : "its nvcc is no longer on PATH"),
-                  c->nvcc ? ce_shown_path(c->arena, c->nvcc) : NULL, .fix = ce_reactivation(c)});
+    ce_finding finding = {.cause = CE_CAUSE_TOOLKIT_MISMATCH,
+                          .severity = CE_SEVERITY_ERROR,
+                          .fix = ce_reactivation(c)};
+    const char *fault = "its nvcc is no longer on PATH";
+    if (c->nvcc) {
+        fault = ce_format(c->arena, "the nvcc of %s comes first on PATH", ce_owner_of(c, c->nvcc));
+        finding.evidence = ce_shown_path(c->arena, c->nvcc);
+    }
+    finding.summary =
+        ce_format(c->arena, "environment %s is active, but %s", c->active->name, fault);
+    report(c, finding);
 }
 
 static void list_other_toolkits(ce_checkup *c, ce_strs on_path)
@@ -150,7 +158,7 @@ static void check_msvc(ce_checkup *c)
                choice.toolset ? choice.toolset->version : "");
     if (choice.toolset && !choice.forced)
         return;
-    ce_finding finding = {CE_CAUSE_HOST_COMPILER, CE_SEVERITY_WARNING};
+    ce_finding finding = {.cause = CE_CAUSE_HOST_COMPILER, .severity = CE_SEVERITY_WARNING};
     finding.summary = ce_format(c->arena,
                                 "nvcc %s accepts none of the installed MSVC toolsets, so "
                                 "it cannot build",
@@ -178,15 +186,16 @@ void ce_check_host_compiler(ce_checkup *c)
                ce_compilers_wanted(c->arena, c->toolkit));
     if (verdict == CE_COMPILER_ACCEPTED)
         return;
-    ce_finding finding = {CE_CAUSE_HOST_COMPILER,
-                          found && verdict == CE_COMPILER_REFUSED ? CE_SEVERITY_ERROR
-                                                                  : CE_SEVERITY_WARNING,
+    ce_finding finding = {.cause = CE_CAUSE_HOST_COMPILER,
+                          .severity = found && verdict == CE_COMPILER_REFUSED ? CE_SEVERITY_ERROR
+                                                                              : CE_SEVERITY_WARNING,
                           .evidence = found ? compiler.path : NULL};
-    finding.summary =
-        !found ? "nvcc finds no C++ compiler, so it cannot build"
-               : ce_format(c->arena, "nvcc %s %s %s", c->toolkit->cuda,
-                           verdict == CE_COMPILER_RISKY ? "fails on some headers of" : "refuses",
-                           title);
+    if (found)
+        finding.summary =
+            ce_format(c->arena, "nvcc %s %s %s", c->toolkit->cuda,
+                      verdict == CE_COMPILER_RISKY ? "fails on some headers of" : "refuses", title);
+    else
+        finding.summary = "nvcc finds no C++ compiler, so it cannot build";
     const ce_compiler *best = ce_compiler_best(c->toolkit, ce_compilers_find(c->arena), "gcc");
     if (best && ce_compiler_judge(c->toolkit, best) == CE_COMPILER_ACCEPTED)
         ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);

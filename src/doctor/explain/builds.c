@@ -30,13 +30,15 @@ static ce_strs toolkits_with_target(const ce_inquiry *q, const char *target)
     return found;
 }
 
-/* Whether the machine can have met a toolkit that has dropped this capability. */
+/* Whether the machine's driver can run a toolkit that has dropped this capability. */
 static bool could_be_dropped(const ce_inquiry *q, const char *cc)
 {
     ce_strs with = toolkits_with_target(q, cc);
-    if (!with.len || ce_streq(with.at[0], toolkits_of(q)->at[0].cuda))
-        return !with.len &&
-               ce_gpu_judge_toolkit(&toolkits_of(q)->at[0], cc).outcome == CE_GPU_TOO_OLD;
+    const ce_toolkit *newest = &toolkits_of(q)->at[0];
+    if (!with.len)
+        return ce_gpu_judge_toolkit(newest, cc).outcome == CE_GPU_TOO_OLD;
+    if (ce_streq(with.at[0], newest->cuda))
+        return false;
     return !q->level || ce_version_compare(q->level, with.at[0]) > 0;
 }
 
@@ -47,7 +49,7 @@ static bool target_was_dropped(const ce_inquiry *q, const char *target, ce_strs 
     if (used && with.len &&
         (!ce_strs_has(with, used->cuda) || ce_streq(used->cuda, with.at[with.len - 1])))
         return ce_version_compare(used->cuda, with.at[0]) > 0;
-    /* Beside tools from years ago, the toolkit is hardly of the newest major version. */
+    /* A log that shows very old tools is unlikely to come from the newest major version. */
     if (with.len && ce_clues_have(q->clues, "old-tools") && !q->level &&
         ce_version_part(with.at[0], 0) + 1 >= ce_version_part(toolkits_of(q)->at[0].cuda, 0))
         return false;
@@ -182,7 +184,8 @@ void ce_weigh_code(ce_inquiry *q, const ce_clue *clue)
 static bool blame_machine(ce_inquiry *q, ce_verdict *v)
 {
     if (q->no_driver) {
-        v->finding = (ce_finding){CE_CAUSE_NO_DRIVER, .evidence = v->finding.evidence,
+        v->finding = (ce_finding){.cause = CE_CAUSE_NO_DRIVER,
+                                  .evidence = v->finding.evidence,
                                   .summary = "the machine has no NVIDIA driver"};
         ce_advise(q->arena, &v->finding,
                   "install the NVIDIA driver; start a container with `--gpus all`");
@@ -190,7 +193,7 @@ static bool blame_machine(ce_inquiry *q, ce_verdict *v)
     }
     if (!q->built || !q->level || ce_version_part(q->built, 0) <= ce_version_part(q->level, 0))
         return false;
-    v->finding = (ce_finding){CE_CAUSE_DRIVER_TOO_OLD, .evidence = v->finding.evidence};
+    v->finding = (ce_finding){.cause = CE_CAUSE_DRIVER_TOO_OLD, .evidence = v->finding.evidence};
     v->finding.summary =
         ce_format(q->arena, "the program's CUDA %s is newer than the driver supports (CUDA %s)",
                   q->built, q->level);
@@ -208,7 +211,7 @@ void ce_weigh_failure(ce_inquiry *q, const ce_clue *clue)
     const ce_toolkit *used = v->need.toolkits.len ? find_toolkit(q, v->need.toolkits.at[0]) : NULL;
     if (!used || !q->cc || ce_gpu_runs(ce_gpu_judge_range(NULL, highest(used->targets), q->cc)))
         return;
-    v->finding = (ce_finding){CE_CAUSE_GPU_TOO_NEW, .evidence = clue->line};
+    v->finding = (ce_finding){.cause = CE_CAUSE_GPU_TOO_NEW, .evidence = clue->line};
     v->finding.summary = ce_format(q->arena,
                                    "the libraries of CUDA %s fail on a GPU of compute capability "
                                    "%s, which is newer than they are",
@@ -256,12 +259,15 @@ void ce_weigh_ptx(ce_inquiry *q, const ce_clue *clue)
         v->fixable = true;
         return;
     }
-    v->finding.summary =
-        want ? ce_format(q->arena, "the code is PTX %s%s, and the driver reads only up to PTX %s",
-                         want, writer ? ce_format(q->arena, " (CUDA %s)", writer) : "", have)
-        : clue->rule->weight < 50
-            ? "the driver could not compile the program's PTX, most often because it is too new"
-            : "the program's PTX comes from a toolkit that is newer than the driver";
+    if (want)
+        v->finding.summary =
+            ce_format(q->arena, "the code is PTX %s%s, and the driver reads only up to PTX %s",
+                      want, writer ? ce_format(q->arena, " (CUDA %s)", writer) : "", have);
+    else if (clue->rule->weight < CE_SYMPTOM_BELOW)
+        v->finding.summary =
+            "the driver could not compile the program's PTX, most often because it is too new";
+    else
+        v->finding.summary = "the program's PTX comes from a toolkit that is newer than the driver";
     ce_advise(q->arena, &v->finding,
               "update the driver, or get or make a build with machine code for this GPU or from a "
               "toolkit no newer than the driver");

@@ -46,7 +46,7 @@ static const char *excerpt(ce_arena *arena, const char *text, ce_range match)
                      cut ? " ..." : "");
 }
 
-/* Whether the pattern has matched with these values before; if not, it has now. */
+/* Whether the pattern has matched with these values before. It records them for the next call. */
 static bool repeats(ce_clue_reader *r, size_t index, const char *text)
 {
     const ce_regex *regex = r->all.patterns.at[index].regex;
@@ -102,8 +102,8 @@ static void follow_up(ce_clue_reader *r, size_t index, size_t at, const char *te
     if (!pattern->regex && (r->error = ce_log_pattern_compile(r->arena, &r->all, pattern)) != NULL)
         return;
     p->searched = at + REACH;
-    ce_range window = {CE_MAX(p->resume, at - CE_MIN(at, REACH)),
-                       CE_MIN(length, p->searched + REACH)};
+    ce_range window = {.start = CE_MAX(p->resume, at - CE_MIN(at, REACH)),
+                       .end = CE_MIN(length, p->searched + REACH)};
     ce_range match;
     while (window.start < window.end && !is_exhausted(r, index) &&
            ce_regex_find(pattern->regex, lower, window, &match) && match.start < p->searched) {
@@ -177,7 +177,7 @@ static size_t unwrap(char *text, size_t length, bool all)
     return kept;
 }
 
-/* Nothing tells a wrapped line from a long one for certain, so both readings are searched. */
+/* A wrapped line looks like two long ones, so the text is searched both as it is and joined. */
 static void read_block(void *state, char *block, size_t length)
 {
     length = unwrap(block, length, false);

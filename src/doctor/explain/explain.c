@@ -3,7 +3,7 @@
 #include "base/version.h"
 #include "manifest/library_stems.h"
 
-enum { SYMPTOM_BELOW = 50, MOST_OF_A_CAUSE = 2 };
+enum { MOST_OF_A_CAUSE = 2 };
 
 static const char *shown_value(ce_inquiry *q, const ce_clue *clue, size_t index)
 {
@@ -25,7 +25,7 @@ ce_verdict *ce_verdict_add(ce_inquiry *q, const ce_clue *clue)
                        shown_value(q, clue, i));
     if (rule->advice)
         ce_advise(q->arena, &finding, "%s", rule->advice);
-    CE_PUSH(q->arena, q->verdicts, (ce_verdict){finding, rule->weight});
+    CE_PUSH(q->arena, q->verdicts, (ce_verdict){.finding = finding, .weight = rule->weight});
     return &q->verdicts.at[q->verdicts.len - 1];
 }
 
@@ -138,7 +138,7 @@ static bool adds_nothing(const ce_findings *findings, const ce_verdict *v)
     }
     if (!v->weight)
         return false;
-    return (findings->len && v->weight < SYMPTOM_BELOW) ||
+    return (findings->len && v->weight < CE_SYMPTOM_BELOW) ||
            alike >= (v->finding.cause == CE_CAUSE_NOT_CUDA ? MOST_OF_A_CAUSE : 1);
 }
 

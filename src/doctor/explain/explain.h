@@ -1,4 +1,4 @@
-/* From a log's clues to findings, the root cause first. */
+/* Turns a log's clues into findings, with the root cause first. */
 #pragma once
 
 #include "doctor/diagnosis.h"

@@ -8,9 +8,11 @@
 const char *ce_log_cudnn_version(ce_arena *arena, const char *text)
 {
     int64_t packed = 0;
-    if (!text || !ce_parse_count(text, &packed) || packed < 1000)
-        return text ? ce_join(arena, ce_split(arena, text, ", "), ".") : NULL;
-    /* The major version took the thousands until it needed two digits for the minor. */
+    if (!text)
+        return NULL;
+    if (!ce_parse_count(text, &packed) || packed < 1000)
+        return ce_join(arena, ce_split(arena, text, ", "), ".");
+    /* cuDNN packs 8.9.7 as 8907, and from version 9 on it packs 9.1.0 as 90100. */
     int unit = packed < 10000 ? 1000 : 10000, number = (int)(packed % 1000000);
     return ce_format(arena, "%d.%d.%d", number / unit, number % unit / 100, number % 100);
 }
@@ -68,9 +70,10 @@ static ce_error *adopt_logged_machine(ce_inquiry *q, ce_machine *machine, const 
     const char *level = ce_log_cuda_version(q->arena, ce_clues_get(q->clues, "level"));
     if (level && ce_version_part(level, 0) == 0)
         level = NULL;
-    bool other_driver = driver ? !machine->driver_version ||
-                                     ce_version_compare_bound(machine->driver_version, driver)
-                               : level && !ce_streq(level, machine->driver_cuda);
+    bool other_driver = level && !ce_streq(level, machine->driver_cuda);
+    if (driver)
+        other_driver = !machine->driver_version ||
+                       ce_version_compare_bound(machine->driver_version, driver) != 0;
     if (!machine->file && (other_driver || (cc && !has_gpu(machine, cc))))
         *machine = (ce_machine){.platform = machine->platform};
     if (cc && !has_gpu(machine, NULL)) {

@@ -4,7 +4,7 @@
 
 #include "base/version.h"
 
-/* Added to a rule's weight, or in place of it. */
+/* The bonuses are added to a rule's weight. The others take its place. */
 enum { DEPENDENCY_BONUS = 2, DRIVER_BONUS = 18, FOREIGN = 52, FOREIGN_SYMBOL = 58, OPTIONAL = 16 };
 
 /* Linkers and language bindings name a library without its ending: cublas, libnvrtc, npps64_75.
@@ -29,7 +29,7 @@ static bool is_kind(const ce_clue *clue, const char *kind)
     return ce_streq(clue->rule->kind, kind);
 }
 
-/* Whether any clue of this kind has the value in that group. */
+/* The first clue of a rule, or of a kind of rule, that has the value in that group, or NULL. */
 static const ce_clue *find_clue(ce_inquiry *q, const char *rule, const char *group,
                                 const char *value)
 {
@@ -91,7 +91,7 @@ static void blame_foreign(ce_inquiry *q, const ce_clue *clue, const char *file, 
 }
 
 /* The driver's libraries load one another by their exact release. */
-static void blame_driver_halves(ce_inquiry *q, const ce_clue *clue, const char *file)
+static void blame_driver_mismatch(ce_inquiry *q, const ce_clue *clue, const char *file)
 {
     ce_verdict *v = ce_verdict_add(q, clue);
     v->weight += DRIVER_BONUS;
@@ -116,7 +116,8 @@ static void blame_driver(ce_inquiry *q, const ce_clue *clue, const char *file)
               "only the Windows driver, and keep /usr/lib/wsl/lib on the library path");
 }
 
-/* A library that runs has found the driver, so only the name without a version is absent. */
+/* A library that is running has already found the driver, so only the link without a version is
+ * missing. */
 static void blame_driver_link(ce_inquiry *q, const ce_clue *clue, const char *file, const char *by)
 {
     ce_verdict *v = ce_verdict_add(q, clue);
@@ -135,7 +136,9 @@ static void blame_zlib(ce_inquiry *q, const ce_clue *clue, const char *file, con
 {
     ce_verdict *v = ce_verdict_add(q, clue);
     v->weight += 3 * DEPENDENCY_BONUS;
-    v->finding = (ce_finding){CE_CAUSE_MISSING_DEPENDENCY, .summary = summary, .evidence = file,
+    v->finding = (ce_finding){.cause = CE_CAUSE_MISSING_DEPENDENCY,
+                              .summary = summary,
+                              .evidence = file,
                               .library = "zlib"};
     ce_advise(q->arena, &v->finding,
               "put a 64-bit zlibwapi.dll beside cuDNN's DLLs, or use the cuDNN of an environment "
@@ -143,17 +146,24 @@ static void blame_zlib(ce_inquiry *q, const ce_clue *clue, const char *file, con
 }
 
 /* One verdict holds every missing library, since one toolkit has to supply them all. */
-static ce_verdict *verdict_on_missing(ce_inquiry *q, const ce_clue *clue, bool *is_new)
+static ce_verdict *missing_libraries(ce_inquiry *q)
 {
-    *is_new = false;
     for (size_t i = 0; i < q->verdicts.len; i++)
-        if (ce_streq(q->verdicts.at[i].need.who, "the program") && q->verdicts.at[i].weight)
+        if (q->verdicts.at[i].holds_missing_libraries && q->verdicts.at[i].weight)
             return &q->verdicts.at[i];
-    *is_new = true;
-    ce_verdict *v = ce_verdict_add(q, clue);
-    v->need.who = "the program";
-    v->weight = 1;
-    return v;
+    return NULL;
+}
+
+static const char *missing_summary(ce_arena *arena, const char *file, const ce_library_name *name,
+                                   const char *user)
+{
+    const char *what = ce_library_text(arena, name);
+    if (user)
+        return ce_format(arena, "%s is there, but it needs %s (%s), which was not found", user,
+                         file, what);
+    if (strchr(file, '.'))
+        return ce_format(arena, "%s (%s) was not found", file, what);
+    return ce_format(arena, "the program could not find %s", what);
 }
 
 static void blame_missing(ce_inquiry *q, const ce_clue *clue, const char *file,
@@ -162,9 +172,16 @@ static void blame_missing(ce_inquiry *q, const ce_clue *clue, const char *file,
     const char *by = needed_by(q, file);
     ce_library_name user;
     bool dependency = identify(q, by, &user);
-    bool is_new = false;
-    weight += dependency * DEPENDENCY_BONUS + (name->suffix != NULL);
-    ce_verdict *v = verdict_on_missing(q, clue, &is_new);
+    if (dependency)
+        weight += DEPENDENCY_BONUS;
+    if (name->suffix)
+        weight++;
+    ce_verdict *v = missing_libraries(q);
+    bool is_new = !v;
+    if (is_new) {
+        v = ce_verdict_add(q, clue);
+        v->holds_missing_libraries = true;
+    }
     bool together = ce_need_add_file(q->arena, &v->need, name);
     v->fixable = v->need.parts.len || v->need.libraries.len;
     if (!together && !name->toolkits.len)
@@ -177,12 +194,7 @@ static void blame_missing(ce_inquiry *q, const ce_clue *clue, const char *file,
     v->weight = weight;
     v->finding.cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_MISSING_LIBRARY;
     v->finding.evidence = file;
-    const char *what = ce_library_text(q->arena, name);
-    v->finding.summary =
-        dependency ? ce_format(q->arena, "%s is there, but it needs %s (%s), which was not found",
-                               by, file, what)
-        : strchr(file, '.') ? ce_format(q->arena, "%s (%s) was not found", file, what)
-                            : ce_format(q->arena, "the program could not find %s", what);
+    v->finding.summary = missing_summary(q->arena, file, name, dependency ? by : NULL);
     if (name->bits32)
         ce_advise(q->arena, &v->finding, "the program is 32-bit, and needs a 32-bit toolkit");
     if (name->windows)
@@ -236,7 +248,7 @@ static void weigh_absent_file(ce_inquiry *q, const ce_clue *clue, const char *fi
              identify(q, by, &user))
         blame_driver_link(q, clue, file, by);
     else if (ce_streq(name.product, "driver") && name.suffix && strchr(name.suffix, '.'))
-        blame_driver_halves(q, clue, file);
+        blame_driver_mismatch(q, clue, file);
     else if (ce_streq(name.product, "driver"))
         blame_driver(q, clue, file);
     else if (tried && ce_clues_have(q->clues, "gpu-optional") &&
@@ -338,44 +350,78 @@ static void blame_foreign_symbol(ce_inquiry *q, const ce_clue *clue, const char 
               "rebuild it against the framework that is installed, or install matching releases");
 }
 
+/* The library that should have had a symbol, and what in the log points to it. */
+typedef struct {
+    ce_library_name library;
+    bool is_named;             /* the log names it, or names the NVIDIA library that needs it */
+    bool symbol_is_nvidias;    /* the symbol's own name is one of NVIDIA's */
+    const char *first_toolkit; /* the release that the symbol's name carries, or NULL */
+    ce_strs user_toolkits;     /* those that ship the library that needs it */
+} symbol_source;
+
+/* False when nothing in the clue has to do with CUDA. */
+static bool find_symbol_source(ce_inquiry *q, const ce_clue *clue, symbol_source *out)
+{
+    const char *symbol = ce_clue_get(clue, "symbol"), *by = ce_clue_get(clue, "by");
+    ce_library_name named, user, owner;
+    *out = (symbol_source){0};
+    bool file_is_nvidias = identify(q, ce_clue_get(clue, "file"), &named);
+    bool user_is_nvidias = identify(q, by, &user);
+    out->symbol_is_nvidias = symbol && ce_symbol_owner(q->d, symbol, &owner, &out->first_toolkit);
+    out->is_named = file_is_nvidias || user_is_nvidias;
+    if (user_is_nvidias)
+        out->user_toolkits = user.toolkits;
+
+    /* Within one component the user's file name is the better guide, since it has a version. */
+    if (file_is_nvidias)
+        out->library = named;
+    else if (user_is_nvidias &&
+             (!out->symbol_is_nvidias || ce_streq(owner.component, user.component)))
+        out->library = user;
+    else if (out->symbol_is_nvidias)
+        out->library = owner;
+    else if (!symbol && by && hidden_dependency(q, by, NULL))
+        out->library = (ce_library_name){.title = "a CUDA library"};
+    else
+        return false;
+    return true;
+}
+
+static void need_symbol_source(ce_inquiry *q, const symbol_source *source, ce_verdict *v)
+{
+    bool release_is_known = source->library.suffix != NULL;
+    if (source->first_toolkit &&
+        ce_need_narrow(q->arena, &v->need, ce_toolkits_within(q->d, source->first_toolkit, NULL)))
+        release_is_known = true;
+    if (source->library.component && ce_need_add_file(q->arena, &v->need, &source->library))
+        v->fixable = release_is_known || v->need.libraries.len;
+    ce_need_narrow(q->arena, &v->need, source->user_toolkits);
+}
+
 void ce_weigh_symbol(ce_inquiry *q, const ce_clue *clue)
 {
-    const char *symbol = ce_clue_get(clue, "symbol"), *by = ce_clue_get(clue, "by"), *since = NULL;
-    ce_library_name owner, named, user;
-    bool by_nvidia = identify(q, by, &user),
-         by_name = identify(q, ce_clue_get(clue, "file"), &named);
-    bool by_symbol = symbol && ce_symbol_owner(q->d, symbol, &owner, &since);
-    if (!by_nvidia && !by_name && !by_symbol &&
-        (symbol || !by || !hidden_dependency(q, by, NULL))) {
+    const char *symbol = ce_clue_get(clue, "symbol"), *by = ce_clue_get(clue, "by");
+    symbol_source source;
+    if (!find_symbol_source(q, clue, &source)) {
         blame_foreign_symbol(q, clue, symbol);
         return;
     }
-    if (by_name || (by_nvidia && (!by_symbol || ce_streq(owner.component, user.component))))
-        owner = by_name ? named : user;
-    else if (!by_symbol)
-        owner = (ce_library_name){.title = "a CUDA library"};
     ce_verdict *v = ce_verdict_add(q, clue);
-    v->weight += by_name || by_nvidia;
+    if (source.is_named)
+        v->weight++;
     const char *lacks = symbol ? ce_format(q->arena, "%.120s", symbol) : "a procedure";
-    if (ce_streq(owner.product, "driver") && symbol && by_symbol) {
+    if (source.symbol_is_nvidias && ce_streq(source.library.product, "driver")) {
         v->finding.cause = CE_CAUSE_DRIVER_TOO_OLD;
         v->finding.summary = ce_format(q->arena, "the driver is too old to have %s", lacks);
         ce_advise(q->arena, &v->finding, "update the driver, or use a build for an older CUDA");
         return;
     }
     v->finding.cause = CE_CAUSE_SYMBOL_MISMATCH;
-    v->finding.summary =
-        ce_format(q->arena,
-                  "the copy of %s that was loaded lacks %s: it is from another release "
-                  "than %s",
-                  owner.title, lacks, by ? by : "the program");
+    v->finding.summary = ce_format(
+        q->arena, "the copy of %s that was loaded lacks %s: it is from another release than %s",
+        source.library.title, lacks, by ? by : "the program");
     ce_advise(q->arena, &v->finding,
               "all of them must come from one release. `cudaenv doctor` shows which copies win; a "
               "wheel that brings its own needs other toolkits off the library path");
-    if (since && !ce_need_narrow(q->arena, &v->need, ce_toolkits_within(q->d, since, NULL)))
-        since = NULL;
-    v->fixable = owner.component && ce_need_add_file(q->arena, &v->need, &owner) &&
-                 (owner.suffix || since || v->need.libraries.len);
-    if (by_nvidia)
-        ce_need_narrow(q->arena, &v->need, user.toolkits);
+    need_symbol_source(q, &source, v);
 }

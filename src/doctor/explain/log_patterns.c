@@ -21,7 +21,7 @@ static bool is_optional(const char *after)
     return *after == '?' || *after == '*' || (after[0] == '{' && ce_is_digit(after[1]));
 }
 
-/* Plain texts of which a match holds at least one. */
+/* Every match contains at least one of these plain texts. */
 typedef struct {
     ce_strs texts;
     size_t shortest;
@@ -68,7 +68,8 @@ static void add_sequence(ce_arena *arena, ce_log_terms terms, const char *at, cl
         }
         if (run.len >= CE_SHORTEST_KEYWORD)
             CE_PUSH(arena, *out,
-                    (clause){CE_STRS(arena, ce_strndup(arena, run.data, run.len)), run.len});
+                    (clause){.texts = CE_STRS(arena, ce_strndup(arena, run.data, run.len)),
+                             .shortest = run.len});
         run.len = 0;
         const char *inner = is_optional(next) ? NULL : inside(arena, terms, at, next);
         if (inner)
@@ -155,7 +156,7 @@ ce_error *ce_log_pattern_compile(ce_arena *arena, const ce_log_patterns *all,
         if (strstr(text, name))
             text = ce_replace(arena, text, name, ce_format(arena, "(?:%s)", term->regex));
     }
-    /* Wrapping turns a space into a line end, and unwrapping may lose it. It is never given back,
-     * or a look-ahead that follows could be dodged. */
+    /* A space in a pattern is optional, because joining a wrapped line may lose it. The quantifier
+     * is possessive, so that backtracking over the space cannot defeat a look-ahead after it. */
     return ce_regex_compile(arena, ce_replace(arena, text, " ", "[\\s_]?+"), &pattern->regex);
 }

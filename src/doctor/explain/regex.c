@@ -53,7 +53,7 @@ bool ce_regex_find(ce_regex *regex, const char *text, ce_range within, ce_range 
                     regex->match, regex->limits) <= 0)
         return false;
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
-    *match = (ce_range){offsets[0], offsets[1]};
+    *match = (ce_range){.start = offsets[0], .end = offsets[1]};
     return true;
 }
 
@@ -68,6 +68,6 @@ bool ce_regex_group(const ce_regex *regex, size_t index, const char **name, ce_r
     const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(regex->match);
     size_t number = (size_t)entry[0] << 8 | entry[1];
     *name = (const char *)entry + 2;
-    *range = (ce_range){offsets[2 * number], offsets[2 * number + 1]};
+    *range = (ce_range){.start = offsets[2 * number], .end = offsets[2 * number + 1]};
     return range->start != PCRE2_UNSET && range->end > range->start;
 }

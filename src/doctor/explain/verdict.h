@@ -3,13 +3,19 @@
 
 #include "doctor/explain/explain.h"
 
+/* A weight below this marks a symptom, which is left out when there is a heavier finding. */
+enum { CE_SYMPTOM_BELOW = 50 };
+
+/* A finding that the log may lead to, before it is ranked and given a fix. */
 typedef struct {
     ce_finding finding;
     int weight; /* as in the manifest's rules */
     ce_need need;
-    bool fixable; /* the need says what to install */
+    bool fixable;                 /* the need says what to install */
+    bool holds_missing_libraries; /* every library that was not found joins its need */
 } ce_verdict;
 
+/* The state of explaining one log. */
 typedef struct {
     ce_diagnosis *d;
     ce_arena *arena;

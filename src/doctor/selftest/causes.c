@@ -1,4 +1,4 @@
-/* From where a check stopped to its cause and fix. */
+/* Finds the cause and the fix of a check that failed. */
 #include "base/version.h"
 #include "doctor/diagnosis.h"
 #include "doctor/explain/clues.h"
@@ -28,8 +28,8 @@ static ce_fit fit_of(const ce_trial *t, const ce_toolkit *toolkit, const ce_gpu 
 {
     ce_machine machine = t->machine;
     ce_gpu gpu = only ? *only : (ce_gpu){0};
-    machine.gpus = only ? (ce_gpus){&gpu, 1, 1} : t->report->gpus;
-    return ce_toolkit_fit(t->arena, toolkit, (ce_machines){&machine, 1, 1});
+    machine.gpus = only ? (ce_gpus){.at = &gpu, .len = 1} : t->report->gpus;
+    return ce_toolkit_fit(t->arena, toolkit, (ce_machines){.at = &machine, .len = 1});
 }
 
 /* Names the other toolkits that run here in full. */

@@ -15,14 +15,18 @@ typedef struct {
     const char *name, *title, *part, *work;
 } library_check;
 
-static const library_check nvrtc = {"nvrtc", "NVRTC", "nvrtc:lib", "compiled and ran a kernel"};
-static const library_check cublas = {"cublas", "cuBLAS", "cublas:lib", "multiplied two matrices"};
-static const library_check cudnn = {"cudnn", "cuDNN", "cudnn:lib", "ran a convolution"};
+static const library_check nvrtc = {
+    .name = "nvrtc", .title = "NVRTC", .part = "nvrtc:lib", .work = "compiled and ran a kernel"};
+static const library_check cublas = {
+    .name = "cublas", .title = "cuBLAS", .part = "cublas:lib", .work = "multiplied two matrices"};
+static const library_check cudnn = {
+    .name = "cudnn", .title = "cuDNN", .part = "cudnn:lib", .work = "ran a convolution"};
 
 void ce_trial_note(const ce_trial *t, const char *name, int gpu, ce_check_result result,
                    const char *detail)
 {
-    CE_PUSH(t->arena, t->report->checks, (ce_check){name, gpu, result, detail});
+    CE_PUSH(t->arena, t->report->checks,
+            (ce_check){.name = name, .gpu = gpu, .result = result, .detail = detail});
 }
 
 const char *ce_trial_target(const ce_trial *t, const char *cc)
@@ -40,7 +44,7 @@ const char *ce_trial_target(const ce_trial *t, const char *cc)
 const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_target)
 {
     const char *number = ce_replace(arena, ce_replace(arena, target, "+PTX", ""), ".", "");
-    /* The one GPU whose virtual architecture has another number. */
+    /* nvcc has no compute_21: sm_21 is built from compute_20. */
     return virtual_target && ce_streq(number, "21") ? "20" : number;
 }
 
@@ -116,7 +120,7 @@ static ce_error *start(ce_ctx *ctx, const ce_env *env, const ce_machine *machine
     *report = (ce_test_report){0};
     *t = (ce_trial){
         .ctx = ctx, .arena = ctx->arena, .env = env, .machine = *machine, .report = report};
-    /* It is the environment's own libraries that are tested, also where a framework has others. */
+    /* Test the environment's libraries, even where a framework brings its own. */
     ce_env with_libraries = *env;
     with_libraries.plan.own_libraries = false;
     t->changes = ce_env_changes(ctx, &with_libraries, false);

@@ -1,4 +1,4 @@
-/* Proving an environment on the GPU. */
+/* Checks that an environment works on the GPU. */
 #pragma once
 
 #include "doctor/finding.h"

@@ -107,7 +107,7 @@ ce_error *ce_try_nvcc(const ce_trial *t)
         ce_trial_absent(t, "nvcc", "nvcc", "nvcc:bin");
         return NULL;
     }
-    /* Not the system's temporary folder, in which clusters often forbid running programs. */
+    /* Build in the home, since clusters often forbid running programs in the temporary folder. */
     char *folder = NULL;
     CE_TRY(ce_home_prepare(t->ctx));
     CE_TRY(ce_make_temp_folder(t->arena, ce_home_path(t->ctx, "downloads"), "test", &folder));

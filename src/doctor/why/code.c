@@ -43,17 +43,19 @@ const ce_code_report *ce_why_code_of(const ce_why *why, const ce_module *module)
 
 static void read_code(ce_why *why, const ce_module *module, ce_map *seen)
 {
-    const char *key = ce_shown_path(why->arena, module->path);
-    if (ce_map_get(seen, module->path, NULL))
+    if (!ce_module_is_usable(module) || ce_map_get(seen, module->path, NULL))
         return;
     ce_map_put(seen, module->path, 0);
-    ce_code_report report = {module, ce_device_code_read(why->arena, module->binary)};
+    ce_code_report report = {.module = module,
+                             .code = ce_device_code_read(why->arena, module->binary)};
     if (report.code.damaged)
-        ce_findings_add(
-            why->arena, &why->d->findings,
-            (ce_finding){CE_CAUSE_DAMAGED_FILE, CE_SEVERITY_ERROR,
-                         ce_format(why->arena, "the GPU code in %s is damaged", module->name), key,
-                         .advice = CE_STRS(why->arena, "install it again")});
+        ce_findings_add(why->arena, &why->d->findings,
+                        (ce_finding){.cause = CE_CAUSE_DAMAGED_FILE,
+                                     .severity = CE_SEVERITY_ERROR,
+                                     .summary = ce_format(
+                                         why->arena, "the GPU code in %s is damaged", module->name),
+                                     .evidence = ce_shown_path(why->arena, module->path),
+                                     .advice = CE_STRS(why->arena, "install it again")});
     if (!report.code.targets.len && !report.code.empty_targets.len)
         return;
     for (size_t m = 0; m < why->d->machines.len && report.code.targets.len; m++) {
@@ -92,15 +94,16 @@ static void report_unserved(ce_why *why, const ce_code_report *report, size_t in
     ce_strs targets = {0};
     for (size_t i = 0; i < report->code.targets.len; i++)
         ce_strs_add(arena, &targets, ce_device_target_name(arena, &report->code.targets.at[i]));
-    /* Packages hold extra files for single GPUs, which the others never launch. */
+    /* A package may hold an extra file for one kind of GPU, which other GPUs never launch. */
     bool only_file = !module->parent && why->processes.len == 1;
     ce_finding finding = {
-        causes[verdict->outcome],
-        only_file || !any_file_serves(why, index) ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
-        ce_format(arena, "the kernels in %s cannot run: %s (compute capability %s) %s",
-                  module->name, gpu->name ? gpu->name : "the GPU", gpu->cc,
-                  ce_gpu_verdict_text(arena, verdict)),
-        ce_join(arena, targets, " ")};
+        .cause = causes[verdict->outcome],
+        .severity =
+            only_file || !any_file_serves(why, index) ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
+        .summary = ce_format(arena, "the kernels in %s cannot run: %s (compute capability %s) %s",
+                             module->name, gpu->name ? gpu->name : "the GPU", gpu->cc,
+                             ce_gpu_verdict_text(arena, verdict)),
+        .evidence = ce_join(arena, targets, " ")};
     if (verdict->outcome == CE_GPU_PTX_TOO_NEW)
         ce_advise(arena, &finding, "update the driver to one that reads PTX %s", verdict->code.isa);
     ce_advise(arena, &finding,
@@ -122,9 +125,11 @@ static void check_runtime(ce_why *why, const ce_module *module, ce_strs toolkits
     }
     if (!fit.limits.len || (fit.refusal != CE_DRIVER_OLD && fit.refusal != CE_GPU_OLD))
         return;
-    ce_finding finding = {fit.refusal == CE_GPU_OLD ? CE_CAUSE_GPU_TOO_OLD
-                                                    : CE_CAUSE_DRIVER_TOO_OLD,
-                          how, fit.limits.at[0], module->name};
+    ce_finding finding = {.cause = fit.refusal == CE_GPU_OLD ? CE_CAUSE_GPU_TOO_OLD
+                                                             : CE_CAUSE_DRIVER_TOO_OLD,
+                          .severity = how,
+                          .summary = fit.limits.at[0],
+                          .evidence = module->name};
     ce_advise(why->arena, &finding, "%suse a build for a CUDA release that this machine runs",
               fit.refusal == CE_DRIVER_OLD ? "update the driver, or " : "");
     ce_findings_add(why->arena, &why->d->findings, finding);
@@ -145,14 +150,11 @@ void ce_why_check_code(ce_why *why)
 {
     ce_map seen = {.arena = why->arena};
     /* The files themselves come first, so that a library is reported under its own name. */
-    for (int roots = 1; roots >= 0; roots--) {
-        for (size_t p = 0; p < why->processes.len; p++) {
-            const ce_process *process = &why->processes.at[p];
-            for (size_t i = 0; i < (roots ? 1 : process->modules.len); i++)
-                if (ce_module_is_usable(process->modules.at[i]))
-                    read_code(why, process->modules.at[i], &seen);
-        }
-    }
+    for (size_t p = 0; p < why->processes.len; p++)
+        read_code(why, why->processes.at[p].modules.at[0], &seen);
+    for (size_t p = 0; p < why->processes.len; p++)
+        for (size_t i = 1; i < why->processes.at[p].modules.len; i++)
+            read_code(why, why->processes.at[p].modules.at[i], &seen);
     for (size_t i = 0; i < why->code.len; i++)
         for (size_t g = 0; g < why->code.at[i].gpus.len; g++)
             if (!ce_gpu_runs(why->code.at[i].gpus.at[g].verdict.outcome))

@@ -1,4 +1,5 @@
-/* An installed framework against the GPUs, the driver and the libraries that it opens by name. */
+/* Checks an installed framework against the GPUs, the driver and the libraries that it opens by
+ * name. */
 #include "doctor/why/steps.h"
 
 #include "resolve/fit.h"
@@ -11,7 +12,7 @@ static void check_gpu(ce_diagnosis *d, const ce_found_framework *found, const ce
     if (ce_gpu_runs(outcome))
         return;
     bool old = outcome == CE_GPU_TOO_OLD;
-    ce_finding finding = {old ? CE_CAUSE_GPU_TOO_OLD : CE_CAUSE_GPU_TOO_NEW};
+    ce_finding finding = {.cause = old ? CE_CAUSE_GPU_TOO_OLD : CE_CAUSE_GPU_TOO_NEW};
     finding.summary =
         ce_format(d->arena, "%s %s has no code for compute capability %s: it %s at %s",
                   found->framework->title, found->version, gpu->cc, old ? "starts" : "ends",
@@ -28,7 +29,7 @@ static void check_driver(ce_diagnosis *d, const ce_found_framework *found)
     ce_fit fit = toolkit ? ce_toolkit_fit(d->arena, toolkit, d->machines) : (ce_fit){0};
     if (fit.level != CE_FIT_NO || fit.refusal != CE_DRIVER_OLD)
         return;
-    ce_finding finding = {CE_CAUSE_DRIVER_TOO_OLD};
+    ce_finding finding = {.cause = CE_CAUSE_DRIVER_TOO_OLD};
     finding.summary = ce_format(d->arena, "%s %s brings its own CUDA, and %s",
                                 found->framework->title, found->version, fit.limits.at[0]);
     ce_advise(d->arena, &finding, "update the driver, or install its build for an older CUDA");
@@ -73,7 +74,7 @@ static void check_libraries(ce_loader *loader, const ce_found_framework *found, 
     }
     if (!missing.len)
         return;
-    ce_finding finding = {CE_CAUSE_MISSING_LIBRARY, .evidence = missing.at[0]};
+    ce_finding finding = {.cause = CE_CAUSE_MISSING_LIBRARY, .evidence = missing.at[0]};
     finding.summary =
         ce_format(d->arena, "%s %s opens %s, which the loader does not find",
                   found->framework->title, found->version, ce_join_prose(d->arena, missing, "and"));
@@ -85,7 +86,7 @@ void ce_check_framework(ce_loader *loader, const ce_found_framework *found, bool
 {
     ce_diagnosis *d = loader->d;
     if (found->cpu_only) {
-        ce_finding finding = {CE_CAUSE_NOT_CUDA, CE_SEVERITY_WARNING};
+        ce_finding finding = {.cause = CE_CAUSE_NOT_CUDA, .severity = CE_SEVERITY_WARNING};
         finding.summary = ce_format(d->arena,
                                     "this %s %s was built without CUDA, so no toolkit "
                                     "would be used",

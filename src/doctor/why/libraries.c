@@ -9,7 +9,7 @@
 
 ce_need ce_module_need(ce_why *why, const ce_module *module)
 {
-    ce_need need = {.who = "the program"};
+    ce_need need = {0};
     if (module->nvidia && module->library.toolkits.len)
         ce_need_add_file(why->arena, &need, &module->library);
     for (size_t i = 0; module->binary && i < module->binary->needed.len; i++) {
@@ -56,14 +56,14 @@ static ce_severity severity_of(const ce_why *why, const ce_module *m)
     bool core = m->nvidia &&
                 (ce_streq(m->library.product, "cuda") || ce_streq(m->library.product, "driver") ||
                  (ce_streq(m->library.product, "cudnn") && !why->module));
-    bool plugin = why->processes.len > 1 && (core ? has_working_variant(why, m) : true);
+    bool plugin = why->processes.len > 1 && (!core || has_working_variant(why, m));
     return m->delayed || plugin ? CE_SEVERITY_WARNING : CE_SEVERITY_ERROR;
 }
 
 static void report_unreadable(ce_why *why, const ce_process *process, const ce_module *m)
 {
     const char *path = ce_shown_path(why->arena, m->path);
-    ce_finding finding = {CE_CAUSE_DAMAGED_FILE, .evidence = path};
+    ce_finding finding = {.cause = CE_CAUSE_DAMAGED_FILE, .evidence = path};
     if (m->state == CE_MODULE_DAMAGED) {
         finding.summary = ce_format(why->arena, "%s is there and cannot be loaded: %s",
                                     ce_path_name(m->path), m->problem);
@@ -90,6 +90,7 @@ static void report_unreadable(ce_why *why, const ce_process *process, const ce_m
     report(why, finding);
 }
 
+/* How close at hand a toolkit is for the user, from the farthest to the closest. */
 typedef enum { OUT_OF_REACH, IN_THE_SYSTEM, INSTALLED, IN_THIS_SHELL, ACTIVE } closeness;
 
 static closeness closeness_of(ce_why *why, const ce_process *process, const ce_module *m,
@@ -187,11 +188,11 @@ static void advise_on_reach(ce_why *why, const ce_process *process, const ce_mod
               why->loader.rules.python_ignoring_path);
 }
 
-/* One finding names everything of NVIDIA's that this file lacks. */
+/* One finding names all of the NVIDIA libraries that this file lacks. */
 static ce_error *report_missing_cuda(ce_why *why, const ce_process *process, const ce_module *m)
 {
     ce_arena *arena = why->arena;
-    ce_need need = {.who = "the program"};
+    ce_need need = {0};
     ce_strs names = {0};
     bool known = ce_need_add_file(arena, &need, &m->library);
     for (size_t i = 0; i < process->modules.len; i++) {
@@ -204,17 +205,21 @@ static ce_error *report_missing_cuda(ce_why *why, const ce_process *process, con
     }
     ce_need_narrow(arena, &need, ce_module_need(why, m->parent).toolkits);
     ce_need_narrow(arena, &need, ce_module_need(why, process->modules.at[0]).toolkits);
-    const char *built = need.toolkits.len ? ce_format(arena, "was built for CUDA %s and ",
-                                                      ce_toolkits_text(arena, need.toolkits))
-                                          : "";
-    ce_finding finding = {m->parent->nvidia || m->parent->parent ? CE_CAUSE_MISSING_DEPENDENCY
-                                                                 : CE_CAUSE_MISSING_LIBRARY,
-                          severity_of(why, m),
-                          ce_format(arena, "%s %s%s %s, which the loader does not find",
-                                    m->parent->name, m->parent->nvidia ? "is there, but " : built,
-                                    m->delayed ? "will later need" : "needs",
-                                    ce_join_prose(arena, names, "and")),
-                          names.len ? names.at[0] : m->name};
+    const char *aside = "";
+    if (m->parent->nvidia)
+        aside = "is there, but ";
+    else if (need.toolkits.len)
+        aside =
+            ce_format(arena, "was built for CUDA %s and ", ce_toolkits_text(arena, need.toolkits));
+    bool dependency = m->parent->nvidia || m->parent->parent;
+    ce_finding finding = {
+        .cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_MISSING_LIBRARY,
+        .severity = severity_of(why, m),
+        .summary =
+            ce_format(arena, "%s %s%s %s, which the loader does not find", m->parent->name, aside,
+                      m->delayed ? "will later need" : "needs", ce_join_prose(arena, names, "and")),
+        .evidence = names.len ? names.at[0] : m->name,
+    };
     if (is_reported(why, finding.evidence))
         return NULL;
     if (known)
@@ -277,24 +282,30 @@ static ce_error *check_module(ce_why *why, const ce_process *process, const ce_m
     if (m->state == CE_MODULE_DAMAGED || m->state == CE_MODULE_WRONG_ARCH)
         report_unreadable(why, process, m);
     else if (absent && pip_may_supply(why, m))
-        report(why, (ce_finding){CE_CAUSE_MISSING_LIBRARY, CE_SEVERITY_NOTE,
-                                 "the wheel needs libraries from the packages that it requires, "
-                                 "which pip installs with it",
-                                 m->name});
+        report(why, (ce_finding){
+                        .cause = CE_CAUSE_MISSING_LIBRARY,
+                        .severity = CE_SEVERITY_NOTE,
+                        .summary = "the wheel needs libraries from the packages that it requires, "
+                                   "which pip installs with it",
+                        .evidence = m->name});
     else if (absent && m->nvidia && m->library.component)
         return report_missing_cuda(why, process, m);
     else if (absent && m->parent)
         report_missing_other(why, process, m);
     else if (m->state == CE_MODULE_NEARBY && why->files.len == 1)
-        report(why, (ce_finding){CE_CAUSE_MISSING_LIBRARY, CE_SEVERITY_NOTE,
-                                 "some libraries are off the search path, so the file loads only "
-                                 "after their own package was imported",
-                                 m->name});
+        report(why, (ce_finding){
+                        .cause = CE_CAUSE_MISSING_LIBRARY,
+                        .severity = CE_SEVERITY_NOTE,
+                        .summary = "some libraries are off the search path, so the file loads only "
+                                   "after their own package was imported",
+                        .evidence = m->name});
     else if (m->path && m->parent && ce_glob("*/stubs/*", m->path))
-        report(why, (ce_finding){CE_CAUSE_STUB_DRIVER, CE_SEVERITY_ERROR,
-                                 ce_format(why->arena, "%s is a link-time stub, found through %s",
-                                           m->name, m->via ? m->via : "its package"),
-                                 ce_shown_path(why->arena, m->path),
+        report(why, (ce_finding){.cause = CE_CAUSE_STUB_DRIVER,
+                                 .severity = CE_SEVERITY_ERROR,
+                                 .summary = ce_format(why->arena,
+                                                      "%s is a link-time stub, found through %s",
+                                                      m->name, m->via ? m->via : "its package"),
+                                 .evidence = ce_shown_path(why->arena, m->path),
                                  .advice = CE_STRS(why->arena, "take that folder off the search")});
     return NULL;
 }
@@ -311,13 +322,14 @@ static void check_architecture(ce_why *why, const ce_process *process)
     if (!python && ce_streq(root->binary->arch, "x86") && ce_streq(wanted, "x86_64") &&
         (process->windows || root->binary->program) && !(root->nvidia && !root->library.bits32))
         return;
-    report(why,
-           (ce_finding){CE_CAUSE_WRONG_ARCHITECTURE, CE_SEVERITY_ERROR,
-                        ce_format(why->arena, "%s is for %s, and the %s is %s",
-                                  why->files.len > 1 ? "some of it" : root->name,
-                                  root->binary->arch, python ? "interpreter" : "machine", wanted),
-                        ce_shown_path(why->arena, root->path),
-                        .advice = CE_STRS(why->arena, "get its build for that processor")});
+    report(why, (ce_finding){.cause = CE_CAUSE_WRONG_ARCHITECTURE,
+                             .severity = CE_SEVERITY_ERROR,
+                             .summary = ce_format(why->arena, "%s is for %s, and the %s is %s",
+                                                  why->files.len > 1 ? "some of it" : root->name,
+                                                  root->binary->arch,
+                                                  python ? "interpreter" : "machine", wanted),
+                             .evidence = ce_shown_path(why->arena, root->path),
+                             .advice = CE_STRS(why->arena, "get its build for that processor")});
 }
 
 ce_error *ce_why_check_libraries(ce_why *why)

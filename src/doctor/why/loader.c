@@ -23,7 +23,9 @@ ce_error *ce_loader_start(ce_diagnosis *d, ce_loader *out)
 const char *ce_platform_arch(const char *platform)
 {
     const char *dash = strchr(platform, '-');
-    return !dash ? platform : ce_streq(dash + 1, "sbsa") ? "aarch64" : dash + 1;
+    if (!dash)
+        return platform;
+    return ce_streq(dash + 1, "sbsa") ? "aarch64" : dash + 1;
 }
 
 bool ce_module_is_usable(const ce_module *module)
@@ -116,7 +118,7 @@ static ce_module search_nearby(ce_loader *loader, const ce_process *process, con
 {
     ce_search_path places = {0};
     for (size_t i = 0; i < loader->nearby_folders.len; i++)
-        CE_PUSH(loader->arena, places, (ce_search_folder){loader->nearby_folders.at[i]});
+        CE_PUSH(loader->arena, places, (ce_search_folder){.path = loader->nearby_folders.at[i]});
     return search(loader, process, places, name);
 }
 
@@ -152,8 +154,10 @@ static ce_module locate(ce_loader *loader, const ce_process *process, const ce_m
     found.nvidia = ce_library_identify(loader->arena, &loader->d->names, name, &found.library);
     if (!found.problem && !ce_module_is_usable(&found) && may_be_assumed(loader, process, &found) &&
         (found.state == CE_MODULE_MISSING || !found.nvidia))
-        found =
-            (ce_module){name, CE_MODULE_ASSUMED, .nvidia = found.nvidia, .library = found.library};
+        found = (ce_module){.name = name,
+                            .state = CE_MODULE_ASSUMED,
+                            .nvidia = found.nvidia,
+                            .library = found.library};
     return found;
 }
 
@@ -193,12 +197,12 @@ static void ask_for(ce_loader *loader, ce_process *process, const ce_module *use
     add_module(loader, process, found);
 }
 
-/* Asks for what the modules need at once or, with `delayed`, for the rest. */
+/* Loads what the modules need at start-up. With `delayed` it loads the delay-loaded DLLs too. */
 static void follow(ce_loader *loader, ce_process *process, bool delayed)
 {
     for (size_t i = 0; i < process->modules.len; i++) {
         const ce_module *user = process->modules.at[i];
-        /* The system's own DLLs are trusted to be whole. */
+        /* The dependencies of the system's own DLLs are assumed to be there. */
         if (!ce_module_is_usable(user) || ce_streq(user->via, "the system folder"))
             continue;
         for (size_t k = 0; k < user->binary->needed.len; k++)
@@ -228,7 +232,7 @@ ce_process ce_loader_load(ce_loader *loader, ce_module root)
         !process.foreign) {
         ce_strs preloads = ce_split(loader->arena, ce_os_getenv(loader->arena, "LD_PRELOAD"), ": ");
         for (size_t i = 0; i < preloads.len; i++) {
-            /* One that cannot be loaded is only passed over. */
+            /* The loader skips a preloaded library that it cannot load. */
             ce_module found = locate(loader, &process, process.modules.at[0], preloads.at[i]);
             found.parent = process.modules.at[0];
             found.via = "LD_PRELOAD";
@@ -246,6 +250,6 @@ ce_module ce_loader_find(ce_loader *loader, const char *name, bool windows)
     ce_binary *program = CE_NEW(loader->arena, ce_binary);
     program->kind = windows ? CE_BINARY_PE : CE_BINARY_ELF;
     program->arch = ce_platform_arch(ce_os_platform());
-    ce_process process = start_process(loader, (ce_module){"program", .binary = program});
+    ce_process process = start_process(loader, (ce_module){.name = "program", .binary = program});
     return locate(loader, &process, process.modules.at[0], name);
 }

@@ -9,9 +9,11 @@ enum { MOST_FOLDERS = 512 };
 
 static const char *triplet(ce_arena *arena, const ce_binary *binary)
 {
-    const char *arch = ce_streq(binary->arch, "x86")       ? "i386"
-                       : ce_streq(binary->arch, "ppc64le") ? "powerpc64le"
-                                                           : binary->arch;
+    const char *arch = binary->arch;
+    if (ce_streq(arch, "x86"))
+        arch = "i386";
+    else if (ce_streq(arch, "ppc64le"))
+        arch = "powerpc64le";
     return ce_format(arena, "%s-linux-gnu", arch);
 }
 
@@ -48,7 +50,8 @@ static void add_list(ce_arena *arena, ce_search_path *places, const char *list,
 {
     ce_strs folders = ce_is_empty(list) ? (ce_strs){0} : ce_split_all(arena, list, ':');
     for (size_t i = 0; i < folders.len && places->len < MOST_FOLDERS; i++)
-        CE_PUSH(arena, *places, (ce_search_folder){expand(arena, folders.at[i], owner), via});
+        CE_PUSH(arena, *places,
+                (ce_search_folder){.path = expand(arena, folders.at[i], owner), .via = via});
 }
 
 static void add_system_folders(ce_loader *loader, ce_search_path *places, const ce_module *user,
@@ -58,7 +61,8 @@ static void add_system_folders(ce_loader *loader, ce_search_path *places, const 
     ce_strs cached = ce_loader_cache_find(arena, loader->cache, name);
     for (size_t i = 0; i < cached.len; i++)
         CE_PUSH(arena, *places,
-                (ce_search_folder){ce_path_parent(arena, cached.at[i]), "the loader's cache"});
+                (ce_search_folder){.path = ce_path_parent(arena, cached.at[i]),
+                                   .via = "the loader's cache"});
     const char *multiarch = triplet(arena, user->binary);
     add_list(arena, places,
              ce_format(arena, "/lib/%s:/usr/lib/%s:/lib64:/usr/lib64:/lib:/usr/lib", multiarch,
@@ -72,7 +76,7 @@ ce_search_path ce_linux_search_path(ce_loader *loader, const ce_module *user, co
     ce_search_path places = {0};
     if (strchr(name, '/')) {
         const char *folder = ce_path_parent(arena, expand(arena, name, user));
-        CE_PUSH(arena, places, (ce_search_folder){folder, "its path"});
+        CE_PUSH(arena, places, (ce_search_folder){.path = folder, .via = "its path"});
         return places;
     }
     /* What `link` loads in advance is there before anything is looked for. */

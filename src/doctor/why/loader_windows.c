@@ -42,7 +42,8 @@ bool ce_extension_ignores_path(const ce_loader *loader, const ce_module *root)
 static void add(ce_arena *arena, ce_search_path *places, const char *folder, const char *via)
 {
     if (!ce_is_empty(folder))
-        CE_PUSH(arena, *places, (ce_search_folder){ce_os_absolute(arena, folder), via});
+        CE_PUSH(arena, *places,
+                (ce_search_folder){.path = ce_os_absolute(arena, folder), .via = via});
 }
 
 ce_search_path ce_windows_search_path(ce_loader *loader, const ce_process *process)

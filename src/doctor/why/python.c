@@ -1,4 +1,4 @@
-/* From a module's name to its compiled files, by Python's import rules. Nothing is imported. */
+/* Finds a module's compiled files by Python's import rules. Nothing is imported. */
 #include "doctor/why/steps.h"
 
 #include "base/path.h"
@@ -45,7 +45,8 @@ static void add_toolkit_dlls(ce_loader *loader, const char *root, const char *vi
     ce_strs below = CE_STRS(arena, "bin/x64", "bin");
     for (size_t i = 0; i < below.len; i++)
         CE_PUSH(arena, loader->dll_folders,
-                (ce_search_folder){ce_os_absolute(arena, ce_path(arena, root, below.at[i])), via});
+                (ce_search_folder){.path = ce_os_absolute(arena, ce_path(arena, root, below.at[i])),
+                                   .via = via});
 }
 
 void ce_why_enter_package(ce_why *why, const char *site, const char *package)
@@ -75,9 +76,10 @@ static void follow_link(ce_loader *loader, const ce_python *python)
     if (!link.folder)
         return;
     if (!ce_ok(ce_env_read(loader->d->ctx, link.folder, &env))) {
-        ce_finding finding = {CE_CAUSE_MISSING_TOOLKIT, CE_SEVERITY_WARNING,
-                              "this Python is linked to an environment that was removed",
-                              ce_shown_path(loader->arena, link.folder)};
+        ce_finding finding = {.cause = CE_CAUSE_MISSING_TOOLKIT,
+                              .severity = CE_SEVERITY_WARNING,
+                              .summary = "this Python is linked to an environment that was removed",
+                              .evidence = ce_shown_path(loader->arena, link.folder)};
         ce_advise(loader->arena, &finding,
                   "tie it to another with `cudaenv link`, or run `cudaenv unlink`");
         ce_findings_add(loader->arena, &loader->d->findings, finding);
@@ -87,8 +89,8 @@ static void follow_link(ce_loader *loader, const ce_python *python)
     for (size_t i = 0; i < variables.len && !link.own_libraries; i++)
         if (ce_streq(variables.at[i].name, python->windows ? "PATH" : "LD_LIBRARY_PATH"))
             CE_PUSH(loader->arena, loader->added,
-                    (ce_search_folder){ce_os_absolute(loader->arena, variables.at[i].value),
-                                       "`cudaenv link`"});
+                    (ce_search_folder){.path = ce_os_absolute(loader->arena, variables.at[i].value),
+                                       .via = "`cudaenv link`"});
 }
 
 void ce_loader_enter_python(ce_loader *loader, const ce_python *python)
@@ -101,8 +103,8 @@ void ce_loader_enter_python(ce_loader *loader, const ce_python *python)
         loader->python_program = program;
     if (python->conda && python->root)
         CE_PUSH(loader->arena, loader->dll_folders,
-                (ce_search_folder){ce_path(loader->arena, python->root, "Library/bin"),
-                                   "the conda environment"});
+                (ce_search_folder){.path = ce_path(loader->arena, python->root, "Library/bin"),
+                                   .via = "the conda environment"});
     const char *active = ce_os_getenv(loader->arena, CE_PREFIX_VARIABLE);
     if (active && ce_is_folder(ce_path(loader->arena, active, CE_BOOT_FOLDER)))
         add_toolkit_dlls(loader, active, "the active environment");
@@ -192,7 +194,7 @@ static ce_error *compiled_files(ce_why *why, const char *copy, const char *below
     *out = extensions_named(arena, stem);
     if (!out->len && ce_is_folder(stem))
         CE_TRY(ce_why_list_binaries(why, stem, out));
-    /* A module in Python itself leads to its package's compiled ones. */
+    /* For a module that is written in Python, examine the compiled files of its package. */
     if (!out->len && *below && ce_is_folder(copy))
         CE_TRY(ce_why_list_binaries(why, copy, out));
     return NULL;
@@ -215,10 +217,11 @@ static void keep_own_extensions(ce_why *why, const ce_python *python)
     if (other && !kept.len)
         ce_findings_add(
             why->arena, &why->d->findings,
-            (ce_finding){CE_CAUSE_NOT_CUDA, CE_SEVERITY_ERROR,
-                         ce_format(why->arena, "%s was built for another Python than %s",
-                                   why->module, python->version),
-                         ce_shown_path(why->arena, other),
+            (ce_finding){.cause = CE_CAUSE_NOT_CUDA,
+                         .severity = CE_SEVERITY_ERROR,
+                         .summary = ce_format(why->arena, "%s was built for another Python than %s",
+                                              why->module, python->version),
+                         .evidence = ce_shown_path(why->arena, other),
                          .advice = CE_STRS(why->arena, "install it again with this "
                                                        "interpreter's own pip")});
 }
@@ -231,7 +234,7 @@ static ce_error *check_shadowing(ce_why *why, ce_strs copies, const char *below)
         if (!hidden.len)
             continue;
         const char *source = ce_shown_path(why->arena, copies.at[0]);
-        ce_finding finding = {CE_CAUSE_NOT_CUDA, .evidence = source};
+        ce_finding finding = {.cause = CE_CAUSE_NOT_CUDA, .evidence = source};
         finding.summary = ce_format(
             why->arena, "the source tree %s has no compiled modules, and shadows the package in %s",
             source, ce_shown_path(why->arena, copies.at[i]));
@@ -276,8 +279,8 @@ ce_error *ce_why_module(ce_diagnosis *d, const char *where, const char *module, 
     CE_TRY(ce_python_open(d->ctx, where, CE_PYTHON_FILES_ONLY, &python));
     CE_TRY(ce_why_start(d, out));
     size_t length = strcspn(module, ".");
-    const char *top = ce_strndup(arena, module, length),
-               *below = module + length + !!module[length];
+    const char *top = ce_strndup(arena, module, length);
+    const char *below = module[length] ? module + length + 1 : "";
     ce_strs copies = find_copies(arena, import_path(d->ctx, &python), top);
     if (!copies.len)
         return ce_hint(ce_fail(CE_NOT_FOUND, "that Python has no module named %s", top),

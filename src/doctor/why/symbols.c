@@ -29,46 +29,78 @@ static void add_gap(ce_why *why, gaps *all, const ce_module *provider, const cha
                 ce_format(why->arena, "%.*s", LONGEST_SHOWN, symbol));
 }
 
+static const char *gap_summary(ce_arena *arena, const ce_module *user, gap g)
+{
+    if (g.count > g.symbols.len)
+        CE_PUSH(arena, g.symbols, ce_format(arena, "%d more", (int)(g.count - g.symbols.len)));
+    const char *symbols = ce_join_prose(arena, g.symbols, "and");
+    if (!g.provider)
+        return ce_format(arena, "%s needs %s, which no library that it loads has", user->name,
+                         symbols);
+    return ce_format(arena, "%s needs %s from %s, and %s lacks %s", user->name, symbols,
+                     g.provider->name, ce_shown_path(arena, g.provider->path),
+                     g.count > 1 ? "them" : "it");
+}
+
+static ce_severity gap_severity(const ce_why *why, const ce_process *process, const gap *g)
+{
+    /* One file among many may be a plugin that is never used. */
+    if (why->processes.len > 1 && !g->cuda)
+        return CE_SEVERITY_WARNING;
+    if (g->provider)
+        return g->provider->delayed ? CE_SEVERITY_WARNING : CE_SEVERITY_ERROR;
+    if (process->modules.at[0]->binary->program)
+        return CE_SEVERITY_ERROR;
+    /* A library may count on what its program has loaded. A Python module can count on that only
+     * for CUDA's libraries, which its package may load first. */
+    return why->module && !g->cuda ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING;
+}
+
+static void suggest_toolkit(ce_why *why, const ce_module *user, const char *symbol,
+                            ce_finding *finding)
+{
+    ce_need need = ce_module_need(why, user);
+    const char *since = NULL;
+    ce_library_name owner;
+    if (ce_symbol_owner(why->d, symbol, &owner, &since) && since)
+        ce_need_narrow(why->arena, &need, ce_toolkits_within(why->d, since, NULL));
+    if (need.toolkits.len || need.libraries.len)
+        ce_suggest_fix(why->d, &need, finding);
+    if (need.toolkits.len)
+        ce_advise(why->arena, finding, "%s was built for CUDA %s", user->name,
+                  ce_toolkits_text(why->arena, need.toolkits));
+}
+
+static void report_old_driver(ce_why *why, const ce_module *library, ce_severity severity)
+{
+    ce_finding finding = {
+        .cause = CE_CAUSE_DRIVER_TOO_OLD,
+        .severity = severity,
+        .summary = ce_format(why->arena,
+                             "%s belongs to the driver, which is older than the program's CUDA",
+                             library->name),
+        .advice = CE_STRS(why->arena, "update the NVIDIA driver"),
+    };
+    ce_findings_add(why->arena, &why->d->findings, finding);
+}
+
 static void report_gap(ce_why *why, const ce_process *process, const ce_module *user, gap g)
 {
     ce_arena *arena = why->arena;
     const ce_module *provider = g.provider;
-    if (g.count > g.symbols.len)
-        CE_PUSH(arena, g.symbols, ce_format(arena, "%d more", (int)(g.count - g.symbols.len)));
-    const char *symbols = ce_join_prose(arena, g.symbols, "and");
-    ce_finding finding = {g.cuda ? CE_CAUSE_SYMBOL_MISMATCH : CE_CAUSE_NOT_CUDA,
-                          .evidence = g.symbols.at[0]};
-    finding.summary = provider
-                          ? ce_format(arena, "%s needs %s from %s, and %s lacks %s", user->name,
-                                      symbols, provider->name, ce_shown_path(arena, provider->path),
-                                      g.count > 1 ? "them" : "it")
-                          : ce_format(arena, "%s needs %s, which no library that it loads has",
-                                      user->name, symbols);
-    /* A library may count on what its program has loaded, and a plugin may never be used. */
-    if ((provider && provider->delayed) || (why->processes.len > 1 && !g.cuda) ||
-        (!provider && !process->modules.at[0]->binary->program && !(why->module && !g.cuda)))
-        finding.severity = CE_SEVERITY_WARNING;
-    ce_need need = ce_module_need(why, user);
-    const char *since = NULL;
-    ce_library_name owner;
-    if (ce_symbol_owner(why->d, g.symbols.at[0], &owner, &since) && since)
-        ce_need_narrow(arena, &need, ce_toolkits_within(why->d, since, NULL));
-    if (g.cuda && (need.toolkits.len || need.libraries.len))
-        ce_suggest_fix(why->d, &need, &finding);
-    if (g.cuda && need.toolkits.len)
-        ce_advise(arena, &finding, "%s was built for CUDA %s", user->name,
-                  ce_toolkits_text(arena, need.toolkits));
+    ce_finding finding = {
+        .cause = g.cuda ? CE_CAUSE_SYMBOL_MISMATCH : CE_CAUSE_NOT_CUDA,
+        .severity = gap_severity(why, process, &g),
+        .summary = gap_summary(arena, user, g),
+        .evidence = g.symbols.at[0],
+    };
+    if (g.cuda)
+        suggest_toolkit(why, user, g.symbols.at[0], &finding);
     ce_advise(arena, &finding, "it was built against another release than the one that is found%s",
               provider && provider->via ? ce_format(arena, " through %s", provider->via) : "");
     ce_findings_add(arena, &why->d->findings, finding);
     if (provider && provider->nvidia && ce_streq(provider->library.product, "driver"))
-        ce_findings_add(arena, &why->d->findings,
-                        (ce_finding){CE_CAUSE_DRIVER_TOO_OLD, finding.severity,
-                                     ce_format(arena,
-                                               "%s belongs to the driver, which is older "
-                                               "than the program's CUDA",
-                                               provider->name),
-                                     .advice = CE_STRS(arena, "update the NVIDIA driver")});
+        report_old_driver(why, provider, finding.severity);
 }
 
 static bool any_exports(const ce_process *process, const ce_import *import)
@@ -88,7 +120,7 @@ static bool all_were_read(const ce_process *process)
     return true;
 }
 
-/* The loaded library of NVIDIA's whose functions have such names; with NULL, the first of all. */
+/* The NVIDIA library with this stem. With a NULL stem, the first that `user` itself needs. */
 static const ce_module *nvidia_module(const ce_process *process, const ce_module *user,
                                       const char *stem)
 {

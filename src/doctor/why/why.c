@@ -1,4 +1,4 @@
-/* From what the user names to the files to examine. */
+/* Finds the files to examine in the path that the user names. */
 #include "doctor/why/steps.h"
 
 #include "archive/zip_read.h"
@@ -61,16 +61,18 @@ static ce_error *visit(walk *w, const char *folder, int depth)
                                    "the folder holds more than %d binaries or %d files", MOST_FILES,
                                    MOST_ENTRIES),
                            "name a folder or a file inside it");
-        bool named_so = ce_matches_any(w->patterns, name);
-        if (!named_so && (ce_ends_with(name, ".py") || ce_ends_with(name, ".h") || *name == '.'))
+        bool named_as_binary = ce_matches_any(w->patterns, name);
+        if (!named_as_binary &&
+            (ce_ends_with(name, ".py") || ce_ends_with(name, ".h") || *name == '.'))
             continue;
         ce_file_info info = ce_os_stat(path);
-        /* Stubs are for the linker, and a link may lead anywhere. */
+        /* Skip stubs, which are only for the linker, and links to folders, which may loop. */
         if (info.kind == CE_FILE_FOLDER && ce_os_lstat(path).kind == CE_FILE_FOLDER &&
             !ce_streq(name, "stubs") && depth < DEEPEST)
             CE_TRY(visit(w, path, depth + 1));
         else if (info.kind == CE_FILE_REGULAR &&
-                 (named_so || (info.executable && starts_as_binary(path))) && is_new(w, info))
+                 (named_as_binary || (info.executable && starts_as_binary(path))) &&
+                 is_new(w, info))
             CE_PUSH(w->why->arena, w->found, path);
     }
     return NULL;
@@ -106,7 +108,7 @@ static ce_error *read_wheel(ce_why *why, const char *path)
         const char *inside = ce_path_clean(why->arena, ce_path(why->arena, path, member->path));
         ce_map_put(&why->loader.in_memory, inside, why->loader.contents.len);
         CE_PUSH(why->arena, why->loader.contents,
-                (ce_span){(const unsigned char *)member->bytes, member->size});
+                (ce_span){.at = (const unsigned char *)member->bytes, .len = member->size});
         add_to_listing(&why->loader, inside);
         CE_PUSH(why->arena, why->files, inside);
     }
@@ -130,8 +132,8 @@ static ce_error *check_single_file(ce_why *why, const char *path)
 {
     ce_binary binary;
     ce_error *err = ce_binary_open(why->arena, path, &binary);
-    bool named_so = ce_matches_any(binary_patterns(why->arena), ce_path_name(path));
-    if (!err || err->code == CE_BAD_INPUT || (err->code == CE_UNSUPPORTED && named_so)) {
+    bool named_as_binary = ce_matches_any(binary_patterns(why->arena), ce_path_name(path));
+    if (!err || err->code == CE_BAD_INPUT || (err->code == CE_UNSUPPORTED && named_as_binary)) {
         ce_error_free(err);
         CE_PUSH(why->arena, why->files, path);
         return NULL;
