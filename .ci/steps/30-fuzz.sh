@@ -26,6 +26,6 @@ fuzz() {
 
 fuzz binary 50000 src/binfmt/*.c &
 binary=$!
-fuzz log 300 src/doctor/explain/{clues,explain,builds,facts,libraries,log_text}.c src/doctor/symbols.c \
-    src/manifest/library_names.c
+fuzz log 300 src/doctor/explain/{clues,explain,facts,weigh_builds,weigh_libraries,log_text}.c \
+    src/doctor/symbol_owner.c src/manifest/library_names.c
 wait $binary

@@ -1,5 +1,5 @@
 /* What a log says about the machine and the program that wrote it. */
-#include "doctor/explain/verdict.h"
+#include "doctor/explain/analysis.h"
 
 #include "base/version.h"
 #include "resolve/fit.h"
@@ -40,18 +40,18 @@ const char *ce_log_capability(ce_arena *arena, const char *text)
     return ce_format(arena, "%d.%d", number / 10, number % 10);
 }
 
-static ce_error *logged_capability(ce_inquiry *q, const char **out)
+static ce_error *logged_capability(ce_log_analysis *analysis, const char **out)
 {
     /* A fault that names a GPU is about that one, whatever others the log lists. */
     const char *cc = NULL;
-    for (size_t i = 0; i < q->clues.len && !cc; i++)
-        if (q->clues.at[i].rule->weight)
-            cc = ce_clue_get(&q->clues.at[i], "gpu");
-    *out = ce_log_capability(q->arena, cc ? cc : ce_clues_get(q->clues, "gpu"));
-    for (size_t i = 0; i < q->clues.len && !*out; i++) {
-        const char *board = ce_clue_get(&q->clues.at[i], "board");
+    for (size_t i = 0; i < analysis->clues.len && !cc; i++)
+        if (analysis->clues.at[i].rule->weight)
+            cc = ce_clue_get(&analysis->clues.at[i], "gpu");
+    *out = ce_log_capability(analysis->arena, cc ? cc : ce_clues_get(analysis->clues, "gpu"));
+    for (size_t i = 0; i < analysis->clues.len && !*out; i++) {
+        const char *board = ce_clue_get(&analysis->clues.at[i], "board");
         if (board)
-            CE_TRY(ce_board_capability(q->d->ctx, board, out));
+            CE_TRY(ce_board_capability(analysis->d->ctx, board, out));
     }
     return NULL;
 }
@@ -64,10 +64,12 @@ static bool has_gpu(const ce_machine *machine, const char *cc)
     return false;
 }
 
-static ce_error *adopt_logged_machine(ce_inquiry *q, ce_machine *machine, const char *cc)
+static ce_error *adopt_logged_machine(ce_log_analysis *analysis, ce_machine *machine,
+                                      const char *cc)
 {
-    const char *driver = ce_clues_get(q->clues, "driver");
-    const char *level = ce_log_cuda_version(q->arena, ce_clues_get(q->clues, "level"));
+    const char *driver = ce_clues_get(analysis->clues, "driver");
+    const char *level =
+        ce_log_cuda_version(analysis->arena, ce_clues_get(analysis->clues, "level"));
     if (level && ce_version_part(level, 0) == 0)
         level = NULL;
     bool other_driver = level && !ce_streq(level, machine->driver_cuda);
@@ -78,68 +80,73 @@ static ce_error *adopt_logged_machine(ce_inquiry *q, ce_machine *machine, const 
         *machine = (ce_machine){.platform = machine->platform};
     if (cc && !has_gpu(machine, NULL)) {
         machine->gpus = (ce_gpus){0};
-        CE_PUSH(q->arena, machine->gpus, (ce_gpu){.cc = cc});
+        CE_PUSH(analysis->arena, machine->gpus, (ce_gpu){.cc = cc});
     }
     if ((driver || level) && !machine->driver_version && !machine->driver_cuda) {
         machine->driver = CE_DRIVER_PRESENT;
         machine->driver_version = driver;
         machine->driver_cuda = level;
     }
-    return ce_machine_complete(q->d->ctx, machine);
+    return ce_machine_complete(analysis->d->ctx, machine);
 }
 
-ce_error *ce_inquiry_read_facts(ce_inquiry *q)
+ce_error *ce_log_analysis_read_facts(ce_log_analysis *analysis)
 {
-    bool windows = ce_clues_have(q->clues, "windows");
-    if (windows != ce_clues_have(q->clues, "linux"))
-        ce_diagnosis_on(q->d, windows);
-    CE_TRY(logged_capability(q, &q->cc));
-    ce_machine *machine = &q->d->machines.at[0];
-    CE_TRY(adopt_logged_machine(q, machine, q->cc));
-    if (!q->cc || !has_gpu(machine, q->cc) || machine->gpus.len == 1) {
-        bool named_by_fault = q->cc && ce_clues_have(q->clues, "gpu-unsupported");
+    bool windows = ce_clues_have(analysis->clues, "windows");
+    if (windows != ce_clues_have(analysis->clues, "linux"))
+        ce_diagnosis_on(analysis->d, windows);
+    CE_TRY(logged_capability(analysis, &analysis->cc));
+    ce_machine *machine = &analysis->d->machines.at[0];
+    CE_TRY(adopt_logged_machine(analysis, machine, analysis->cc));
+    if (!analysis->cc || !has_gpu(machine, analysis->cc) || machine->gpus.len == 1) {
+        bool named_by_fault = analysis->cc && ce_clues_have(analysis->clues, "gpu-unsupported");
         for (size_t i = 0; i < machine->gpus.len && !named_by_fault; i++)
-            if (machine->gpus.at[i].cc && (!i || !q->cc))
-                q->cc = machine->gpus.at[i].cc;
+            if (machine->gpus.at[i].cc && (!i || !analysis->cc))
+                analysis->cc = machine->gpus.at[i].cc;
     }
-    q->level = machine->driver_cuda;
-    q->no_driver = machine->file && machine->driver == CE_DRIVER_NONE;
-    q->toolkit = ce_log_cuda_version(q->arena, ce_clues_get(q->clues, "toolkit"));
-    q->built = ce_log_cuda_version(q->arena, ce_clues_get(q->clues, "built"));
+    analysis->level = machine->driver_cuda;
+    analysis->no_driver = machine->file && machine->driver == CE_DRIVER_NONE;
+    analysis->toolkit =
+        ce_log_cuda_version(analysis->arena, ce_clues_get(analysis->clues, "toolkit"));
+    analysis->built = ce_log_cuda_version(analysis->arena, ce_clues_get(analysis->clues, "built"));
     return NULL;
 }
 
-static void prefer(const ce_inquiry *q, const char *cuda, ce_need *need)
+static void prefer(const ce_log_analysis *analysis, const char *cuda, ce_need *need)
 {
-    const ce_toolkit *toolkit = cuda ? ce_toolkit_find(q->d->names.toolkits, cuda) : NULL;
+    const ce_toolkit *toolkit = cuda ? ce_toolkit_find(analysis->d->names.toolkits, cuda) : NULL;
     if (toolkit && (!need->toolkits.len || ce_strs_has(need->toolkits, toolkit->cuda)))
         need->preferred = toolkit->cuda;
 }
 
-void ce_verdict_match_program(ce_inquiry *q, ce_verdict *verdict)
+void ce_conclusion_match_program(ce_log_analysis *analysis, ce_conclusion *conclusion)
 {
-    for (size_t i = 0; i < q->clues.len; i++) {
-        const char *loaded = ce_clue_get(&q->clues.at[i], "loaded");
+    for (size_t i = 0; i < analysis->clues.len; i++) {
+        const char *loaded = ce_clue_get(&analysis->clues.at[i], "loaded");
         ce_library_name name;
-        if (loaded && ce_library_identify(q->arena, &q->d->names, loaded, &name))
-            ce_need_narrow(q->arena, &verdict->need, name.toolkits);
+        if (loaded && ce_library_identify(analysis->arena, &analysis->d->names, loaded, &name))
+            ce_need_narrow(analysis->arena, &conclusion->need, name.toolkits);
     }
     /* Where a toolkit's file is absent, the build is most likely set up for that toolkit. */
-    const char *named = ce_log_cuda_version(q->arena, ce_clues_get(q->clues, "folder"));
-    ce_cause cause = verdict->finding.cause;
+    const char *named =
+        ce_log_cuda_version(analysis->arena, ce_clues_get(analysis->clues, "folder"));
+    ce_cause cause = conclusion->finding.cause;
     if (cause == CE_CAUSE_MISSING_TOOLKIT || cause == CE_CAUSE_MISSING_LIBRARY ||
         cause == CE_CAUSE_SYMBOL_MISMATCH)
-        prefer(q, named ? named : q->toolkit, &verdict->need);
-    for (size_t i = 0; i < verdict->need.libraries.len; i++) {
-        ce_library_need *library = &verdict->need.libraries.at[i];
+        prefer(analysis, named ? named : analysis->toolkit, &conclusion->need);
+    for (size_t i = 0; i < conclusion->need.libraries.len; i++) {
+        ce_library_need *library = &conclusion->need.libraries.at[i];
         if (!library->series && ce_streq(library->name, "cudnn"))
-            library->series = ce_clues_get(q->clues, "series");
+            library->series = ce_clues_get(analysis->clues, "series");
     }
-    const ce_toolkit *built = q->built ? ce_toolkit_find(q->d->names.toolkits, q->built) : NULL;
-    if (!built || (ce_toolkit_fit(q->arena, built, q->d->machines).level != CE_FIT_NO &&
-                   ce_need_narrow(q->arena, &verdict->need, CE_STRS(q->arena, built->cuda))))
+    const ce_toolkit *built =
+        analysis->built ? ce_toolkit_find(analysis->d->names.toolkits, analysis->built) : NULL;
+    if (!built ||
+        (ce_toolkit_fit(analysis->arena, built, analysis->d->machines).level != CE_FIT_NO &&
+         ce_need_narrow(analysis->arena, &conclusion->need, CE_STRS(analysis->arena, built->cuda))))
         return;
-    const char *next_major = ce_format(q->arena, "%d", ce_version_part(built->cuda, 0) + 1);
-    if (verdict->need.toolkits.len)
-        ce_need_narrow(q->arena, &verdict->need, ce_toolkits_within(q->d, built->cuda, next_major));
+    const char *next_major = ce_format(analysis->arena, "%d", ce_version_part(built->cuda, 0) + 1);
+    if (conclusion->need.toolkits.len)
+        ce_need_narrow(analysis->arena, &conclusion->need,
+                       ce_toolkits_within(analysis->d, built->cuda, next_major));
 }

@@ -3,13 +3,13 @@
 #include "doctor/diagnosis.h"
 #include "doctor/explain/clues.h"
 #include "doctor/selftest/exercise.h"
-#include "doctor/selftest/trial.h"
+#include "doctor/selftest/test_run.h"
 #include "features/compiler/host.h"
 #include "features/python/installer.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 
-static const char *install_again(const ce_trial *t, const char *options)
+static const char *install_again(const ce_test_run *t, const char *options)
 {
     const char *cuda = ce_version_head(t->arena, t->env->plan.toolkit, 2);
     if (t->env->adopted || t->env->site)
@@ -19,12 +19,12 @@ static const char *install_again(const ce_trial *t, const char *options)
     return ce_format(t->arena, "cudaenv install %s%s%s", cuda, name, options);
 }
 
-static const char *repair_command(const ce_trial *t)
+static const char *repair_command(const ce_test_run *t)
 {
     return t->env->adopted ? NULL : ce_format(t->arena, "cudaenv verify %s --repair", t->env->name);
 }
 
-static ce_fit fit_of(const ce_trial *t, const ce_toolkit *toolkit, const ce_gpu *only)
+static ce_fit fit_of(const ce_test_run *t, const ce_toolkit *toolkit, const ce_gpu *only)
 {
     ce_machine machine = t->machine;
     ce_gpu gpu = only ? *only : (ce_gpu){0};
@@ -33,7 +33,7 @@ static ce_fit fit_of(const ce_trial *t, const ce_toolkit *toolkit, const ce_gpu 
 }
 
 /* Names the other toolkits that run here in full. */
-static void offer_toolkits(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+static void offer_toolkits(const ce_test_run *t, const ce_failure *failure, ce_finding *finding)
 {
     ce_need need = {.who = "this machine",
                     .parts = CE_STRS(t->arena, "cudart", failure->component),
@@ -50,7 +50,7 @@ static void offer_toolkits(const ce_trial *t, const ce_failure *failure, ce_find
     ce_suggest_fix(&diagnosis, &need, finding);
 }
 
-static void blame_compiler(const ce_trial *t, const ce_failure *failure, ce_clues clues,
+static void blame_compiler(const ce_test_run *t, const ce_failure *failure, ce_clues clues,
                            ce_finding *finding)
 {
     finding->summary = ce_format(t->arena, "%s cannot compile a small kernel", failure->title);
@@ -81,7 +81,7 @@ static void blame_compiler(const ce_trial *t, const ce_failure *failure, ce_clue
 }
 
 /* The toolkit suits the GPU, but the environment's default targets were chosen for another. */
-static void blame_targets(const ce_trial *t, const ce_gpu *gpu, const ce_failure *failure,
+static void blame_targets(const ce_test_run *t, const ce_gpu *gpu, const ce_failure *failure,
                           ce_finding *finding)
 {
     ce_strs wanted = {0};
@@ -99,7 +99,7 @@ static void blame_targets(const ce_trial *t, const ce_gpu *gpu, const ce_failure
 }
 
 /* False when neither the error nor the rules say that toolkit, driver and GPU disagree. */
-static bool blame_fit(const ce_trial *t, const ce_gpu *gpu, const ce_failure *failure,
+static bool blame_fit(const ce_test_run *t, const ce_gpu *gpu, const ce_failure *failure,
                       ce_clues clues, ce_finding *finding)
 {
     int status = ce_streq(failure->step, CE_STEP_DRIVER) ? failure->status : 0;
@@ -143,7 +143,7 @@ static const char *what_happened(ce_arena *arena, const ce_failure *failure)
     return ce_format(arena, "failed with error %d", failure->status);
 }
 
-static void blame_the_rest(const ce_trial *t, const ce_failure *failure, ce_finding *finding)
+static void blame_the_rest(const ce_test_run *t, const ce_failure *failure, ce_finding *finding)
 {
     bool driver = ce_streq(failure->step, CE_STEP_DRIVER);
     if (driver && failure->status == CE_CUDA_OUT_OF_MEMORY) {
@@ -161,7 +161,7 @@ static void blame_the_rest(const ce_trial *t, const ce_failure *failure, ce_find
     }
 }
 
-static void blame_loading(const ce_trial *t, ce_clues clues, ce_finding *finding)
+static void blame_loading(const ce_test_run *t, ce_clues clues, ce_finding *finding)
 {
     bool dependency = ce_clues_have(clues, "loader-lacks");
     finding->cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_DAMAGED_FILE;
@@ -169,13 +169,14 @@ static void blame_loading(const ce_trial *t, ce_clues clues, ce_finding *finding
     ce_advise(t->arena, finding, "`cudaenv why FILE` says why a file does not load");
 }
 
-ce_error *ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure)
+ce_error *ce_test_run_fail(const ce_test_run *t, const char *name, int gpu,
+                           const ce_failure *failure)
 {
     ce_clues clues = {0};
     if (failure->text)
         CE_TRY(ce_clues_of_text(t->ctx, failure->text, &clues));
     const char *happened = what_happened(t->arena, failure);
-    ce_trial_note(t, name, gpu, CE_CHECK_FAILED, happened);
+    ce_test_run_note(t, name, gpu, CE_CHECK_FAILED, happened);
     ce_finding finding = {
         .summary = ce_format(t->arena, "%s %s%s", failure->title, happened,
                              gpu < 0 ? "" : ce_format(t->arena, " on GPU %d", gpu)),
@@ -191,13 +192,13 @@ ce_error *ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_f
     return NULL;
 }
 
-void ce_trial_absent(const ce_trial *t, const char *name, const char *title, const char *part)
+void ce_test_run_absent(const ce_test_run *t, const char *name, const char *title, const char *part)
 {
     if (!ce_plan_has(&t->env->plan, part)) {
-        ce_trial_note(t, name, -1, CE_CHECK_SKIPPED, "not installed");
+        ce_test_run_note(t, name, -1, CE_CHECK_SKIPPED, "not installed");
         return;
     }
-    ce_trial_note(t, name, -1, CE_CHECK_FAILED, "is missing");
+    ce_test_run_note(t, name, -1, CE_CHECK_FAILED, "is missing");
     ce_findings_add(
         t->arena, &t->report->findings,
         (ce_finding){.cause = CE_CAUSE_DAMAGED_FILE,

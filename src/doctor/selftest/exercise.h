@@ -28,18 +28,19 @@ typedef struct {
     int (*upload)(void *to, const void *from, size_t size);
     int (*download)(void *to, const void *from, size_t size);
     int (*synchronize)(void);
-} ce_bench;
+} ce_gpu_test;
 
-void ce_bench_step(const ce_bench *bench, const char *step);
-bool ce_bench_fail(const ce_bench *bench, const char *step, int status, const char *text);
-bool ce_bench_driver(const ce_bench *bench, int status);
-bool ce_bench_bind(const ce_bench *bench, ce_library *library, const ce_binding *bindings,
-                   size_t count);
+void ce_gpu_test_step(const ce_gpu_test *test, const char *step);
+bool ce_gpu_test_fail(const ce_gpu_test *test, const char *step, int status, const char *text);
+bool ce_gpu_test_driver(const ce_gpu_test *test, int status);
+bool ce_gpu_test_bind(const ce_gpu_test *test, ce_library *library, const ce_binding *bindings,
+                      size_t count);
 /* A copy on the GPU, which lasts until the child ends. */
-bool ce_bench_upload(const ce_bench *bench, const void *bytes, size_t size, void **memory);
+bool ce_gpu_test_upload(const ce_gpu_test *test, const void *bytes, size_t size, void **memory);
 /* Waits for the GPU, and compares its memory with what it should hold. */
-bool ce_bench_expect(const ce_bench *bench, const void *memory, const void *expected, size_t size);
+bool ce_gpu_test_expect(const ce_gpu_test *test, const void *memory, const void *expected,
+                        size_t size);
 
-bool ce_exercise_nvrtc(const ce_bench *bench, const char *ptx_target, const char *sass_target);
-bool ce_exercise_cublas(const ce_bench *bench);
-bool ce_exercise_cudnn(const ce_bench *bench);
+bool ce_exercise_nvrtc(const ce_gpu_test *test, const char *ptx_target, const char *sass_target);
+bool ce_exercise_cublas(const ce_gpu_test *test);
+bool ce_exercise_cudnn(const ce_gpu_test *test);

@@ -14,15 +14,15 @@ static void fill(float *values, int count, int period)
         values[i] = (float)(1 + i % period);
 }
 
-static bool cublas_ok(const ce_bench *bench, int status)
+static bool cublas_ok(const ce_gpu_test *test, int status)
 {
     const char *name = status == CUBLAS_ARCH_MISMATCH ? "CUBLAS_STATUS_ARCH_MISMATCH" : NULL;
     if (status == CUBLAS_NOT_INITIALIZED)
         name = "CUBLAS_STATUS_NOT_INITIALIZED";
-    return status == 0 || ce_bench_fail(bench, CE_STEP_COMPUTE, status, name);
+    return status == 0 || ce_gpu_test_fail(test, CE_STEP_COMPUTE, status, name);
 }
 
-bool ce_exercise_cublas(const ce_bench *bench)
+bool ce_exercise_cublas(const ce_gpu_test *test)
 {
     int (*create)(void **handle) = NULL;
     int (*multiply)(void *handle, int op_a, int op_b, int m, int n, int k, const float *alpha,
@@ -36,19 +36,19 @@ bool ce_exercise_cublas(const ce_bench *bench)
         for (int k = 0; k < SIDE; k++)
             expected[i] += a[k * SIDE + i % SIDE] * b[i / SIDE * SIDE + k];
     void *handle = NULL, *gpu_a = NULL, *gpu_b = NULL, *gpu_c = NULL;
-    ce_bench_step(bench, CE_STEP_COMPUTE);
-    return ce_bench_bind(bench, bench->library, bindings, CE_COUNT(bindings)) &&
-           ce_bench_upload(bench, a, sizeof a, &gpu_a) &&
-           ce_bench_upload(bench, b, sizeof b, &gpu_b) &&
-           ce_bench_upload(bench, c, sizeof c, &gpu_c) && cublas_ok(bench, create(&handle)) &&
-           cublas_ok(bench, multiply(handle, CUBLAS_PLAIN, CUBLAS_PLAIN, SIDE, SIDE, SIDE, &one,
-                                     gpu_a, SIDE, gpu_b, SIDE, &zero, gpu_c, SIDE)) &&
-           ce_bench_expect(bench, gpu_c, expected, sizeof expected);
+    ce_gpu_test_step(test, CE_STEP_COMPUTE);
+    return ce_gpu_test_bind(test, test->library, bindings, CE_COUNT(bindings)) &&
+           ce_gpu_test_upload(test, a, sizeof a, &gpu_a) &&
+           ce_gpu_test_upload(test, b, sizeof b, &gpu_b) &&
+           ce_gpu_test_upload(test, c, sizeof c, &gpu_c) && cublas_ok(test, create(&handle)) &&
+           cublas_ok(test, multiply(handle, CUBLAS_PLAIN, CUBLAS_PLAIN, SIDE, SIDE, SIDE, &one,
+                                    gpu_a, SIDE, gpu_b, SIDE, &zero, gpu_c, SIDE)) &&
+           ce_gpu_test_expect(test, gpu_c, expected, sizeof expected);
 }
 
 /* These calls have kept their form from cuDNN 6 on. cuDNN 5 reads one argument less. */
 typedef struct {
-    const ce_bench *bench;
+    const ce_gpu_test *test;
     const char *(*error_text)(int status);
     int (*create)(void **handle);
     int (*new_tensor)(void **tensor);
@@ -77,13 +77,13 @@ static bool bind_cudnn(cudnn_api *api)
         {"cudnnSetConvolution2dDescriptor", &api->set_convolution},
         {"cudnnConvolutionForward", &api->convolve},
     };
-    return ce_bench_bind(api->bench, api->bench->library, bindings, CE_COUNT(bindings));
+    return ce_gpu_test_bind(api->test, api->test->library, bindings, CE_COUNT(bindings));
 }
 
 static bool cudnn_ok(const cudnn_api *api, int status)
 {
     return status == 0 ||
-           ce_bench_fail(api->bench, CE_STEP_COMPUTE, status, api->error_text(status));
+           ce_gpu_test_fail(api->test, CE_STEP_COMPUTE, status, api->error_text(status));
 }
 
 static bool describe_square(const cudnn_api *api, int side, void **tensor)
@@ -109,7 +109,7 @@ static bool convolve(const cudnn_api *api, const void *image, const void *filter
                                        result_shape, result));
 }
 
-bool ce_exercise_cudnn(const ce_bench *bench)
+bool ce_exercise_cudnn(const ce_gpu_test *test)
 {
     float image[AREA], filter[FILTER * FILTER], result[OUT * OUT] = {0}, expected[OUT * OUT] = {0};
     fill(image, AREA, 7);
@@ -117,12 +117,12 @@ bool ce_exercise_cudnn(const ce_bench *bench)
     for (int i = 0; i < OUT * OUT; i++)
         for (int k = 0; k < FILTER * FILTER; k++)
             expected[i] += filter[k] * image[(i / OUT + k / FILTER) * SIDE + i % OUT + k % FILTER];
-    cudnn_api api = {.bench = bench};
+    cudnn_api api = {.test = test};
     void *gpu_image = NULL, *gpu_filter = NULL, *gpu_result = NULL;
-    ce_bench_step(bench, CE_STEP_COMPUTE);
-    return bind_cudnn(&api) && ce_bench_upload(bench, image, sizeof image, &gpu_image) &&
-           ce_bench_upload(bench, filter, sizeof filter, &gpu_filter) &&
-           ce_bench_upload(bench, result, sizeof result, &gpu_result) &&
+    ce_gpu_test_step(test, CE_STEP_COMPUTE);
+    return bind_cudnn(&api) && ce_gpu_test_upload(test, image, sizeof image, &gpu_image) &&
+           ce_gpu_test_upload(test, filter, sizeof filter, &gpu_filter) &&
+           ce_gpu_test_upload(test, result, sizeof result, &gpu_result) &&
            convolve(&api, gpu_image, gpu_filter, gpu_result) &&
-           ce_bench_expect(bench, gpu_result, expected, sizeof expected);
+           ce_gpu_test_expect(test, gpu_result, expected, sizeof expected);
 }

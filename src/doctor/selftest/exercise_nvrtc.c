@@ -20,7 +20,7 @@ typedef struct {
                   void *stream, void **arguments, void **extra);
 } calls;
 
-static bool bind_calls(const ce_bench *bench, calls *api)
+static bool bind_calls(const ce_gpu_test *test, calls *api)
 {
     const ce_binding compiler[] = {
         {"nvrtcCreateProgram", &api->create},          {"nvrtcCompileProgram", &api->compile},
@@ -33,8 +33,8 @@ static bool bind_calls(const ce_bench *bench, calls *api)
         {"cuModuleGetFunction", &api->find},
         {"cuLaunchKernel", &api->launch},
     };
-    return ce_bench_bind(bench, bench->library, compiler, CE_COUNT(compiler)) &&
-           ce_bench_bind(bench, bench->driver.library, driver, CE_COUNT(driver));
+    return ce_gpu_test_bind(test, test->library, compiler, CE_COUNT(compiler)) &&
+           ce_gpu_test_bind(test, test->driver.library, driver, CE_COUNT(driver));
 }
 
 static char *read_output(ce_arena *arena, output from, void *program)
@@ -47,31 +47,31 @@ static char *read_output(ce_arena *arena, output from, void *program)
 }
 
 /* Machine code where this NVRTC can make it, since that asks less of the driver than PTX does. */
-static const char *compile(const ce_bench *bench, const calls *api, const char *ptx_target,
+static const char *compile(const ce_gpu_test *test, const calls *api, const char *ptx_target,
                            const char *sass_target)
 {
     bool sass = api->cubin.size && api->cubin.get && !ce_streq(sass_target, "-");
-    const char *option = ce_format(bench->arena, "--gpu-architecture=%s_%s",
-                                   sass ? "sm" : "compute", sass ? sass_target : ptx_target);
+    const char *option = ce_format(test->arena, "--gpu-architecture=%s_%s", sass ? "sm" : "compute",
+                                   sass ? sass_target : ptx_target);
     void *program = NULL;
-    ce_bench_step(bench, CE_STEP_COMPILE);
+    ce_gpu_test_step(test, CE_STEP_COMPILE);
     int status = api->create(&program, ce_embedded("doctor/selftest/templates/kernel.cu"),
                              "kernel.cu", 0, NULL, NULL);
     if (status == 0)
         status = api->compile(program, 1, &option);
     const char *image =
-        status == 0 ? read_output(bench->arena, sass ? api->cubin : api->ptx, program) : NULL;
+        status == 0 ? read_output(test->arena, sass ? api->cubin : api->ptx, program) : NULL;
     if (!image)
-        ce_bench_fail(bench, CE_STEP_COMPILE, status,
-                      program ? read_output(bench->arena, api->log, program) : NULL);
+        ce_gpu_test_fail(test, CE_STEP_COMPILE, status,
+                         program ? read_output(test->arena, api->log, program) : NULL);
     return image;
 }
 
-bool ce_exercise_nvrtc(const ce_bench *bench, const char *ptx_target, const char *sass_target)
+bool ce_exercise_nvrtc(const ce_gpu_test *test, const char *ptx_target, const char *sass_target)
 {
     calls api = {0};
     const char *image =
-        bind_calls(bench, &api) ? compile(bench, &api, ptx_target, sass_target) : NULL;
+        bind_calls(test, &api) ? compile(test, &api, ptx_target, sass_target) : NULL;
     if (!image)
         return false;
     int values[COUNT], expected[COUNT];
@@ -80,11 +80,11 @@ bool ce_exercise_nvrtc(const ce_bench *bench, const char *ptx_target, const char
         expected[i] = values[i] * 3 + i;
     }
     void *module = NULL, *kernel = NULL, *memory = NULL, *arguments[] = {&memory};
-    ce_bench_step(bench, CE_STEP_DRIVER);
-    return ce_bench_driver(bench, api.load(&module, image)) &&
-           ce_bench_driver(bench, api.find(&kernel, module, "scale_and_count")) &&
-           ce_bench_upload(bench, values, sizeof values, &memory) &&
-           ce_bench_driver(
-               bench, api.launch(kernel, BLOCKS, 1, 1, THREADS, 1, 1, 0, NULL, arguments, NULL)) &&
-           ce_bench_expect(bench, memory, expected, sizeof expected);
+    ce_gpu_test_step(test, CE_STEP_DRIVER);
+    return ce_gpu_test_driver(test, api.load(&module, image)) &&
+           ce_gpu_test_driver(test, api.find(&kernel, module, "scale_and_count")) &&
+           ce_gpu_test_upload(test, values, sizeof values, &memory) &&
+           ce_gpu_test_driver(
+               test, api.launch(kernel, BLOCKS, 1, 1, THREADS, 1, 1, 0, NULL, arguments, NULL)) &&
+           ce_gpu_test_expect(test, memory, expected, sizeof expected);
 }

@@ -1,7 +1,7 @@
 #include "base/path.h"
 #include "doctor/driver_state.h"
 #include "doctor/selftest/exercise.h"
-#include "doctor/selftest/trial.h"
+#include "doctor/selftest/test_run.h"
 #include "machine/readings.h"
 #include "platform/os.h"
 #include "prefix/shared_libraries.h"
@@ -22,14 +22,14 @@ static const library_check cublas = {
 static const library_check cudnn = {
     .name = "cudnn", .title = "cuDNN", .part = "cudnn:lib", .work = "ran a convolution"};
 
-void ce_trial_note(const ce_trial *t, const char *name, int gpu, ce_check_result result,
-                   const char *detail)
+void ce_test_run_note(const ce_test_run *t, const char *name, int gpu, ce_check_result result,
+                      const char *detail)
 {
     CE_PUSH(t->arena, t->report->checks,
             (ce_check){.name = name, .gpu = gpu, .result = result, .detail = detail});
 }
 
-const char *ce_trial_target(const ce_trial *t, const char *cc)
+const char *ce_test_run_target(const ce_test_run *t, const char *cc)
 {
     if (!t->toolkit || !t->toolkit->targets.len)
         return cc;
@@ -48,8 +48,8 @@ const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_t
     return virtual_target && ce_streq(number, "21") ? "20" : number;
 }
 
-static ce_error *exercise(const ce_trial *t, const library_check *check, const char *path, int gpu,
-                          int limit_ms)
+static ce_error *exercise(const ce_test_run *t, const library_check *check, const char *path,
+                          int gpu, int limit_ms)
 {
     ce_arena *arena = t->arena;
     ce_failure failure = {.title = check->title, .component = check->name, .step = CE_STEP_LOAD};
@@ -57,7 +57,7 @@ static ce_error *exercise(const ce_trial *t, const library_check *check, const c
                       .env = t->changes,
                       .timeout_ms = limit_ms};
     if (check == &nvrtc) {
-        const char *target = ce_trial_target(t, t->report->gpus.at[gpu].cc);
+        const char *target = ce_test_run_target(t, t->report->gpus.at[gpu].cc);
         failure.built_for = CE_STRS(arena, target);
         CE_PUSH(arena, spawn.argv, ce_target_number(arena, target, true));
         CE_PUSH(arena, spawn.argv,
@@ -67,7 +67,7 @@ static ce_error *exercise(const ce_trial *t, const library_check *check, const c
     CE_TRY(ce_child_run(arena, spawn, &child));
     const json_t *last = child.reports.len ? child.reports.at[child.reports.len - 1] : NULL;
     if (ce_json_get_bool(last, "passed")) {
-        ce_trial_note(t, check->name, gpu, CE_CHECK_PASSED, check->work);
+        ce_test_run_note(t, check->name, gpu, CE_CHECK_PASSED, check->work);
         return NULL;
     }
     if (ce_json_get(last, "step"))
@@ -76,10 +76,10 @@ static ce_error *exercise(const ce_trial *t, const library_check *check, const c
     failure.text = ce_json_get(last, "text");
     failure.timed_out = child.timed_out;
     failure.crashed = !child.finished && !child.timed_out;
-    return ce_trial_fail(t, check->name, gpu, &failure);
+    return ce_test_run_fail(t, check->name, gpu, &failure);
 }
 
-static const char *find_library(const ce_trial *t, const library_check *check)
+static const char *find_library(const ce_test_run *t, const library_check *check)
 {
     ce_strs folders = ce_env_library_folders(t->arena, t->env);
     const char *system = ce_json_get(t->env->plan.local_extras, CE_SYSTEM_CUDNN);
@@ -88,20 +88,20 @@ static const char *find_library(const ce_trial *t, const library_check *check)
     return ce_shared_library_find(t->arena, folders, check->name);
 }
 
-static ce_error *try_library(const ce_trial *t, const library_check *check, int limit_ms)
+static ce_error *try_library(const ce_test_run *t, const library_check *check, int limit_ms)
 {
     const char *path = find_library(t, check);
     if (!path)
-        ce_trial_absent(t, check->name, check->title, check->part);
+        ce_test_run_absent(t, check->name, check->title, check->part);
     else if (!t->report->gpus.len)
-        ce_trial_note(t, check->name, -1, CE_CHECK_SKIPPED, "no GPU can be used");
+        ce_test_run_note(t, check->name, -1, CE_CHECK_SKIPPED, "no GPU can be used");
     for (size_t i = 0; path && i < t->report->gpus.len; i++)
         CE_TRY(exercise(t, check, path, (int)i, limit_ms));
     return NULL;
 }
 
 /* With forward compatibility, programs in the environment get another driver library. */
-static ce_error *see_from_inside(ce_trial *t)
+static ce_error *probe_in_environment(ce_test_run *t)
 {
     if (!json_object_get(t->env->plan.extras, "compat"))
         return NULL;
@@ -115,10 +115,10 @@ static ce_error *see_from_inside(ce_trial *t)
 }
 
 static ce_error *start(ce_ctx *ctx, const ce_env *env, const ce_machine *machine,
-                       ce_test_report *report, ce_trial *t)
+                       ce_test_report *report, ce_test_run *t)
 {
     *report = (ce_test_report){0};
-    *t = (ce_trial){
+    *t = (ce_test_run){
         .ctx = ctx, .arena = ctx->arena, .env = env, .machine = *machine, .report = report};
     /* Test the environment's libraries, even where a framework brings its own. */
     ce_env with_libraries = *env;
@@ -126,7 +126,7 @@ static ce_error *start(ce_ctx *ctx, const ce_env *env, const ce_machine *machine
     t->changes = ce_env_changes(ctx, &with_libraries, false);
     CE_TRY(ce_toolkits_load(ctx, &t->toolkits));
     t->toolkit = ce_toolkit_find(t->toolkits, env->plan.toolkit);
-    CE_TRY(see_from_inside(t));
+    CE_TRY(probe_in_environment(t));
     const ce_probe *cuda = &t->machine.readings->cuda;
     for (size_t i = 0; ce_probe_works(cuda) && i < cuda->gpus.len; i++) {
         if (!cuda->gpus.at[i].cc)
@@ -147,7 +147,7 @@ static bool anything_ran(const ce_test_report *report)
 ce_error *ce_self_test(ce_ctx *ctx, const ce_env *env, ce_test_report *out)
 {
     ce_machine machine;
-    ce_trial t;
+    ce_test_run t;
     CE_TRY(ce_env_check_usable(ctx, env));
     CE_TRY(ce_machine_detect(ctx, &machine));
     if (ce_platform_is_windows(env->plan.platform) != ce_os_is_windows())
@@ -172,7 +172,7 @@ ce_error *ce_self_test(ce_ctx *ctx, const ce_env *env, ce_test_report *out)
 static ce_error *run_quickly(ce_ctx *ctx, const ce_env *env, const ce_machine *machine,
                              ce_test_report *report)
 {
-    ce_trial t;
+    ce_test_run t;
     CE_TRY(start(ctx, env, machine, report, &t));
     if (!report->gpus.len)
         return NULL;

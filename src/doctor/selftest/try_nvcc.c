@@ -1,20 +1,20 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "doctor/selftest/exercise.h"
-#include "doctor/selftest/trial.h"
+#include "doctor/selftest/test_run.h"
 #include "platform/os.h"
 #include "shell/msvc.h"
 
 #include <stdlib.h>
 
 /* What builds in the environment default to, which may have been chosen for other GPUs. */
-static ce_strs targets_of(const ce_trial *t)
+static ce_strs targets_of(const ce_test_run *t)
 {
     ce_strs targets = {0};
     if (t->env->plan.arch.len)
         return t->env->plan.arch;
     for (size_t i = 0; i < t->report->gpus.len; i++)
-        ce_strs_add(t->arena, &targets, ce_trial_target(t, t->report->gpus.at[i].cc));
+        ce_strs_add(t->arena, &targets, ce_test_run_target(t, t->report->gpus.at[i].cc));
     return targets;
 }
 
@@ -33,7 +33,7 @@ static ce_strs command_line(ce_arena *arena, const char *nvcc, ce_strs targets)
     return argv;
 }
 
-static ce_error *launch(const ce_trial *t, const char *program, int gpu, ce_failure failure)
+static ce_error *launch(const ce_test_run *t, const char *program, int gpu, ce_failure failure)
 {
     ce_spawn spawn = {.argv = CE_STRS(t->arena, program, ce_format(t->arena, "%d", gpu)),
                       .env = t->changes,
@@ -43,7 +43,7 @@ static ce_error *launch(const ce_trial *t, const char *program, int gpu, ce_fail
     CE_TRY(ce_os_run(t->arena, &spawn, &result));
     char *said = ce_trim(t->arena, result.output);
     if (result.status == 0 && ce_streq(said, "passed")) {
-        ce_trial_note(t, "kernel", gpu, CE_CHECK_PASSED, "ran the program that nvcc built");
+        ce_test_run_note(t, "kernel", gpu, CE_CHECK_PASSED, "ran the program that nvcc built");
         return NULL;
     }
     failure.step = ce_streq(said, "wrong") ? CE_STEP_COMPARE : CE_STEP_DRIVER;
@@ -54,10 +54,10 @@ static ce_error *launch(const ce_trial *t, const char *program, int gpu, ce_fail
     } else {
         failure.crashed = !result.timed_out && !ce_streq(said, "wrong");
     }
-    return ce_trial_fail(t, "kernel", gpu, &failure);
+    return ce_test_run_fail(t, "kernel", gpu, &failure);
 }
 
-static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *folder)
+static ce_error *build_and_run(const ce_test_run *t, const char *nvcc, const char *folder)
 {
     ce_arena *arena = t->arena;
     const char *source =
@@ -82,16 +82,16 @@ static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *
     const char *program = ce_path(arena, folder, "test.exe");
     if (!ce_ok(err) || result.status != 0 || !ce_is_file(program)) {
         ce_detail(t->ctx, "%s", failure.text);
-        CE_TRY(ce_trial_fail(t, "nvcc", -1, &failure));
-        ce_trial_note(t, "kernel", -1, CE_CHECK_SKIPPED, "nvcc built no program");
+        CE_TRY(ce_test_run_fail(t, "nvcc", -1, &failure));
+        ce_test_run_note(t, "kernel", -1, CE_CHECK_SKIPPED, "nvcc built no program");
         return NULL;
     }
-    ce_trial_note(t, "nvcc", -1, CE_CHECK_PASSED,
-                  targets.len ? ce_format(arena, "built a program for %s",
-                                          ce_join_prose(arena, targets, "and"))
-                              : "built a program");
+    ce_test_run_note(t, "nvcc", -1, CE_CHECK_PASSED,
+                     targets.len ? ce_format(arena, "built a program for %s",
+                                             ce_join_prose(arena, targets, "and"))
+                                 : "built a program");
     if (!t->report->gpus.len)
-        ce_trial_note(t, "kernel", -1, CE_CHECK_SKIPPED, "no GPU can be used");
+        ce_test_run_note(t, "kernel", -1, CE_CHECK_SKIPPED, "no GPU can be used");
     failure.title = "nvcc's program";
     failure.text = NULL;
     for (size_t i = 0; i < t->report->gpus.len; i++)
@@ -99,12 +99,12 @@ static ce_error *build_and_run(const ce_trial *t, const char *nvcc, const char *
     return NULL;
 }
 
-ce_error *ce_try_nvcc(const ce_trial *t)
+ce_error *ce_try_nvcc(const ce_test_run *t)
 {
     const char *nvcc =
         ce_path(t->arena, t->env->prefix, ce_os_is_windows() ? "bin/nvcc.exe" : "bin/nvcc");
     if (!ce_is_file(nvcc)) {
-        ce_trial_absent(t, "nvcc", "nvcc", "nvcc:bin");
+        ce_test_run_absent(t, "nvcc", "nvcc", "nvcc:bin");
         return NULL;
     }
     /* Build in the home, since clusters often forbid running programs in the temporary folder. */

@@ -13,7 +13,7 @@ typedef struct {
     ce_need need;
     bool fixable;                 /* the need says what to install */
     bool holds_missing_libraries; /* every library that was not found joins its need */
-} ce_verdict;
+} ce_conclusion;
 
 /* The state of explaining one log. */
 typedef struct {
@@ -27,20 +27,20 @@ typedef struct {
     const char *level;   /* the driver's */
     bool no_driver;      /* a description says so; a detected machine may not be the log's */
     ce_strs optional_components; /* see ce_optional_components() */
-    CE_VEC(ce_verdict) verdicts;
+    CE_VEC(ce_conclusion) conclusions;
     ce_error *error; /* the first failure to read the manifest while clues were weighed */
-} ce_inquiry;
+} ce_log_analysis;
 
-ce_error *ce_inquiry_read_facts(ce_inquiry *q);
+ce_error *ce_log_analysis_read_facts(ce_log_analysis *analysis);
 
-/* A verdict with the rule's cause, weight, summary and advice. Valid until the next is added. */
-ce_verdict *ce_verdict_add(ce_inquiry *q, const ce_clue *clue);
+/* A conclusion with the rule's cause, weight, summary and advice. Valid until the next is added. */
+ce_conclusion *ce_conclusion_add(ce_log_analysis *analysis, const ce_clue *clue);
 /* Prefers the newest toolkit of its need's oldest major version, since a program that met an older
  * toolkit may predate the next major version. */
-void ce_verdict_prefer_nearest(ce_verdict *verdict);
+void ce_conclusion_prefer_nearest(ce_conclusion *conclusion);
 /* Narrows its need to the toolkits that ship what the program did load, and that it was built
  * with, as far as they agree. */
-void ce_verdict_match_program(ce_inquiry *q, ce_verdict *verdict);
+void ce_conclusion_match_program(ce_log_analysis *analysis, ce_conclusion *conclusion);
 
 /* The dotted form of a number as logs write it: "8, 9, 7", or 8907 and 90100 for cuDNN. */
 const char *ce_log_cudnn_version(ce_arena *arena, const char *text);
@@ -49,14 +49,14 @@ const char *ce_log_cuda_version(ce_arena *arena, const char *text);
 /* The compute capability of 8.6, 86 or 90a. */
 const char *ce_log_capability(ce_arena *arena, const char *text);
 
-void ce_weigh_missing(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_mentioned(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_unloadable(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_broken(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_symbol(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_target(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_code(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_failure(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_ptx(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_runtime(ce_inquiry *q, const ce_clue *clue);
-void ce_weigh_compiler(ce_inquiry *q, const ce_clue *clue);
+void ce_weigh_missing(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_mentioned(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_unloadable(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_broken(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_symbol(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_target(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_code(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_failure(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_ptx(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_runtime(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_compiler(ce_log_analysis *analysis, const ce_clue *clue);

@@ -1,5 +1,5 @@
 /* Findings on symbols and symbol versions that the loaded libraries do not define. */
-#include "doctor/symbols.h"
+#include "doctor/symbol_owner.h"
 #include "doctor/why/steps.h"
 
 enum { MOST_NAMED = 3, LONGEST_SHOWN = 100, MOST_GAPS = 8 };

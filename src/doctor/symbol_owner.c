@@ -1,4 +1,4 @@
-#include "doctor/symbols.h"
+#include "doctor/symbol_owner.h"
 
 #include "base/version.h"
 #include "manifest/library_stems.h"

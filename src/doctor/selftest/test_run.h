@@ -13,7 +13,7 @@ typedef struct {
     ce_machine machine;        /* as programs in the environment see it */
     ce_strs changes;           /* put a child in the environment */
     ce_test_report *report;    /* its GPUs are those that CUDA can use */
-} ce_trial;
+} ce_test_run;
 
 /* Where a check stopped. */
 typedef struct {
@@ -29,17 +29,19 @@ typedef struct {
 /* A library older than the GPU has the driver compile hundreds of megabytes of PTX. */
 enum { CE_CHECK_LIMIT_MS = 300 * 1000 };
 
-void ce_trial_note(const ce_trial *t, const char *name, int gpu, ce_check_result result,
-                   const char *detail);
+void ce_test_run_note(const ce_test_run *t, const char *name, int gpu, ce_check_result result,
+                      const char *detail);
 /* Notes the failed check, and adds a finding with its cause and fix. `gpu` may be -1. */
-ce_error *ce_trial_fail(const ce_trial *t, const char *name, int gpu, const ce_failure *failure);
+ce_error *ce_test_run_fail(const ce_test_run *t, const char *name, int gpu,
+                           const ce_failure *failure);
 /* For a check whose file is absent: skipped, or failed when the receipt lists the part. */
-void ce_trial_absent(const ce_trial *t, const char *name, const char *title, const char *part);
+void ce_test_run_absent(const ce_test_run *t, const char *name, const char *title,
+                        const char *part);
 
 /* The toolkit's target for a GPU: "8.6", or "8.0+PTX" when it is newer than the toolkit. A GPU
  * that is too old gets the oldest target, so that the driver itself gives the verdict. */
-const char *ce_trial_target(const ce_trial *t, const char *cc);
+const char *ce_test_run_target(const ce_test_run *t, const char *cc);
 const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_target); /* "86" */
 
 /* Builds a program with nvcc, and runs it on each GPU. */
-ce_error *ce_try_nvcc(const ce_trial *t);
+ce_error *ce_try_nvcc(const ce_test_run *t);
