@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support import target
+from support import compilers, driver, target
 
 README = (target.REPO / "README.md").read_text()
 V100 = {
@@ -39,13 +39,17 @@ def test_the_transcript_is_what_happens(reader):
 
 def test_the_table_of_commands(reader, catalog):
     commands = [shlex.split(text) for text in re.findall(r"\| `cudaenv (.*?)` \|", README)]
-    assert len(commands) > 5
+    assert ["doctor"] in commands
+    # Hide the real machine's toolkits and libraries from doctor.
+    driver.system_file(reader, "/etc/ld.so.cache")
+    compilers.have(reader, "11.4.0")
     for command in commands:
         if command[0] == "install":
             catalog.stock(*command[1:])
-        # What doctor finds depends on the machine that runs the tests.
-        result = reader(*command, status=None)
-        assert result.status == 0 or (command == ["doctor"] and "cause" in result.out), result
+        result = reader(*command)
+        if command == ["doctor"]:
+            assert "Tesla V100, compute capability 7.0" in result.text
+            assert result.out.endswith("No fault found.\n")
 
 
 def test_links_between_pages_resolve():

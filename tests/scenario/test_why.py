@@ -244,7 +244,8 @@ def test_nothing_is_run(cudaenv, root):
     assert (
         "neither an ELF nor a PE" in cudaenv.error("why", root / "bin/python3", status=1)["message"]
     )
-    cudaenv("why", "--python", root / "bin/python3", "pkg", status=None)
+    error = cudaenv.error("why", "--python", root / "bin/python3", "pkg", status=1)
+    assert "is not a Python interpreter" in error["message"]
     assert not (root / "ran").exists()
 
 
@@ -257,16 +258,39 @@ def test_names_from_a_binary_reach_no_command_and_no_terminal(cudaenv, root):
     ]
 
 
-def test_spoilt_files_get_a_finding_or_an_error(cudaenv, root):
-    originals = [
-        needing(root, "libcudart.so.12", calls=["cudaFree"], code=fatbin("sm_86")).read_bytes(),
-        binaries.pe({"cudart64_12.dll": ["cudaFree", 7]}, ["f"], code=fatbin("sm_86")),
-    ]
-    dice = random.Random(6)
-    for turn in range(40):
-        data = bytearray(originals[turn % 2])
+@pytest.fixture(params=["libcudart.so.12", "cudart64_12.dll"])
+def needy(request, root):
+    """The name of a runtime that is missing, and the bytes of a library that needs it."""
+    name, code = request.param, fatbin("sm_86")
+    if name.endswith(".dll"):
+        return name, binaries.pe({name: ["cudaFree", 7]}, ["f"], code=code)
+    return name, needing(root, name, calls=["cudaFree"], code=code).read_bytes()
+
+
+def test_a_file_that_is_cut_short_is_damaged(cudaenv, root, needy):
+    _, data = needy
+    for size in (0, 8, 100, *(len(data) * tenths // 10 for tenths in range(1, 8))):
+        (root / "cut.so").write_bytes(data[:size])
+        findings = why(cudaenv, root / "cut.so")["findings"]
+        assert [each["cause"] for each in findings] == ["damaged-file"], size
+
+
+def test_the_findings_on_a_spoilt_file_follow_from_what_is_left_of_it(cudaenv, root, needy):
+    runtime, original = needy
+    dice, states = random.Random(6), set()
+    for _ in range(20):
+        data = bytearray(original)
         for _ in range(12):
             data[dice.randrange(4, 1200)] = dice.randrange(256)
-        (root / "spoilt.so").write_bytes(data[: dice.choice([None, dice.randrange(len(data))])])
-        answer = why(cudaenv, root / "spoilt.so", status=None, timeout=20)
-        assert "findings" in answer or answer["error"]["hint"]
+        (root / "spoilt.so").write_bytes(data)
+        result = cudaenv("--json", "why", root / "spoilt.so", status=None, timeout=20)
+        [file] = result.json["files"]
+        errors = {each["cause"] for each in result.json["findings"] if each["severity"] == "error"}
+        assert result.status == (1 if errors else 0)
+        if file["state"] == "damaged":
+            assert errors == {"damaged-file"}
+        else:
+            needs_runtime = runtime in [each["name"] for each in file["libraries"]]
+            assert ("missing-library" in errors) == needs_runtime
+        states.add(file["state"])
+    assert states == {"damaged", "loaded"}
