@@ -35,8 +35,13 @@ CREATE TABLE products (
   indexed INTEGER NOT NULL CHECK (indexed IN (0, 1)) -- whether that folder lists the files
 );
 
--- Where NVIDIA serves a path. `path` is a GLOB pattern, and the longest match counts.
-CREATE TABLE hosts (path TEXT PRIMARY KEY, url TEXT NOT NULL CHECK (url LIKE 'https://%'));
+-- Where a source's maker serves a path. `path` is a GLOB pattern, and the longest match counts.
+CREATE TABLE hosts (
+  source TEXT NOT NULL,
+  path TEXT NOT NULL,
+  url TEXT NOT NULL CHECK (url LIKE 'https://%'),
+  PRIMARY KEY (source, path)
+);
 
 CREATE TABLE platforms (
   name TEXT PRIMARY KEY,
@@ -44,7 +49,7 @@ CREATE TABLE platforms (
 );
 
 CREATE TABLE archives (
-  source TEXT NOT NULL CHECK (source IN ('nvidia', 'conda')),
+  source TEXT NOT NULL, -- checks.sql requires rows in `packages` for it
   product TEXT NOT NULL REFERENCES products,
   release TEXT NOT NULL,
   platform TEXT NOT NULL REFERENCES platforms,

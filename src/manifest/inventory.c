@@ -1,6 +1,7 @@
 #include "manifest/inventory.h"
 
 #include "base/path.h"
+#include "manifest/archives.h"
 #include "manifest/database.h"
 
 static ce_component read_component(ce_arena *arena, const ce_row *row)
@@ -92,13 +93,8 @@ const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const char 
 ce_error *ce_nvidia_location(ce_ctx *ctx, const char *path, const char **out)
 {
     const char *root = ce_setting_value(ctx, CE_SETTING_MIRROR);
-    if (!root) {
-        ce_rows rows;
-        CE_TRY(ce_query(ctx, &rows, "manifest/sql/host.sql", path));
-        if (!rows.len)
-            return ce_fail(CE_BAD_INPUT, "the manifest has no host for %s", path);
-        root = ce_cell(&rows.at[0], "url");
-    }
+    if (!root)
+        return ce_host_location(ctx, "nvidia", path, out);
     *out = ce_path(ctx->arena, root, path);
     return NULL;
 }

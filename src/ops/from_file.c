@@ -1,6 +1,7 @@
 /* What a file given with --from is: known by its hash, else by its name. */
 #include "base/path.h"
 #include "base/version.h"
+#include "manifest/archives.h"
 #include "manifest/inventory.h"
 #include "ops/install.h"
 #include "platform/digest.h"
@@ -73,28 +74,27 @@ static ce_error *identify(ce_ctx *ctx, const ce_request *request, ce_local_file 
 {
     const char *name = ce_path_name(file->path);
     const ce_inventory *inventory = NULL;
-    ce_rows rows;
+    ce_archive known;
     CE_TRY(ce_inventory_load(ctx, &inventory));
-    CE_TRY(ce_query(ctx, &rows, "manifest/sql/archive_by_file.sql", file->sha256, name));
-    const ce_row *row = rows.at;
+    CE_TRY(ce_archive_by_file(ctx, file->sha256, name, &known));
     const ce_packaging *package =
-        row ? ce_packaging_find(inventory, "nvidia", ce_cell(row, "name")) : NULL;
-    if (package && ce_streq(ce_cell(row, "product"), "cuda") &&
+        known.path ? ce_packaging_find(inventory, known.source, known.name) : NULL;
+    if (package && ce_streq(known.product, CE_TOOLKIT_PRODUCT) &&
         !ce_streq(package->component, "toolkit"))
         return ce_hint(
             ce_fail(CE_BAD_INPUT, "%s is one component of a toolkit, not an installer", name),
             "put components in a folder under NVIDIA's paths and name it in CUDAENV_MIRROR");
     if (package) {
         file->component = package->component;
-        file->version = ce_cell(row, "version");
-        file->built = ce_cell(row, "built");
+        file->version = known.version;
+        file->built = known.built;
     } else {
         read_name(ctx->arena, inventory, request, file);
     }
-    if (!package || !ce_cell(row, "sha256"))
+    if (!package || !known.sha256)
         file->doubt =
             ce_format(ctx->arena, "no SHA-256 is known for %s, so it is taken on your word", name);
-    else if (!ce_streq(ce_cell(row, "sha256"), file->sha256))
+    else if (!ce_streq(known.sha256, file->sha256))
         file->doubt = ce_format(ctx->arena,
                                 "%s differs from NVIDIA's file of that name (its SHA-256 is %s), "
                                 "so it is taken on your word",

@@ -1,8 +1,10 @@
 #include "ops/update.h"
 
 #include "base/path.h"
+#include "manifest/archives.h"
 #include "manifest/inventory.h"
 #include "manifest/overlay.h"
+#include "manifest/products.h"
 #include "net/net.h"
 #include "platform/os.h"
 
@@ -48,22 +50,17 @@ static ce_error *read_listing(ce_ctx *ctx, const char *folder, ce_strs *labels)
         "a mirror must list its folders; or import one file with `cudaenv update --from FILE`");
 }
 
-static ce_error *read_product(ce_ctx *ctx, const char *product, const char *folder, ce_strs labels,
-                              ce_imports *out)
+static ce_error *read_product(ce_ctx *ctx, const ce_product *product, const char *folder,
+                              ce_strs labels, ce_imports *out)
 {
-    ce_rows rows;
-    ce_strs known = {0};
-    CE_TRY(ce_query(ctx, &rows, "manifest/sql/known_labels.sql", product));
-    for (size_t i = 0; i < rows.len; i++)
-        CE_PUSH(ctx->arena, known, ce_cell(&rows.at[i], "label"));
     for (size_t i = 0; i < labels.len; i++) {
-        if (ce_strs_has(known, labels.at[i]))
+        if (ce_strs_has(product->known_labels, labels.at[i]))
             continue;
         const char *place = ce_format(ctx->arena, "%s/redistrib_%s.json", folder, labels.at[i]);
         char *text = NULL;
         ce_detail(ctx, "Reading %s", place);
         CE_TRY(ce_net_get(ctx, place, LARGEST_INDEX, &text));
-        CE_TRY(import_text(ctx, text, place, product, labels.at[i], out));
+        CE_TRY(import_text(ctx, text, place, product->name, labels.at[i], out));
     }
     return NULL;
 }
@@ -71,18 +68,19 @@ static ce_error *read_product(ce_ctx *ctx, const char *product, const char *fold
 ce_error *ce_update_read_index(ce_ctx *ctx, ce_imports *out)
 {
     *out = (ce_imports){0};
-    ce_rows products;
-    CE_TRY(ce_query(ctx, &products, "manifest/sql/indexed_products.sql"));
+    ce_products products;
+    CE_TRY(ce_indexed_products(ctx, &products));
     for (size_t i = 0; i < products.len; i++) {
-        const char *product = ce_cell(&products.at[i], "name"), *folder = NULL;
+        const ce_product *product = &products.at[i];
+        const char *folder = NULL;
         ce_strs labels = {0};
-        CE_TRY(ce_nvidia_location(ctx, ce_cell(&products.at[i], "folder"), &folder));
+        CE_TRY(ce_nvidia_location(ctx, product->folder, &folder));
         ce_error *err = read_listing(ctx, folder, &labels);
         /* A mirror need not carry every library. */
-        if (err && (ce_streq(product, "cuda") || err->code == CE_INTERRUPTED))
+        if (err && (ce_streq(product->name, CE_TOOLKIT_PRODUCT) || err->code == CE_INTERRUPTED))
             return ce_context(err, "reading the index");
         if (err)
-            ce_note(ctx, "No index of %s: %s", product, err->message);
+            ce_note(ctx, "No index of %s: %s", product->name, err->message);
         if (ce_ok(err))
             CE_TRY(read_product(ctx, product, folder, labels, out));
     }

@@ -2,6 +2,7 @@
 #include "plan/lock.h"
 
 #include "base/version.h"
+#include "manifest/archives.h"
 
 #include <stdlib.h>
 
@@ -143,13 +144,10 @@ static ce_error *find_requirements(ce_ctx *ctx, ce_locked *locked)
     locked->toolkit = toolkit ? *toolkit : (ce_toolkit){0};
     for (size_t i = 0; i < locked->plan.artifacts.len; i++) {
         const ce_artifact *artifact = &locked->plan.artifacts.at[i];
-        ce_rows rows;
-        CE_TRY(ce_query(ctx, &rows, "project/sql/archive_limits.sql", artifact->source,
-                        artifact->path));
-        if (!rows.len)
-            continue;
-        locked->oldest_gpu = higher(locked->oldest_gpu, ce_cell(rows.at, "cc_min"));
-        locked->toolkit.glibc = higher(locked->toolkit.glibc, ce_cell(rows.at, "glibc"));
+        ce_archive_limits limits;
+        CE_TRY(ce_archive_limits_load(ctx, artifact->source, artifact->path, &limits));
+        locked->oldest_gpu = higher(locked->oldest_gpu, limits.cc_min);
+        locked->toolkit.glibc = higher(locked->toolkit.glibc, limits.glibc);
     }
     if (ce_platform_is_windows(locked->plan.platform))
         locked->toolkit.glibc = locked->toolkit.linux_driver = locked->toolkit.linux_floor = NULL;

@@ -6,6 +6,21 @@ ce_plan ce_plan_new(ce_arena *arena)
                      .local_extras = ce_json_own(arena, json_object())};
 }
 
+ce_artifact ce_artifact_of(const ce_archive *archive, const char *component)
+{
+    return (ce_artifact){
+        .name = archive->name,
+        .version = archive->version,
+        .component = component,
+        .source = archive->source,
+        .path = archive->path,
+        .sha256 = archive->sha256,
+        .md5 = archive->md5,
+        .size = archive->size,
+        .license = archive->license,
+    };
+}
+
 void ce_plan_reason(ce_arena *arena, ce_plan *plan, const char *format, ...)
 {
     va_list args;

@@ -1,6 +1,7 @@
 /* What to fetch and how to arrange it. Making a plan changes nothing. */
 #pragma once
 
+#include "manifest/archives.h"
 #include "plan/request.h"
 
 typedef struct {
@@ -23,6 +24,11 @@ typedef struct {
     const char *local; /* a file to use instead of downloading */
     const char *entry; /* the store entry's name, once fetched */
 } ce_artifact;
+
+typedef CE_VEC(ce_artifact) ce_artifacts;
+
+/* The artifact for an archive of the manifest, with no parts, folder or estimate yet. */
+ce_artifact ce_artifact_of(const ce_archive *archive, const char *component);
 
 typedef enum {
     CE_VARIABLE_SET,
@@ -54,7 +60,7 @@ typedef struct {
     const char *profile; /* NULL when needs chose the parts */
     ce_strs parts;       /* every COMPONENT:KIND that the environment holds */
     CE_VEC(ce_library_choice) libraries;
-    CE_VEC(ce_artifact) artifacts;
+    ce_artifacts artifacts;
     ce_strs arch;       /* what to build for: "8.6", "8.0+PTX" */
     bool own_libraries; /* keep the prefix's libraries off the loader path */
     ce_strs reasons, warnings;

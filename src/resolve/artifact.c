@@ -74,23 +74,13 @@ static ce_error *check_assurance(const ce_resolver *r, const ce_artifact *artifa
     return NULL;
 }
 
-ce_error *ce_add_archive(const ce_resolver *r, const ce_row *row, ce_strs wanted, ce_plan *plan)
+ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
+                         ce_plan *plan)
 {
-    const ce_packaging *package =
-        ce_packaging_find(r->inventory, ce_cell(row, "source"), ce_cell(row, "name"));
+    const ce_packaging *package = ce_packaging_find(r->inventory, archive->source, archive->name);
     if (!package)
         return NULL;
-    ce_artifact artifact = {
-        .name = ce_cell(row, "name"),
-        .version = ce_cell(row, "version"),
-        .component = package->component,
-        .source = package->source,
-        .path = ce_cell(row, "path"),
-        .sha256 = ce_cell(row, "sha256"),
-        .md5 = ce_cell(row, "md5"),
-        .size = ce_cell_int(row, "size"),
-        .license = ce_cell(row, "license"),
-    };
+    ce_artifact artifact = ce_artifact_of(archive, package->component);
     if (!add(r, &artifact, package->offers, wanted, plan))
         return NULL;
     return check_assurance(r, &artifact, plan);

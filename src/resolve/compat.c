@@ -1,6 +1,7 @@
 #include "resolve/compat.h"
 
 #include "base/version.h"
+#include "manifest/hardware.h"
 
 enum { UNPACKED_TIMES = 5 };
 
@@ -15,10 +16,10 @@ static ce_error *judge_machine(ce_ctx *ctx, const ce_machine *machine, ce_compat
         out->obstacle = "it does not exist for Windows' driver";
     out->likely &= machine->gpus.len > 0;
     for (size_t i = 0; i < machine->gpus.len; i++) {
-        ce_rows rows;
-        CE_TRY(ce_query(ctx, &rows, "resolve/sql/compat_gpu.sql", machine->gpus.at[i].name));
-        out->likely &= rows.len > 0;
-        if (rows.len && !ce_cell_int(&rows.at[0], "supported"))
+        ce_compat_support support;
+        CE_TRY(ce_gpu_compat_support(ctx, machine->gpus.at[i].name, &support));
+        out->likely &= support != CE_COMPAT_UNKNOWN;
+        if (support == CE_COMPAT_UNSUPPORTED)
             out->obstacle = ce_format(ctx->arena, "it is for data-centre GPUs, and %s is not one",
                                       machine->gpus.at[i].name);
     }
@@ -47,28 +48,22 @@ ce_error *ce_compat_archive(ce_ctx *ctx, ce_machines machines, const ce_toolkit 
                             ce_strs sources, ce_artifact *out)
 {
     *out = (ce_artifact){0};
-    ce_rows rows;
+    ce_archives archives;
     ce_toolkits toolkits;
     const ce_machine *first = &machines.at[0];
     CE_TRY(ce_toolkits_load(ctx, &toolkits));
-    CE_TRY(ce_query(ctx, &rows, "resolve/sql/compat_archives.sql", toolkit->cuda, first->platform));
+    CE_TRY(ce_compat_archives(ctx, toolkit->cuda, first->platform, &archives));
     /* Where Jetson shares its platform with servers, its archive has a name of its own. */
     bool orin = first->l4t && ce_streq(first->platform, "linux-sbsa");
-    for (size_t i = 0; i < rows.len && !out->path; i++) {
-        const ce_row *row = &rows.at[i];
-        const char *source = ce_cell(row, "source");
-        if (ce_strs_has(sources, source) && ce_ends_with(ce_cell(row, "name"), "_orin") == orin &&
-            serves_gpus(ctx->arena, ce_toolkit_find(toolkits, ce_cell(row, "level")), machines))
-            *out = (ce_artifact){.name = ce_cell(row, "name"),
-                                 .version = ce_cell(row, "version"),
-                                 .component = "compat",
-                                 .source = source,
-                                 .path = ce_cell(row, "path"),
-                                 .sha256 = ce_cell(row, "sha256"),
-                                 .size = ce_cell_int(row, "size"),
-                                 .unpacked = ce_cell_int(row, "size") * UNPACKED_TIMES,
-                                 .license = ce_cell(row, "license"),
-                                 .folder = "compat"};
+    for (size_t i = 0; i < archives.len && !out->path; i++) {
+        const ce_archive *archive = &archives.at[i];
+        if (!ce_strs_has(sources, archive->source) ||
+            ce_ends_with(archive->name, "_orin") != orin ||
+            !serves_gpus(ctx->arena, ce_toolkit_find(toolkits, archive->built), machines))
+            continue;
+        *out = ce_artifact_of(archive, "compat");
+        out->unpacked = archive->size * UNPACKED_TIMES;
+        out->folder = "compat";
     }
     return NULL;
 }

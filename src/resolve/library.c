@@ -17,15 +17,15 @@ typedef struct {
     const char *line; /* the series to come nearest to; NULL takes the newest */
     const char *line_reason;
     const ce_gpu *oldest_gpu;
-    ce_rows builds;
+    ce_library_builds builds;
 } search;
 
 /* Each test that a build must pass, in order. The furthest that any gets explains a failure. */
 typedef enum { NO_BUILD, FOR_TOOLKIT, IN_SOURCES, MEETS_DEMANDS, RUNS_ON_SYSTEM, USABLE } progress;
 
-static bool serves_toolkit(const search *s, const ce_row *build)
+static bool serves_toolkit(const search *s, const ce_library_build *build)
 {
-    const char *serves = ce_cell(build, "serves"), *built = ce_cell(build, "built");
+    const char *serves = build->serves, *built = build->archive.built;
     const char *cuda = s->toolkit->cuda, *dash = strchr(serves, '-');
     if (dash)
         return ce_version_between(cuda, serves, dash + 1);
@@ -47,17 +47,17 @@ static bool meets_demands(const search *s, const char *version)
     return true;
 }
 
-static progress test_build(const search *s, const ce_row *build)
+static progress test_build(const search *s, const ce_library_build *build)
 {
-    if (ce_ends_with(ce_cell(build, "name"), "-dev") || !serves_toolkit(s, build))
+    if (ce_ends_with(build->archive.name, "-dev") || !serves_toolkit(s, build))
         return NO_BUILD;
-    if (!ce_strs_has(s->r->sources, ce_cell(build, "source")))
+    if (!ce_strs_has(s->r->sources, build->archive.source))
         return FOR_TOOLKIT;
-    if (!meets_demands(s, ce_cell(build, "version")))
+    if (!meets_demands(s, build->archive.version))
         return IN_SOURCES;
-    if (!ce_glibc_allows(s->r, ce_cell(build, "glibc")))
+    if (!ce_glibc_allows(s->r, build->archive.glibc))
         return MEETS_DEMANDS;
-    const char *cc_min = ce_cell(build, "cc_min");
+    const char *cc_min = build->cc_min;
     bool drops_gpu = s->oldest_gpu && cc_min && ce_version_compare(s->oldest_gpu->cc, cc_min) < 0;
     return drops_gpu ? RUNS_ON_SYSTEM : USABLE;
 }
@@ -75,21 +75,21 @@ enum { RANKS = 4 };
 
 /* Lower is better: verifiable, then in the line or at least its major, then by source, then near.
  */
-static void rank(const search *s, const ce_row *build, int64_t out[RANKS])
+static void rank(const search *s, const ce_library_build *build, int64_t out[RANKS])
 {
-    const char *version = ce_cell(build, "version");
+    const char *version = build->archive.version;
     bool in_line = !s->line || ce_version_in(version, s->line);
-    out[0] = !ce_cell(build, "sha256") && !ce_cell(build, "md5");
+    out[0] = !build->archive.sha256 && !build->archive.md5;
     out[1] = in_line ? 0 : 1 + (ce_version_part(version, 0) != ce_version_part(s->line, 0));
-    for (out[2] = 0; !ce_streq(s->r->sources.at[out[2]], ce_cell(build, "source"));)
+    for (out[2] = 0; !ce_streq(s->r->sources.at[out[2]], build->archive.source);)
         out[2]++;
     out[3] = in_line ? 0 : llabs(magnitude(version, 0) - magnitude(s->line, 999));
 }
 
 /* The builds come newest first, so the first of equal rank wins. */
-static const ce_row *best_build(const search *s, progress *furthest)
+static const ce_library_build *best_build(const search *s, progress *furthest)
 {
-    const ce_row *best = NULL;
+    const ce_library_build *best = NULL;
     int64_t best_rank[RANKS] = {0}, its_rank[RANKS];
     for (size_t i = 0; i < s->builds.len; i++) {
         progress got = test_build(s, &s->builds.at[i]);
@@ -149,13 +149,13 @@ static ce_error *start_search(const ce_resolver *r, const ce_toolkit *toolkit, c
     }
     size_t at = 0;
     if (!ce_map_get(&r->builds->index, name, &at)) {
-        ce_rows rows;
-        CE_TRY(ce_query(r->ctx, &rows, "manifest/sql/library_archives.sql", name, r->platform));
-        at = r->builds->rows.len;
-        CE_PUSH(r->arena, r->builds->rows, rows);
+        ce_library_builds builds;
+        CE_TRY(ce_library_builds_load(r->ctx, name, r->platform, &builds));
+        at = r->builds->lists.len;
+        CE_PUSH(r->arena, r->builds->lists, builds);
         ce_map_put(&r->builds->index, name, at);
     }
-    s->builds = r->builds->rows.at[at];
+    s->builds = r->builds->lists.at[at];
     return NULL;
 }
 
@@ -172,8 +172,8 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
     search s;
     progress furthest = NO_BUILD;
     CE_TRY(start_search(r, toolkit, name, &s));
-    const ce_row *best = best_build(&s, &furthest);
-    *version = best ? ce_cell(best, "version") : NULL;
+    const ce_library_build *best = best_build(&s, &furthest);
+    *version = best ? best->archive.version : NULL;
     return NULL;
 }
 
@@ -191,8 +191,7 @@ static ce_error *unmet_demands(const search *s)
     }
     for (size_t i = 0; i < s->builds.len; i++)
         if (test_build(s, &s->builds.at[i]) >= IN_SOURCES)
-            ce_strs_add(arena, &lines,
-                        ce_version_head(arena, ce_cell(&s->builds.at[i], "version"), 2));
+            ce_strs_add(arena, &lines, ce_version_head(arena, s->builds.at[i].archive.version, 2));
     return ce_hint(ce_fail(asks.len > 1 ? CE_CONFLICT : CE_UNAVAILABLE,
                            "no %s for CUDA %s serves: %s", s->component->title, s->toolkit->cuda,
                            ce_join_prose(arena, asks, "and")),
@@ -216,12 +215,12 @@ static ce_error *no_build(const search *s, progress furthest)
                    "if you have its archive, give it with --from FILE");
 }
 
-static void explain(const search *s, const ce_row *build, ce_plan *plan)
+static void explain(const search *s, const ce_library_build *build, ce_plan *plan)
 {
     ce_arena *arena = s->r->arena;
-    const char *version = ce_cell(build, "version"), *why = "the newest build";
+    const char *version = build->archive.version, *why = "the newest build";
     const char *limit = "";
-    for (const ce_row *newer = s->builds.at; newer < build && s->oldest_gpu; newer++)
+    for (const ce_library_build *newer = s->builds.at; newer < build && s->oldest_gpu; newer++)
         if (test_build(s, newer) == RUNS_ON_SYSTEM)
             limit = ce_format(arena, "; later ones drop compute capability %s", s->oldest_gpu->cc);
     if (s->line && ce_version_in(version, s->line))
@@ -230,29 +229,32 @@ static void explain(const search *s, const ce_row *build, ce_plan *plan)
         why = ce_format(arena, "the nearest usable build with a known hash to the %s that %s",
                         s->line, s->line_reason);
     ce_plan_reason(arena, plan, "%s %s from %s is %s%s", s->component->title, version,
-                   ce_source_title(ce_cell(build, "source")), why, limit);
+                   ce_source_title(build->archive.source), why, limit);
     if (s->line && ce_version_part(version, 0) != ce_version_part(s->line, 0))
         ce_plan_warn(arena, plan, "%s %s %s, which cannot be had here; they will not load %s %s",
                      s->line_reason, s->component->title, s->line, s->component->title,
                      ce_version_head(arena, version, 1));
 }
 
-static ce_error *add_build(const search *s, const ce_row *chosen, ce_plan *plan)
+static bool is_same_build(const ce_archive *a, const ce_archive *b)
 {
-    static const char *const identity[] = {"source", "release", "version", "built"};
+    return ce_streq(a->source, b->source) && ce_streq(a->release, b->release) &&
+           ce_streq(a->version, b->version) && ce_streq(a->built, b->built);
+}
+
+static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_plan *plan)
+{
     for (size_t i = 0; i < s->builds.len; i++) {
-        bool same = true;
-        for (size_t k = 0; k < CE_COUNT(identity); k++)
-            same &= ce_streq(ce_cell(&s->builds.at[i], identity[k]), ce_cell(chosen, identity[k]));
+        const ce_archive *archive = &s->builds.at[i].archive;
         /* NVIDIA may serve one build at two addresses. */
-        if (same && (&s->builds.at[i] == chosen ||
-                     !ce_streq(ce_cell(&s->builds.at[i], "name"), ce_cell(chosen, "name"))))
-            CE_TRY(ce_add_archive(s->r, &s->builds.at[i], s->r->wanted.parts, plan));
+        bool is_copy = archive != &chosen->archive && ce_streq(archive->name, chosen->archive.name);
+        if (is_same_build(archive, &chosen->archive) && !is_copy)
+            CE_TRY(ce_add_archive(s->r, archive, s->r->wanted.parts, plan));
     }
-    const char *cudnn = ce_cell(chosen, "cudnn"), *have = ce_plan_library(plan, "cudnn");
+    const char *cudnn = chosen->cudnn, *have = ce_plan_library(plan, "cudnn");
     if (cudnn && (!have || !ce_version_in(have, cudnn)))
         ce_plan_warn(s->r->arena, plan, "%s %s loads cuDNN %s: add `--with cudnn=%s`",
-                     s->component->title, ce_cell(chosen, "version"), cudnn, cudnn);
+                     s->component->title, chosen->archive.version, cudnn, cudnn);
     explain(s, chosen, plan);
     return NULL;
 }
@@ -281,10 +283,10 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         return NULL;
     }
     progress furthest = NO_BUILD;
-    const ce_row *best = best_build(&s, &furthest);
+    const ce_library_build *best = best_build(&s, &furthest);
     ce_error *err = best ? add_build(&s, best, plan) : no_build(&s, furthest);
     if (!err)
-        record(r, name, ce_cell(best, "version"), plan);
+        record(r, name, best->archive.version, plan);
     return err;
 }
 

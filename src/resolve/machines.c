@@ -1,124 +1,33 @@
 #include "resolve/machines.h"
 
-#include "base/path.h"
 #include "machine/description.h"
-#include "machine/driver_api.h"
-#include "machine/readings.h"
-#include "platform/os.h"
+#include "machine/detect.h"
+#include "manifest/hardware.h"
 #include "resolve/fit.h"
-
-/* One of NVML's GPUs that is this CUDA device and has no partner yet. A MIG slice and an old
- * driver give no matching UUID, so a second round goes by the kind of GPU. */
-static ce_gpu *partner(ce_gpus gpus, const ce_gpu *device, bool by_uuid)
-{
-    for (size_t i = 0; i < gpus.len; i++) {
-        ce_gpu *gpu = &gpus.at[i];
-        bool same = by_uuid ? gpu->uuid && ce_streq(gpu->uuid, device->uuid)
-                            : gpu->name && device->name && ce_starts_with(device->name, gpu->name);
-        if (same && gpu->hidden)
-            return gpu;
-    }
-    return NULL;
-}
-
-/* In NVML's order, which is nvidia-smi's. */
-static ce_gpus merge_gpus(ce_arena *arena, const ce_readings *readings)
-{
-    ce_gpus gpus = {0};
-    for (size_t i = 0; i < readings->nvml.gpus.len; i++) {
-        CE_PUSH(arena, gpus, readings->nvml.gpus.at[i]);
-        gpus.at[i].hidden = true;
-    }
-    for (size_t i = 0; i < readings->cuda.gpus.len; i++) {
-        const ce_gpu *device = &readings->cuda.gpus.at[i];
-        ce_gpu *gpu = partner(gpus, device, true);
-        if (!gpu)
-            gpu = partner(gpus, device, false);
-        if (!gpu) {
-            CE_PUSH(arena, gpus, *device);
-            continue;
-        }
-        gpu->hidden = false;
-        gpu->cc = device->cc ? device->cc : gpu->cc;
-        gpu->memory = gpu->memory ? gpu->memory : device->memory;
-        gpu->properties = device->properties;
-    }
-    /* A driver that fails for every GPU hides none of them. */
-    const ce_probe *cuda = &readings->cuda;
-    bool listed = cuda->outcome == CE_PROBE_ANSWERED &&
-                  (cuda->status == 0 || cuda->status == CE_CUDA_NO_DEVICE);
-    for (size_t i = 0; i < gpus.len; i++)
-        gpus.at[i].hidden &= listed;
-    return gpus;
-}
-
-static ce_gpus find_gpus(ce_arena *arena, const ce_readings *readings)
-{
-    ce_gpus gpus = merge_gpus(arena, readings);
-    /* The bus also lists GPUs that the driver does not serve, so it is the last resort. */
-    if (gpus.len)
-        return gpus;
-    bool hidden = readings->visible_devices && readings->cuda.status == CE_CUDA_NO_DEVICE;
-    for (size_t i = 0; i < readings->pci_ids.len; i++)
-        CE_PUSH(arena, gpus, (ce_gpu){.id = readings->pci_ids.at[i], .hidden = hidden});
-    if (readings->tegra && !gpus.len)
-        CE_PUSH(arena, gpus, (ce_gpu){.id = readings->tegra, .hidden = hidden});
-    return gpus;
-}
-
-/* Whether the libcuda that answered is the one that other environments would get too. */
-static bool speaks_for_the_driver(ce_arena *arena, const ce_probe *cuda)
-{
-    if (cuda->stub || cuda->status == CE_CUDA_DRIVER_MISMATCH ||
-        cuda->status == CE_CUDA_COMPAT_REFUSED)
-        return false;
-    return !cuda->path || !ce_exists(ce_path(arena, ce_path_parent(arena, cuda->path),
-                                             "../.cudaenv")); /* an environment's compat folder */
-}
-
-static void find_driver(ce_arena *arena, const ce_readings *readings, ce_machine *machine)
-{
-    const ce_probe *cuda = &readings->cuda, *nvml = &readings->nvml;
-    bool trusted = speaks_for_the_driver(arena, cuda);
-    machine->driver_version = nvml->status == 0 ? nvml->version : NULL;
-    if (!machine->driver_version)
-        machine->driver_version = readings->kernel_module;
-    if (!machine->driver_version && trusted)
-        machine->driver_version = cuda->version;
-    /* NVML gets its level from the same libcuda. */
-    if (trusted)
-        machine->driver_cuda = cuda->level ? cuda->level : nvml->level;
-    bool present = machine->driver_version || machine->driver_cuda || readings->l4t;
-    bool silent = cuda->outcome == CE_PROBE_ABSENT || cuda->stub;
-    if (present)
-        machine->driver = CE_DRIVER_PRESENT;
-    else
-        machine->driver = silent ? CE_DRIVER_NONE : CE_DRIVER_UNKNOWN;
-}
 
 static ce_error *complete_gpu(ce_ctx *ctx, ce_gpu *gpu)
 {
-    ce_rows rows;
-    CE_TRY(ce_query(ctx, &rows, "resolve/sql/gpu.sql", gpu->id, gpu->id ? NULL : gpu->name));
-    if (rows.len == 1) {
-        gpu->name = gpu->name ? gpu->name : ce_cell(&rows.at[0], "name");
-        gpu->cc = gpu->cc ? gpu->cc : ce_cell(&rows.at[0], "cc");
-        gpu->last_branch = ce_cell(&rows.at[0], "last_branch");
-    }
+    ce_gpu_facts facts;
+    CE_TRY(ce_gpu_facts_load(ctx, gpu->id, gpu->name, &facts));
+    if (!facts.name)
+        return NULL;
+    gpu->name = gpu->name ? gpu->name : facts.name;
+    gpu->cc = gpu->cc ? gpu->cc : facts.cc;
+    gpu->last_branch = facts.last_branch;
     return NULL;
 }
 
 static ce_error *complete_jetson(ce_ctx *ctx, ce_machine *machine)
 {
-    ce_rows rows;
-    CE_TRY(ce_query(ctx, &rows, "resolve/sql/jetson.sql", machine->l4t));
-    if (!rows.len)
+    ce_jetson_facts facts;
+    CE_TRY(ce_jetson_facts_load(ctx, machine->l4t, &facts));
+    if (!facts.platform)
         return NULL;
     if (!machine->file)
-        machine->platform = ce_cell(&rows.at[0], "platform");
+        machine->platform = facts.platform;
     if (!machine->driver_cuda && machine->driver != CE_DRIVER_NONE) {
         machine->driver = CE_DRIVER_PRESENT;
-        machine->driver_cuda = ce_cell(&rows.at[0], "cuda");
+        machine->driver_cuda = facts.cuda;
     }
     return NULL;
 }
@@ -140,17 +49,7 @@ ce_error *ce_machine_complete(ce_ctx *ctx, ce_machine *machine)
 
 ce_error *ce_machine_detect(ce_ctx *ctx, ce_machine *out)
 {
-    ce_readings *readings = CE_NEW(ctx->arena, ce_readings);
-    CE_TRY(ce_readings_take(ctx, readings));
-    *out = (ce_machine){
-        .platform = ce_os_platform(),
-        .gpus = find_gpus(ctx->arena, readings),
-        .glibc = ce_os_glibc_version(),
-        .wsl = readings->wsl,
-        .l4t = readings->l4t,
-        .readings = readings,
-    };
-    find_driver(ctx->arena, readings, out);
+    CE_TRY(ce_machine_probe(ctx, out));
     return ce_machine_complete(ctx, out);
 }
 

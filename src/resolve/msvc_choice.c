@@ -1,6 +1,7 @@
 #include "resolve/msvc_choice.h"
 
 #include "base/version.h"
+#include "manifest/msvc.h"
 
 bool ce_msvc_accepted(const ce_toolkit *toolkit, const char *msc)
 {
@@ -13,28 +14,25 @@ ce_msvc_choice ce_msvc_choose(const ce_toolkit *toolkit, ce_toolsets installed)
     for (size_t i = 0; i < installed.len; i++) {
         const ce_toolset *toolset = &installed.at[i];
         if (ce_msvc_accepted(toolkit, toolset->msc))
-            return (ce_msvc_choice){toolset, false};
+            return (ce_msvc_choice){.toolset = toolset};
         if (toolkit->msvc_forced &&
             ce_version_between(toolset->msc, toolkit->msvc_max, toolkit->msvc_forced))
-            choice = (ce_msvc_choice){toolset, true};
+            choice = (ce_msvc_choice){.toolset = toolset, .forced = true};
     }
     return choice;
 }
 
 const char *ce_msvc_advice(ce_ctx *ctx, const ce_toolkit *toolkit)
 {
-    ce_rows rows = {0};
+    ce_msvc_release release = {0};
     if (toolkit->msvc_max)
-        ce_error_free(ce_query(ctx, &rows, "resolve/sql/msvc_toolset.sql", toolkit->msvc_min,
-                               toolkit->msvc_max));
-    if (!rows.len)
+        ce_error_free(ce_msvc_release_within(ctx, toolkit->msvc_min, toolkit->msvc_max, &release));
+    if (!release.studio)
         return "install the C++ tools of a Visual Studio that its release notes name";
-    const char *studio = ce_cell(&rows.at[0], "studio");
-    const char *component = ce_cell(&rows.at[0], "component");
-    if (!component)
-        return ce_format(ctx->arena, "install Visual Studio %s with its C++ tools", studio);
+    if (!release.component)
+        return ce_format(ctx->arena, "install Visual Studio %s with its C++ tools", release.studio);
     return ce_format(ctx->arena,
                      "add MSVC %s (component %s) in the installer of Visual Studio %s or its free "
                      "Build Tools",
-                     ce_cell(&rows.at[0], "toolset"), component, studio);
+                     release.toolset, release.component, release.studio);
 }

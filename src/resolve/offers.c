@@ -22,10 +22,9 @@ static ce_error *describe(const ce_resolver *r, const ce_toolkit *toolkit, ce_re
     if (offer->releases.at)
         qsort((void *)offer->releases.at, offer->releases.len, sizeof(char *), newest_first);
     if (best->whole && ce_streq(best->source, "nvidia")) {
-        ce_rows rows;
-        CE_TRY(ce_query(r->ctx, &rows, "manifest/sql/release_archives.sql", best->source,
-                        best->release, r->platform, "1"));
-        CE_TRY(ce_nvidia_location(r->ctx, ce_cell(&rows.at[0], "path"), &offer->location));
+        ce_archives archives;
+        CE_TRY(ce_release_archives(r->ctx, best, r->platform, &archives));
+        CE_TRY(ce_nvidia_location(r->ctx, archives.at[0].path, &offer->location));
     }
     return ce_library_exists(r, toolkit, "cudnn", &offer->cudnn);
 }

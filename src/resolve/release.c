@@ -2,17 +2,6 @@
 #include "base/version.h"
 #include "resolve/resolver.h"
 
-ce_error *ce_releases_load(ce_resolver *r)
-{
-    ce_rows rows;
-    CE_TRY(ce_query(r->ctx, &rows, "manifest/sql/releases.sql", r->platform));
-    for (size_t i = 0; i < rows.len; i++)
-        CE_PUSH(r->arena, r->releases,
-                (ce_release){ce_cell(&rows.at[i], "source"), ce_cell(&rows.at[i], "release"),
-                             ce_cell_int(&rows.at[i], "whole") != 0});
-    return NULL;
-}
-
 ce_releases ce_releases_in(const ce_resolver *r, const char *series)
 {
     ce_releases found = {0};
@@ -57,19 +46,18 @@ static const ce_component *missing_named(const ce_resolver *r, const ce_plan *pl
 static ce_error *add_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
                              ce_plan *plan)
 {
-    ce_rows rows;
-    CE_TRY(ce_query(r->ctx, &rows, "manifest/sql/release_archives.sql", release->source,
-                    release->release, r->platform, release->whole ? "1" : "0"));
+    ce_archives archives;
+    CE_TRY(ce_release_archives(r->ctx, release, r->platform, &archives));
     plan->toolkit = release->release;
     plan->source = release->source;
-    for (size_t i = 0; i < rows.len; i++) {
+    for (size_t i = 0; i < archives.len; i++) {
         size_t before = plan->artifacts.len;
-        CE_TRY(ce_add_archive(r, &rows.at[i], wanted, plan));
-        const char *glibc = ce_cell(&rows.at[i], "glibc");
+        CE_TRY(ce_add_archive(r, &archives.at[i], wanted, plan));
+        const char *glibc = archives.at[i].glibc;
         if (plan->artifacts.len > before && !ce_glibc_allows(r, glibc))
             ce_plan_warn(r->arena, plan,
                          "%s declares that it needs glibc %s, which the system lacks",
-                         ce_cell(&rows.at[i], "name"), glibc);
+                         archives.at[i].name, glibc);
     }
     return NULL;
 }

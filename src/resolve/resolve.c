@@ -87,7 +87,7 @@ ce_error *ce_resolver_start(ce_ctx *ctx, const ce_request *request, ce_machines 
     CE_TRY(ce_toolkits_load(ctx, &out->toolkits));
     out->sources = usable_sources(ctx, request);
     out->wanted = ce_parts_wanted(ctx->arena, out->inventory, request);
-    return ce_releases_load(out);
+    return ce_releases_load(ctx, out->platform, &out->releases);
 }
 
 static void warn_of_unmet_needs(const ce_resolver *r, ce_plan *plan)

@@ -5,17 +5,9 @@
 #include "resolve/parts.h"
 #include "resolve/resolve.h"
 
-/* One way to get a toolkit release. */
-typedef struct {
-    const char *source, *release;
-    bool whole; /* one archive holds it all */
-} ce_release;
-
-typedef CE_VEC(ce_release) ce_releases;
-
 /* Each library's builds, read once. */
 typedef struct {
-    CE_VEC(ce_rows) rows;
+    CE_VEC(ce_library_builds) lists;
     ce_map index;
 } ce_build_cache;
 
@@ -50,7 +42,6 @@ ce_fit ce_resolver_fit(const ce_resolver *r, const ce_toolkit *toolkit);
 const ce_need *ce_unmet_need(const ce_resolver *r, const ce_toolkit *toolkit, const ce_fit *fit);
 
 /* release.c: the usable releases in a series, the best first, and the toolkit's own artifacts. */
-ce_error *ce_releases_load(ce_resolver *r);
 ce_releases ce_releases_in(const ce_resolver *r, const char *series);
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan);
 
@@ -60,7 +51,8 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
                             const char **version);
 
 /* artifact.c: adds an archive when it offers wanted parts, and checks that it can be verified. */
-ce_error *ce_add_archive(const ce_resolver *r, const ce_row *row, ce_strs wanted, ce_plan *plan);
+ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
+                         ce_plan *plan);
 void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted, ce_plan *plan);
 bool ce_glibc_allows(const ce_resolver *r, const char *needed);
 
