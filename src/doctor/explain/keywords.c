@@ -50,7 +50,8 @@ bool ce_keywords_add(ce_keywords *keywords, const char *phrase, size_t value)
     size_t length = strlen(folded);
     if (length < CE_SHORTEST_KEYWORD)
         return false;
-    CE_PUSH(keywords->arena, keywords->all, (keyword){folded, length, value});
+    CE_PUSH(keywords->arena, keywords->all,
+            (keyword){.folded = folded, .length = length, .value = value});
     uint32_t *link = &keywords->buckets[bucket_of(folded)];
     while (*link && keywords->all.at[*link - 1].length >= length)
         link = &keywords->all.at[*link - 1].next;
@@ -84,7 +85,8 @@ bool ce_keywords_next(const ce_keywords *keywords, const char *text, ce_keyword_
             size_t length = match_length(k->folded, text + at);
             next = k->next;
             if (length) {
-                *hit = (ce_keyword_hit){at, at + length, k->value, next};
+                *hit = (ce_keyword_hit){
+                    .start = at, .end = at + length, .value = k->value, .next = next};
                 return true;
             }
         }

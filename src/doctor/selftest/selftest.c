@@ -3,6 +3,7 @@
 #include "doctor/selftest/exercise.h"
 #include "doctor/selftest/test_run.h"
 #include "machine/readings.h"
+#include "manifest/virtual_target.h"
 #include "platform/os.h"
 #include "prefix/shared_libraries.h"
 #include "resolve/fit.h"
@@ -41,11 +42,14 @@ const char *ce_test_run_target(const ce_test_run *t, const char *cc)
                      runs_ptx ? verdict.code.target : t->toolkit->targets.at[0]);
 }
 
-const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_target)
+ce_error *ce_target_numbers_of(ce_ctx *ctx, const char *target, ce_target_numbers *out)
 {
-    const char *number = ce_replace(arena, ce_replace(arena, target, "+PTX", ""), ".", "");
-    /* nvcc has no compute_21: sm_21 is built from compute_20. */
-    return virtual_target && ce_streq(number, "21") ? "20" : number;
+    const char *sass = ce_replace(ctx->arena, target, "+PTX", ""), *ptx = NULL;
+    CE_TRY(ce_virtual_target(ctx, sass, &ptx));
+    *out = (ce_target_numbers){.sass = ce_replace(ctx->arena, sass, ".", ""),
+                               .ptx = ce_replace(ctx->arena, ptx, ".", ""),
+                               .keeps_ptx = ce_ends_with(target, "+PTX")};
+    return NULL;
 }
 
 static ce_error *exercise(const ce_test_run *t, const library_check *check, const char *path,
@@ -59,9 +63,10 @@ static ce_error *exercise(const ce_test_run *t, const library_check *check, cons
     if (check == &nvrtc) {
         const char *target = ce_test_run_target(t, t->report->gpus.at[gpu].cc);
         failure.built_for = CE_STRS(arena, target);
-        CE_PUSH(arena, spawn.argv, ce_target_number(arena, target, true));
-        CE_PUSH(arena, spawn.argv,
-                ce_ends_with(target, "+PTX") ? "-" : ce_target_number(arena, target, false));
+        ce_target_numbers numbers;
+        CE_TRY(ce_target_numbers_of(t->ctx, target, &numbers));
+        CE_PUSH(arena, spawn.argv, numbers.ptx);
+        CE_PUSH(arena, spawn.argv, numbers.keeps_ptx ? "-" : numbers.sass);
     }
     ce_child_result child;
     CE_TRY(ce_child_run(arena, spawn, &child));

@@ -41,7 +41,14 @@ void ce_test_run_absent(const ce_test_run *t, const char *name, const char *titl
 /* The toolkit's target for a GPU: "8.6", or "8.0+PTX" when it is newer than the toolkit. A GPU
  * that is too old gets the oldest target, so that the driver itself gives the verdict. */
 const char *ce_test_run_target(const ce_test_run *t, const char *cc);
-const char *ce_target_number(ce_arena *arena, const char *target, bool virtual_target); /* "86" */
+
+/* A target as the compilers' options spell it. */
+typedef struct {
+    const char *sass, *ptx; /* the numbers after sm_ and compute_ */
+    bool keeps_ptx;         /* the target ended in +PTX */
+} ce_target_numbers;
+
+ce_error *ce_target_numbers_of(ce_ctx *ctx, const char *target, ce_target_numbers *out);
 
 /* Builds a program with nvcc, and runs it on each GPU. */
 ce_error *ce_try_nvcc(const ce_test_run *t);

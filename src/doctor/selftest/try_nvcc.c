@@ -18,19 +18,18 @@ static ce_strs targets_of(const ce_test_run *t)
     return targets;
 }
 
-static ce_strs command_line(ce_arena *arena, const char *nvcc, ce_strs targets)
+static ce_error *add_target_options(ce_ctx *ctx, ce_strs targets, ce_strs *argv)
 {
-    ce_strs argv = CE_STRS(arena, nvcc, "test.cu", "-o", "test.exe");
+    ce_arena *arena = ctx->arena;
     for (size_t i = 0; i < targets.len; i++) {
-        const char *ptx = ce_target_number(arena, targets.at[i], true);
-        CE_PUSH(arena, argv,
-                ce_format(arena, "-gencode=arch=compute_%s,code=sm_%s", ptx,
-                          ce_target_number(arena, targets.at[i], false)));
-        if (ce_ends_with(targets.at[i], "+PTX"))
-            CE_PUSH(arena, argv,
-                    ce_format(arena, "-gencode=arch=compute_%s,code=compute_%s", ptx, ptx));
+        ce_target_numbers numbers;
+        CE_TRY(ce_target_numbers_of(ctx, targets.at[i], &numbers));
+        const char *option = ce_format(arena, "-gencode=arch=compute_%s", numbers.ptx);
+        CE_PUSH(arena, *argv, ce_format(arena, "%s,code=sm_%s", option, numbers.sass));
+        if (numbers.keeps_ptx)
+            CE_PUSH(arena, *argv, ce_format(arena, "%s,code=compute_%s", option, numbers.ptx));
     }
-    return argv;
+    return NULL;
 }
 
 static ce_error *launch(const ce_test_run *t, const char *program, int gpu, ce_failure failure)
@@ -65,10 +64,11 @@ static ce_error *build_and_run(const ce_test_run *t, const char *nvcc, const cha
                   ce_embedded("doctor/selftest/templates/main.cu"));
     CE_TRY(ce_write_file(ce_path(arena, folder, "test.cu"), source, strlen(source)));
     ce_strs targets = targets_of(t);
-    ce_spawn spawn = {.argv = command_line(arena, nvcc, targets),
+    ce_spawn spawn = {.argv = CE_STRS(arena, nvcc, "test.cu", "-o", "test.exe"),
                       .env = ce_msvc_changes(t->ctx, t->env, t->changes),
                       .folder = folder,
                       .timeout_ms = CE_CHECK_LIMIT_MS};
+    CE_TRY(add_target_options(t->ctx, targets, &spawn.argv));
     ce_spawn_result result;
     ce_error *err = ce_os_run(arena, &spawn, &result);
     if (err && err->code == CE_INTERRUPTED)

@@ -1,0 +1,1 @@
+SELECT virtual_target FROM virtual_targets WHERE target = ?1;
