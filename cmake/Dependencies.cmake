@@ -77,7 +77,6 @@ cudaenv_require(jansson.h jansson)
 cudaenv_require(pcre2.h pcre2-8)
 cudaenv_require(nettle/sha2.h nettle)
 cudaenv_require(xxhash.h xxhash)
-cudaenv_require(libdeflate.h deflate)
 cudaenv_require(lzma.h lzma)
 cudaenv_require(zstd.h zstd)
 cudaenv_require(lz4.h lz4)
@@ -105,7 +104,8 @@ if(NOT static_libraries STREQUAL found_libraries)
     int main(void) {
       struct archive *a = archive_read_new();
       return archive_read_support_format_7zip(a) + archive_read_support_format_tar(a) +
-             archive_read_support_filter_compress(a) + sqlite3_initialize();
+             archive_read_support_filter_compress(a) + archive_read_support_filter_lz4(a) +
+             archive_read_support_filter_lzop(a) + sqlite3_initialize();
     }]] CUDAENV_STATIC_LIBRARIES_LINK)
   unset(CMAKE_REQUIRED_INCLUDES)
   unset(CMAKE_REQUIRED_LIBRARIES)

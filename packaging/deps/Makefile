@@ -10,7 +10,7 @@ COMMON := -DNDEBUG -ffunction-sections -fdata-sections -w -pipe \
 OPTIMIZE := -O2
 have = $(patsubst %,-DHAVE_%=1,$1)
 
-DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 deflate z bz2 jansson xxhash $(if $(WINDOWS),curl,mbedtls)
+DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 z bz2 jansson xxhash $(if $(WINDOWS),curl,mbedtls)
 all: $(patsubst %,out/lib/lib%.a,$(DIRECT) nettle curl isal)
 
 out/lib out/include:
@@ -70,9 +70,6 @@ lz4_SOURCES := $(addprefix lz4/lib/,lz4.c lz4hc.c lz4frame.c xxhash.c)
 lz4_HEADERS := $(addprefix lz4/lib/,lz4.h lz4hc.h lz4frame.h)
 lz4_FLAGS := -DXXH_NAMESPACE=LZ4_
 
-deflate_SOURCES := $(wildcard deflate/lib/*.c deflate/lib/*/*.c)
-deflate_HEADERS := deflate/libdeflate.h
-
 z_SOURCES := $(wildcard z/*.c)
 z_HEADERS := z/zlib.h z/zconf.h
 z_FLAGS := $(call have,UNISTD_H)
@@ -128,8 +125,8 @@ out/lib/libcurl.a: out/lib/libmbedtls.a
 	cp -R $(curl_HEADERS) out/include
 endif
 
-# Only the hashes, Base64, and the ciphers that nettle's choice of assembly at run time refers to.
-NETTLE := md5 sha256 base64-decode base64-encode write-be32 write-le32 memxor sha1-compress sha256-compress-n sha512-compress \
+# Only the hashes, and the ciphers that nettle's choice of assembly at run time refers to.
+NETTLE := md5 sha256 write-be32 write-le32 memxor sha1-compress sha256-compress-n sha512-compress \
 	aes-encrypt-internal aes-decrypt-internal aes-encrypt-table aes-decrypt-table $(foreach bits,128 192 256,aes$(bits)-encrypt \
 	aes$(bits)-decrypt cbc-aes$(bits)-encrypt) cbc memxor3 ghash-set-key ghash-update chacha-crypt chacha-core-internal
 out/lib/libnettle.a: | out/lib out/include
@@ -142,7 +139,7 @@ out/lib/libnettle.a: | out/lib out/include
 
 ISAL_ARCH := $(if $(WINDOWS),mingw,$(filter aarch64,$(ARCH)))
 out/lib/libisal.a: | out/lib out/include
-	$(MAKE) -C isal -f Makefile.unx lib units=igzip host_cpu=$(ARCH) arch=$(ISAL_ARCH) \
+	$(MAKE) -C isal -f Makefile.unx lib units='igzip crc' host_cpu=$(ARCH) arch=$(ISAL_ARCH) \
 		CC=$(CC) AR=$(AR) DEBUG= CFLAGS_$(ISAL_ARCH)='$(COMMON)'
 	cp isal/bin/isa-l.a $@
 	mkdir -p out/include/isa-l

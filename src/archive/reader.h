@@ -16,8 +16,8 @@ struct ce_reader {
     bool ended;
 };
 
-/* Frees a reader, which is the first member of a heap block, and never its source. Accepts NULL.
- */
+/* Frees a reader, which must be the first member of a heap block. It leaves the reader's source
+ * open, and accepts NULL. */
 void ce_reader_close(ce_reader *reader);
 
 /* Brings at least `size` bytes in hand, or all that remain. */

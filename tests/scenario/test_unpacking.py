@@ -34,7 +34,7 @@ KINDS = {
     "streamed conda": lambda files: archives.conda(files, streamed=True),
     "deb": archives.deb,
 }
-MAKESELF_CODECS = ["nocomp", "gzip", "bzip2", "xz", "zstd", "lz4", "lzo", "compress", "base64"]
+MAKESELF_CODECS = ["nocomp", "gzip", "bzip2", "xz", "zstd", "lz4", "compress"]
 
 
 @pytest.fixture
@@ -66,6 +66,13 @@ def test_zip_with_a_64_bit_directory(store, root):
     assert store.unpack((root / "big.zip").read_bytes()) == PLAIN
 
 
+def test_zip_whose_sizes_and_offsets_are_all_in_zip64_fields(store, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)
+    data = archives.zip_archive(FILES, zip64=True)
+    assert b"\x01\x00\x18\x00" in data[data.index(b"PK\x01\x02") :]
+    assert store.unpack(data) == FILES
+
+
 def test_zip_made_with_backslashes(store):
     assert store.unpack(archives.zip_archive({"a\\": "", "a\\b.dll": "x"})) == {"a/b.dll": b"x"}
 
@@ -88,6 +95,23 @@ def test_runfiles_in_every_codec_nest(store, codec):
     content = store.unpack(archives.runfile(files, codec=codec), keep=["*cuda-linux*", "z"])
     nested = {f"run_files/cuda-linux.run/{path}": data for path, data in FILES.items()}
     assert content == nested | {"z": b"last"}
+
+
+@pytest.mark.parametrize("codec", ["lzo", "base64"])
+def test_a_payload_that_libarchive_cannot_decode_is_refused_and_no_program_runs(store, root, codec):
+    """Neither Debian's libarchive nor the released binaries' is built with liblzo2."""
+    spy = Program(f"#!/bin/sh\n: >'{root}/ran'\n".encode())
+    archives.write_tree(root / "bin", {"lzop": spy, "base64": spy})
+    data = archives.runfile(PLAIN, codec=codec)
+    store.cudaenv.env["PATH"] = root / "bin"
+    assert "its payload is not a tar packed with gzip" in store.refusal(data)
+    assert not (root / "ran").exists()
+
+
+@pytest.mark.parametrize("codec", ["lz4", "compress"])
+def test_a_truncated_payload_in_a_rare_codec_is_refused(store, codec):
+    data = archives.runfile(PLAIN, codec=codec)
+    assert "ends too early" in store.refusal(data[: len(data) * 2 // 3])
 
 
 def test_runfile_with_the_first_kind_of_header(store):
@@ -267,7 +291,7 @@ def test_other_files_are_named_for_what_they_are(store, data, reason):
     assert reason in store.refusal(data)
 
 
-@pytest.mark.parametrize("kind", ["zip", "conda", "deb", "7z", "lzo", "compress"])
+@pytest.mark.parametrize("kind", ["zip", "conda", "deb", "7z", "lz4", "compress"])
 def test_damage_never_crashes(store, kind):
     """CUDAENV_FUZZ_ROUNDS asks for a longer run."""
     files = {"a/b": archives.sample(3000), "c": b"text " * 300}
@@ -283,5 +307,5 @@ def test_damage_never_crashes(store, kind):
             damaged[-rng.randint(1, reach)] = rng.choice([0, 0xFF, rng.randrange(256)])
         result = store.run(store.item(bytes(damaged)), status=None)
         assert result.get("code") in (None, "bad-archive"), result
-        if kind in ("zip", "7z", "lzo") and "code" not in result:
+        if kind in ("zip", "7z", "lz4") and "code" not in result:
             assert set(store.content(result["entries"][0]).values()) <= set(files.values())

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    MAX_SLOTS = 32,
-    SLOT_MEMORY = CE_BZIP2_MEMORY + 1024 * 1024,
+    MAX_JOBS = 32,
+    JOB_MEMORY = CE_BZIP2_MEMORY + 1024 * 1024,
     LONGEST_BLOCK = 3 * 1024 * 1024, /* twenty bits for each symbol, and the tables */
     READ_SIZE = 64 * 1024,
     MAGIC_BITS = 48,
@@ -28,7 +28,7 @@ typedef struct {
     span cut;
     size_t start, position, end; /* bits */
     ce_bzip2_result result;
-} slot;
+} block_job;
 
 typedef struct {
     /* A magic number covers five whole bytes, so one pair in every four bytes gives it away. */
@@ -37,7 +37,7 @@ typedef struct {
     size_t start, scanned; /* the bit where the next cut starts; a byte count */
     bool drained, ended;
     uint32_t stream_crc;
-    slot *slots[MAX_SLOTS]; /* the first `busy` are under way, oldest first */
+    block_job *jobs[MAX_JOBS]; /* the first `busy` are under way, oldest first */
     size_t count, busy;
 } bzip2_state;
 
@@ -91,7 +91,7 @@ static size_t scan(bzip2_state *bz)
     return 0;
 }
 
-static ce_error *next_cut(ce_decoder *decoder, slot *s)
+static ce_error *next_cut(ce_decoder *decoder, block_job *job)
 {
     bzip2_state *bz = decoder->state;
     size_t end = 0;
@@ -104,10 +104,10 @@ static ce_error *next_cut(ce_decoder *decoder, slot *s)
     }
     if (!end)
         end = (bz->drained ? bz->pending.size : bz->scanned) * 8;
-    s->cut.size = 0;
-    append(&s->cut, bz->pending.bytes, (end + 7) / 8);
-    s->start = bz->start;
-    s->end = end;
+    job->cut.size = 0;
+    append(&job->cut, bz->pending.bytes, (end + 7) / 8);
+    job->start = bz->start;
+    job->end = end;
     bz->pending.size -= end / 8;
     memmove(bz->pending.bytes, bz->pending.bytes + end / 8, bz->pending.size + CE_BZIP2_PADDING);
     bz->start = end % 8;
@@ -120,39 +120,39 @@ static bool has_more_cuts(const bzip2_state *bz)
     return !bz->drained || bz->pending.size;
 }
 
-static void decode_slot(ce_task *task)
+static void decode_block(ce_task *task)
 {
-    slot *s = (slot *)task;
-    s->position = s->start;
-    s->result = ce_bzip2_block_decode(s->block, s->cut.bytes, &s->position, s->end);
+    block_job *job = (block_job *)task;
+    job->position = job->start;
+    job->result = ce_bzip2_block_decode(job->block, job->cut.bytes, &job->position, job->end);
 }
 
 static ce_error *read_ahead(ce_decoder *decoder)
 {
     bzip2_state *bz = decoder->state;
-    size_t wanted = (size_t)CE_MIN(ce_thread_pool_threads(decoder->pool) + 2, MAX_SLOTS);
+    size_t wanted = (size_t)CE_MIN(ce_thread_pool_threads(decoder->pool) + 2, MAX_JOBS);
     while (has_more_cuts(bz) && bz->busy < wanted) {
         if (bz->busy == bz->count) {
-            /* Joining a short block needs a second slot. */
-            if (!ce_decoder_reserve(decoder, CE_MEMORY_GENERAL, SLOT_MEMORY, bz->count >= 2))
+            /* Joining a short block needs a second job. */
+            if (!ce_decoder_reserve(decoder, CE_MEMORY_GENERAL, JOB_MEMORY, bz->count >= 2))
                 break;
-            slot *added = bz->slots[bz->count++] = ce_calloc(sizeof *added);
-            *added = (slot){.task.run = decode_slot, .block = ce_bzip2_block_new()};
+            block_job *added = bz->jobs[bz->count++] = ce_calloc(sizeof *added);
+            *added = (block_job){.task.run = decode_block, .block = ce_bzip2_block_new()};
         }
-        slot *s = bz->slots[bz->busy];
-        CE_TRY(next_cut(decoder, s));
+        block_job *job = bz->jobs[bz->busy];
+        CE_TRY(next_cut(decoder, job));
         bz->busy++;
-        ce_thread_pool_submit(decoder->pool, &s->task);
+        ce_thread_pool_submit(decoder->pool, &job->task);
     }
     return NULL;
 }
 
 static void retire(bzip2_state *bz, size_t index)
 {
-    slot *s = bz->slots[index];
+    block_job *job = bz->jobs[index];
     bz->busy--;
-    memmove(bz->slots + index, bz->slots + index + 1, (bz->busy - index) * sizeof s);
-    bz->slots[bz->busy] = s;
+    memmove(bz->jobs + index, bz->jobs + index + 1, (bz->busy - index) * sizeof job);
+    bz->jobs[bz->busy] = job;
 }
 
 static ce_error *join_next_cut(ce_decoder *decoder)
@@ -160,24 +160,24 @@ static ce_error *join_next_cut(ce_decoder *decoder)
     bzip2_state *bz = decoder->state;
     if (bz->busy < 2)
         return ce_cut_short();
-    slot *s = bz->slots[0], *next = bz->slots[1];
-    if (s->cut.size > LONGEST_BLOCK)
+    block_job *job = bz->jobs[0], *next = bz->jobs[1];
+    if (job->cut.size > LONGEST_BLOCK)
         return ce_damaged(&ce_codec_bzip2);
     ce_thread_pool_withdraw(decoder->pool, &next->task);
-    s->cut.size = s->end / 8;
-    s->end = s->cut.size * 8 + next->end;
-    append(&s->cut, next->cut.bytes, next->cut.size);
+    job->cut.size = job->end / 8;
+    job->end = job->cut.size * 8 + next->end;
+    append(&job->cut, next->cut.bytes, next->cut.size);
     retire(bz, 1);
-    decode_slot(&s->task);
+    decode_block(&job->task);
     return NULL;
 }
 
 /* Between a block and the next cut there may be a stream's end, and the start of another. */
-static ce_error *read_gap(bzip2_state *bz, const slot *s)
+static ce_error *read_gap(bzip2_state *bz, const block_job *job)
 {
-    const unsigned char *bytes = s->cut.bytes;
-    for (size_t at = s->position; at < s->end; at += STREAM_HEADER_BITS) {
-        if (at + MAGIC_BITS + CRC_BITS > s->end)
+    const unsigned char *bytes = job->cut.bytes;
+    for (size_t at = job->position; at < job->end; at += STREAM_HEADER_BITS) {
+        if (at + MAGIC_BITS + CRC_BITS > job->end)
             return ce_cut_short();
         if (ce_bits_at(bytes, at, MAGIC_BITS) != CE_BZIP2_END_MAGIC ||
             ce_bits_at(bytes, at + MAGIC_BITS, CRC_BITS) != bz->stream_crc)
@@ -199,19 +199,22 @@ static ce_error *step(ce_decoder *decoder, unsigned char *out, size_t *size, boo
     CE_TRY(read_ahead(decoder));
     if (!bz->busy)
         return ce_cut_short();
-    slot *s = bz->slots[0];
-    ce_thread_pool_await(decoder->pool, &s->task);
-    if (ce_bits_at(s->cut.bytes, s->start, MAGIC_BITS) != CE_BZIP2_END_MAGIC) {
-        if (s->result == CE_BZIP2_SHORT)
+    block_job *job = bz->jobs[0];
+    ce_thread_pool_await(decoder->pool, &job->task);
+    if (ce_bits_at(job->cut.bytes, job->start, MAGIC_BITS) != CE_BZIP2_END_MAGIC) {
+        if (job->result == CE_BZIP2_SHORT)
             return join_next_cut(decoder);
-        if (s->result == CE_BZIP2_GOOD && (*size = ce_bzip2_block_read(s->block, out, room)))
+        if (job->result != CE_BZIP2_GOOD)
+            return ce_damaged(&ce_codec_bzip2);
+        *size = ce_bzip2_block_read(job->block, out, room);
+        if (*size)
             return NULL;
         uint32_t crc = 0;
-        if (s->result != CE_BZIP2_GOOD || !ce_bzip2_block_check(s->block, &crc))
+        if (!ce_bzip2_block_check(job->block, &crc))
             return ce_damaged(&ce_codec_bzip2);
         bz->stream_crc = (bz->stream_crc << 1 | bz->stream_crc >> 31) ^ crc;
     }
-    CE_TRY(read_gap(bz, s));
+    CE_TRY(read_gap(bz, job));
     retire(bz, 0);
     *ended = bz->ended;
     return NULL;
@@ -221,12 +224,17 @@ static void stop(ce_decoder *decoder)
 {
     bzip2_state *bz = decoder->state;
     for (size_t i = bz->count; i--;) {
-        ce_thread_pool_withdraw(decoder->pool, &bz->slots[i]->task);
-        free(bz->slots[i]->block);
-        free(bz->slots[i]->cut.bytes);
-        free(bz->slots[i]);
+        ce_thread_pool_withdraw(decoder->pool, &bz->jobs[i]->task);
+        free(bz->jobs[i]->block);
+        free(bz->jobs[i]->cut.bytes);
+        free(bz->jobs[i]);
     }
     free(bz->pending.bytes);
 }
 
-const ce_codec ce_codec_bzip2 = {"bzip2", is_bzip2, sizeof(bzip2_state), start, step, stop};
+const ce_codec ce_codec_bzip2 = {.name = "bzip2",
+                                 .matches = is_bzip2,
+                                 .state_size = sizeof(bzip2_state),
+                                 .start = start,
+                                 .step = step,
+                                 .stop = stop};

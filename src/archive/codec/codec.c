@@ -7,10 +7,8 @@
 
 enum { PIECE_SIZE = 512 * 1024, PIECES_AHEAD = 4 };
 
-static const ce_codec *const codecs[] = {
-    &ce_codec_gzip, &ce_codec_zstd, &ce_codec_xz,       &ce_codec_bzip2,
-    &ce_codec_lz4,  &ce_codec_lzop, &ce_codec_compress, &ce_codec_base64,
-};
+static const ce_codec *const codecs[] = {&ce_codec_gzip, &ce_codec_zstd, &ce_codec_xz,
+                                         &ce_codec_bzip2};
 
 ce_error *ce_codec_detect(ce_reader *input, const ce_codec **codec)
 {

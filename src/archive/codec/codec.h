@@ -27,11 +27,12 @@ typedef struct {
 
 enum { CE_MAGIC_SIZE = 512 };
 
-extern const ce_codec ce_codec_gzip, ce_codec_deflate, ce_codec_zstd, ce_codec_lz4, ce_codec_xz,
-    ce_codec_bzip2, ce_codec_lzop, ce_codec_compress, ce_codec_base64;
+extern const ce_codec ce_codec_gzip, ce_codec_deflate, ce_codec_zstd, ce_codec_xz, ce_codec_bzip2;
 
 /* Looks for the faster inflater. Call it on the main thread, while nothing is being decoded. */
 void ce_deflate_prepare(void);
+/* The CRC-32 of zip and 7-Zip. Start with a `crc` of 0. */
+uint32_t ce_crc32(uint32_t crc, const unsigned char *bytes, size_t size);
 
 /* Sets `*codec` to NULL when the input is in none of them. */
 ce_error *ce_codec_detect(ce_reader *input, const ce_codec **codec);

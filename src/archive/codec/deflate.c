@@ -5,6 +5,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #ifdef CE_HAVE_ISAL
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #endif
 
@@ -15,6 +16,7 @@ typedef struct {
     /* Sets `*used` and `*size` to what it read and wrote. False when the data is damaged. */
     bool (*run)(inflater *state, const unsigned char *in, size_t *used, unsigned char *out,
                 size_t *size, bool *ended);
+    uint32_t (*crc)(uint32_t crc, const unsigned char *bytes, size_t size);
 } engine;
 
 struct inflater {
@@ -46,12 +48,18 @@ static bool run_zlib(inflater *state, const unsigned char *in, size_t *used, uns
     return *ended || result == Z_OK || result == Z_BUF_ERROR;
 }
 
-static const engine zlib_engine = {start_zlib, run_zlib};
+static uint32_t crc_zlib(uint32_t crc, const unsigned char *bytes, size_t size)
+{
+    return (uint32_t)crc32(crc, bytes, (uInt)size);
+}
+
+static const engine zlib_engine = {.start = start_zlib, .run = run_zlib, .crc = crc_zlib};
 static const engine *best = &zlib_engine;
 
 #ifdef CE_HAVE_ISAL
 static void (*isal_start)(struct inflate_state *);
 static int (*isal_run)(struct inflate_state *);
+static uint32_t (*isal_crc)(uint32_t, const unsigned char *, uint64_t);
 
 static bool start_isal(inflater *state, bool gzip)
 {
@@ -75,7 +83,12 @@ static bool run_isal(inflater *state, const unsigned char *in, size_t *used, uns
     return result == ISAL_DECOMP_OK;
 }
 
-static const engine isal_engine = {start_isal, run_isal};
+static uint32_t crc_isal(uint32_t crc, const unsigned char *bytes, size_t size)
+{
+    return isal_crc(crc, bytes, size);
+}
+
+static const engine isal_engine = {.start = start_isal, .run = run_isal, .crc = crc_isal};
 #endif
 
 void ce_deflate_prepare(void)
@@ -85,13 +98,21 @@ void ce_deflate_prepare(void)
     if (ce_ok(ce_os_load_library(&library, CE_LOAD_ISAL, false))) {
         isal_start = (void (*)(struct inflate_state *))ce_os_symbol(library, "isal_inflate_init");
         isal_run = (int (*)(struct inflate_state *))ce_os_symbol(library, "isal_inflate");
+        isal_crc = (uint32_t(*)(uint32_t, const unsigned char *, uint64_t))ce_os_symbol(
+            library, "crc32_gzip_refl");
     }
-    best = isal_start && isal_run ? &isal_engine : &zlib_engine;
+    best = isal_start && isal_run && isal_crc ? &isal_engine : &zlib_engine;
 #elif defined(CE_HAVE_ISAL)
     isal_start = isal_inflate_init;
     isal_run = isal_inflate;
+    isal_crc = crc32_gzip_refl;
     best = &isal_engine;
 #endif
+}
+
+uint32_t ce_crc32(uint32_t crc, const unsigned char *bytes, size_t size)
+{
+    return best->crc(crc, bytes, size);
 }
 
 static bool is_gzip(const ce_reader *input)
@@ -139,6 +160,14 @@ static void stop(ce_decoder *decoder)
     inflateEnd(&((inflater *)decoder->state)->zlib);
 }
 
-const ce_codec ce_codec_gzip = {"gzip", is_gzip, sizeof(inflater), start_gzip, step_gzip, stop};
-const ce_codec ce_codec_deflate = {"deflate",     NULL,         sizeof(inflater),
-                                   start_deflate, step_deflate, stop};
+const ce_codec ce_codec_gzip = {.name = "gzip",
+                                .matches = is_gzip,
+                                .state_size = sizeof(inflater),
+                                .start = start_gzip,
+                                .step = step_gzip,
+                                .stop = stop};
+const ce_codec ce_codec_deflate = {.name = "deflate",
+                                   .state_size = sizeof(inflater),
+                                   .start = start_deflate,
+                                   .step = step_deflate,
+                                   .stop = stop};

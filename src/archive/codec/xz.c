@@ -1,13 +1,16 @@
-/* xz. Blocks that state their sizes, as threaded compressors write them, are decoded by the pool;
- * others, and those for which there is no memory, are decoded as they stream by. Blocks that
- * lie wholly inside a member that is not kept, as most of a static library does, are not decoded.
- */
+/* The xz container, around liblzma's block decoder. Unlike liblzma's own threaded reader, it does
+ * not decode blocks that lie wholly inside an unwanted member, as most of a static library does.
+ *
+ * Blocks that state their sizes, as threaded compressors write them, are decoded by the pool.
+ * Others, and those for which there is no memory, are decoded as they stream by. */
 #include "archive/codec/codec.h"
 
 #include <lzma.h>
 #include <stdlib.h>
 
-enum { MAX_SLOTS = 32, LARGEST_BLOCK = 256 * 1024 * 1024 };
+enum { MAX_JOBS = 32, LARGEST_BLOCK = 256 * 1024 * 1024 };
+/* A decoder needs a little more memory than its dictionary. */
+enum { LARGEST_DECODER = (1 << CE_WINDOW_LIMIT_LOG) / 16 * 17 };
 
 typedef struct {
     lzma_block block; /* liblzma points to it while it decodes */
@@ -22,7 +25,7 @@ typedef struct {
     size_t capacity, reserved, in_size, out_size, handed;
     int64_t out_end;
     bool good;
-} slot;
+} block_job;
 
 typedef struct {
     enum { STREAM_START, BLOCK_START, HEADER_READ, IN_BLOCK, AT_END } place;
@@ -31,17 +34,15 @@ typedef struct {
     header head;
     lzma_stream stream;
     size_t stream_reserved;
-    int64_t out_end;        /* of the blocks counted so far */
-    slot *slots[MAX_SLOTS]; /* the first `busy` are under way, oldest first */
+    int64_t out_end;           /* of the blocks counted so far */
+    block_job *jobs[MAX_JOBS]; /* the first `busy` are under way, oldest first */
     size_t count, busy;
 } xz_state;
 
 static bool is_xz(const ce_reader *input)
 {
-    return ce_reader_starts_with(input,
-                                 "\xFD"
-                                 "7zXZ",
-                                 6);
+    static const unsigned char magic[] = {0xFD, '7', 'z', 'X', 'Z', 0};
+    return ce_reader_starts_with(input, magic, sizeof magic);
 }
 
 static void free_filters(header *head)
@@ -52,15 +53,15 @@ static void free_filters(header *head)
     }
 }
 
-static void decode_slot(ce_task *task)
+static void decode_block(ce_task *task)
 {
-    slot *s = (slot *)task;
-    s->good = lzma_block_decoder(&s->stream, &s->head.block) == LZMA_OK;
-    s->stream.next_out = s->buffer;
-    s->stream.avail_out = s->out_size;
-    s->stream.next_in = s->buffer + s->out_size;
-    s->stream.avail_in = s->in_size;
-    s->good = s->good && lzma_code(&s->stream, LZMA_FINISH) == LZMA_STREAM_END;
+    block_job *job = (block_job *)task;
+    job->good = lzma_block_decoder(&job->stream, &job->head.block) == LZMA_OK;
+    job->stream.next_out = job->buffer;
+    job->stream.avail_out = job->out_size;
+    job->stream.next_in = job->buffer + job->out_size;
+    job->stream.avail_in = job->in_size;
+    job->good = job->good && lzma_code(&job->stream, LZMA_FINISH) == LZMA_STREAM_END;
 }
 
 static ce_error *count_block(xz_state *xz)
@@ -79,9 +80,9 @@ static ce_error *read_stream_header(xz_state *xz, ce_reader *input)
     CE_TRY(ce_reader_take(input, bytes, sizeof bytes));
     xz->index = lzma_index_hash_init(xz->index, NULL);
     xz->place = BLOCK_START;
-    return xz->index && lzma_stream_header_decode(&xz->flags, bytes) == LZMA_OK
-               ? NULL
-               : ce_damaged(&ce_codec_xz);
+    if (!xz->index || lzma_stream_header_decode(&xz->flags, bytes) != LZMA_OK)
+        return ce_damaged(&ce_codec_xz);
+    return NULL;
 }
 
 static ce_error *read_stream_end(ce_decoder *decoder)
@@ -129,7 +130,7 @@ static ce_error *read_block_header(ce_decoder *decoder)
     CE_TRY(ce_reader_take(decoder->input, bytes, xz->head.block.header_size));
     if (lzma_block_header_decode(&xz->head.block, NULL, bytes) != LZMA_OK)
         return ce_damaged(&ce_codec_xz);
-    if (lzma_raw_decoder_memusage(xz->head.filters) > (uint64_t)17 << (CE_WINDOW_LIMIT_LOG - 4))
+    if (lzma_raw_decoder_memusage(xz->head.filters) > LARGEST_DECODER)
         return ce_window_too_large(&ce_codec_xz);
     xz->place = HEADER_READ;
     return NULL;
@@ -144,64 +145,64 @@ static bool reserve(ce_decoder *decoder, size_t *reserved, size_t wanted, bool o
     return true;
 }
 
-/* A slot that can take the block whose header was read, or NULL. */
-static slot *find_slot(ce_decoder *decoder)
+/* A job that can take the block whose header was read, or NULL. */
+static block_job *find_job(ce_decoder *decoder)
 {
     xz_state *xz = decoder->state;
     const lzma_block *block = &xz->head.block;
     int threads = ce_thread_pool_threads(decoder->pool);
-    if (xz->busy >= (size_t)CE_MIN(threads + 1, MAX_SLOTS) ||
+    if (xz->busy >= (size_t)CE_MIN(threads + 1, MAX_JOBS) ||
         block->compressed_size > LARGEST_BLOCK || block->uncompressed_size > LARGEST_BLOCK)
         return NULL;
     if (xz->busy == xz->count)
-        xz->slots[xz->count++] = ce_calloc(sizeof(slot));
-    slot *s = xz->slots[xz->busy];
-    s->in_size = (size_t)lzma_block_total_size(block) - block->header_size;
-    s->out_size = (size_t)block->uncompressed_size;
-    s->out_end = xz->out_end + (int64_t)s->out_size;
-    if (s->out_end <= decoder->skip_until)
-        return s;
-    size_t size = s->in_size + s->out_size;
-    if (threads == 1 || !reserve(decoder, &s->reserved,
+        xz->jobs[xz->count++] = ce_calloc(sizeof(block_job));
+    block_job *job = xz->jobs[xz->busy];
+    job->in_size = (size_t)lzma_block_total_size(block) - block->header_size;
+    job->out_size = (size_t)block->uncompressed_size;
+    job->out_end = xz->out_end + (int64_t)job->out_size;
+    if (job->out_end <= decoder->skip_until)
+        return job;
+    size_t size = job->in_size + job->out_size;
+    if (threads == 1 || !reserve(decoder, &job->reserved,
                                  size + (size_t)lzma_raw_decoder_memusage(block->filters), true))
         return NULL;
-    if (size > s->capacity) {
-        s->capacity = size;
-        s->buffer = ce_realloc(s->buffer, size);
+    if (size > job->capacity) {
+        job->capacity = size;
+        job->buffer = ce_realloc(job->buffer, size);
     }
-    return s;
+    return job;
 }
 
-static ce_error *submit_block(ce_decoder *decoder, slot *s)
+static ce_error *submit_block(ce_decoder *decoder, block_job *job)
 {
     xz_state *xz = decoder->state;
-    bool wanted = s->out_end > decoder->skip_until;
-    CE_TRY(ce_reader_take(decoder->input, wanted ? s->buffer + s->out_size : NULL,
-                          (int64_t)s->in_size));
+    bool wanted = job->out_end > decoder->skip_until;
+    CE_TRY(ce_reader_take(decoder->input, wanted ? job->buffer + job->out_size : NULL,
+                          (int64_t)job->in_size));
     CE_TRY(count_block(xz));
-    free_filters(&s->head);
-    s->head = xz->head;
-    s->head.block.filters = s->head.filters;
+    free_filters(&job->head);
+    job->head = xz->head;
+    job->head.block.filters = job->head.filters;
     memset(&xz->head, 0, sizeof xz->head);
-    s->task.run = decode_slot;
-    s->handed = 0;
+    job->task.run = decode_block;
+    job->handed = 0;
     xz->busy++;
     if (wanted)
-        ce_thread_pool_submit(decoder->pool, &s->task);
+        ce_thread_pool_submit(decoder->pool, &job->task);
     return NULL;
 }
 
-/* Reads on until the slots are full or a block has to be streamed. */
+/* Reads on until every job is busy or a block has to be streamed. */
 static ce_error *read_ahead(ce_decoder *decoder)
 {
     xz_state *xz = decoder->state;
-    for (slot *s;;) {
+    for (block_job *job;;) {
         if (xz->place == STREAM_START)
             CE_TRY(read_stream_header(xz, decoder->input));
         else if (xz->place == BLOCK_START)
             CE_TRY(read_block_header(decoder));
-        else if (xz->place == HEADER_READ && (s = find_slot(decoder)))
-            CE_TRY(submit_block(decoder, s));
+        else if (xz->place == HEADER_READ && (job = find_job(decoder)))
+            CE_TRY(submit_block(decoder, job));
         else
             return NULL;
     }
@@ -210,21 +211,21 @@ static ce_error *read_ahead(ce_decoder *decoder)
 static ce_error *hand_over(ce_decoder *decoder, unsigned char *out, size_t *size)
 {
     xz_state *xz = decoder->state;
-    slot *s = xz->slots[0];
-    *size = CE_MIN(*size, s->out_size - s->handed);
-    if (s->out_end <= decoder->skip_until) {
-        ce_thread_pool_withdraw(decoder->pool, &s->task);
+    block_job *job = xz->jobs[0];
+    *size = CE_MIN(*size, job->out_size - job->handed);
+    if (job->out_end <= decoder->skip_until) {
+        ce_thread_pool_withdraw(decoder->pool, &job->task);
     } else {
-        ce_thread_pool_await(decoder->pool, &s->task);
-        if (!s->good)
+        ce_thread_pool_await(decoder->pool, &job->task);
+        if (!job->good)
             return ce_damaged(&ce_codec_xz);
-        memcpy(out, s->buffer + s->handed, *size);
+        memcpy(out, job->buffer + job->handed, *size);
     }
-    s->handed += *size;
-    if (s->handed == s->out_size) {
+    job->handed += *size;
+    if (job->handed == job->out_size) {
         xz->busy--;
-        memmove(xz->slots, xz->slots + 1, xz->busy * sizeof(slot *));
-        xz->slots[xz->busy] = s;
+        memmove(xz->jobs, xz->jobs + 1, xz->busy * sizeof(block_job *));
+        xz->jobs[xz->busy] = job;
     }
     return NULL;
 }
@@ -273,16 +274,17 @@ static void stop(ce_decoder *decoder)
 {
     xz_state *xz = decoder->state;
     for (size_t i = xz->count; i--;) {
-        slot *s = xz->slots[i];
-        ce_thread_pool_withdraw(decoder->pool, &s->task);
-        lzma_end(&s->stream);
-        free_filters(&s->head);
-        free(s->buffer);
-        free(s);
+        block_job *job = xz->jobs[i];
+        ce_thread_pool_withdraw(decoder->pool, &job->task);
+        lzma_end(&job->stream);
+        free_filters(&job->head);
+        free(job->buffer);
+        free(job);
     }
     lzma_end(&xz->stream);
     lzma_index_hash_end(xz->index, NULL);
     free_filters(&xz->head);
 }
 
-const ce_codec ce_codec_xz = {"xz", is_xz, sizeof(xz_state), NULL, step, stop};
+const ce_codec ce_codec_xz = {
+    .name = "xz", .matches = is_xz, .state_size = sizeof(xz_state), .step = step, .stop = stop};

@@ -1,7 +1,6 @@
 /* 7-Zip archives, bare or behind the program that extracts them. */
+#include "archive/codec/codec.h"
 #include "archive/unpack/unpack.h"
-
-#include <libdeflate.h>
 
 enum { START_HEADER_SIZE = 32, LONGEST_PROGRAM = 64 * 1024 * 1024 };
 
@@ -9,7 +8,7 @@ enum { START_HEADER_SIZE = 32, LONGEST_PROGRAM = 64 * 1024 * 1024 };
 static bool is_start_header(const ce_reader *input)
 {
     return ce_reader_starts_with(input, "7z\xBC\xAF\x27\x1C", 6) &&
-           libdeflate_crc32(0, input->at + 12, 20) == ce_little_endian(input->at + 8, 4);
+           ce_crc32(0, input->at + 12, 20) == ce_little_endian(input->at + 8, 4);
 }
 
 /* libarchive looks for the archive only in a narrow range, which NVIDIA's launcher exceeds. */

@@ -12,7 +12,7 @@ enum { TOP_NAME_LIMIT = 200 };
 typedef struct {
     ce_members members;
     ce_map index, folders;
-    ce_map barred; /* links that were left out, below which nothing may lie */
+    ce_map dropped_links; /* nothing may lie below a link that was left out */
     ce_strs top_names;
     int64_t entries, bytes;
 } pass;
@@ -30,7 +30,7 @@ struct ce_sink {
 static void start_pass(ce_sink *sink)
 {
     ce_map empty = {.arena = sink->arena};
-    sink->now = (pass){.index = empty, .folders = empty, .barred = empty};
+    sink->now = (pass){.index = empty, .folders = empty, .dropped_links = empty};
 }
 
 static void free_monitor(void *monitor)
@@ -41,7 +41,11 @@ static void free_monitor(void *monitor)
 ce_sink *ce_sink_new(ce_arena *arena, ce_member_filter filter, const char *folder)
 {
     ce_sink *sink = CE_NEW(arena, ce_sink);
-    *sink = (ce_sink){arena, filter, folder, ce_monitor_new(), .needed.arena = arena};
+    *sink = (ce_sink){.arena = arena,
+                      .filter = filter,
+                      .folder = folder,
+                      .monitor = ce_monitor_new(),
+                      .needed.arena = arena};
     ce_arena_defer(arena, free_monitor, sink->monitor);
     start_pass(sink);
     return sink;
@@ -86,12 +90,16 @@ static bool can_be_stored(ce_arena *scratch, const char *path)
 static void note_top_name(ce_sink *sink, ce_arena *scratch, const char *path)
 {
     ce_strs *names = &sink->now.top_names;
-    const char *slash = strchr(path, '/');
-    const char *top =
-        slash ? ce_strndup(scratch, path, (size_t)(slash + 1 - path) + strcspn(slash + 1, "/"))
-              : path;
-    if (names->len < TOP_NAME_LIMIT && !(names->len && ce_streq(names->at[names->len - 1], top)) &&
-        ce_path_is_contained(top) && !ce_strs_has(*names, top))
+    if (names->len == TOP_NAME_LIMIT)
+        return;
+    size_t length = strcspn(path, "/");
+    if (path[length])
+        length += 1 + strcspn(path + length + 1, "/");
+    const char *top = ce_strndup(scratch, path, length);
+    /* Entries come folder by folder, so a look at the last name usually saves the search. */
+    if (names->len && ce_streq(names->at[names->len - 1], top))
+        return;
+    if (ce_path_is_contained(top) && !ce_strs_has(*names, top))
         CE_PUSH(sink->arena, *names, ce_strdup(sink->arena, top));
 }
 
@@ -104,9 +112,9 @@ static ce_error *count_entry(ce_sink *sink, ce_arena *scratch, const ce_incoming
         return ce_fail(CE_BAD_ARCHIVE, "it unpacks to more than the limit of %s",
                        ce_human_size(scratch, CE_UNPACKED_LIMIT));
     now->bytes += entry->size;
-    for (const char *at = entry->path; now->barred.len && strchr(at, '/');) {
+    for (const char *at = entry->path; now->dropped_links.len && strchr(at, '/');) {
         at = ce_path_parent(scratch, at);
-        if (ce_map_get(&now->barred, at, NULL))
+        if (ce_map_get(&now->dropped_links, at, NULL))
             return refuse(entry->path, "lies behind a link that leads outside the archive");
     }
     note_top_name(sink, scratch, entry->path);
@@ -128,7 +136,7 @@ static ce_error *check_link(ce_sink *sink, ce_arena *scratch, const ce_incoming 
     if (entry->rules != CE_RULES_SYSTEM && !(entry->rules == CE_RULES_CONDA && absolute))
         return refuse(entry->path, "is a link that leads outside the archive");
     ce_monitor_enter(sink->monitor);
-    ce_map_put(&sink->now.barred, ce_strdup(sink->arena, entry->path), 0);
+    ce_map_put(&sink->now.dropped_links, ce_strdup(sink->arena, entry->path), 0);
     ce_monitor_leave(sink->monitor);
     return NULL;
 }
@@ -153,9 +161,9 @@ ce_error *ce_sink_admit(ce_sink *sink, ce_arena *scratch, ce_incoming *entry, bo
     if (!usable || (!needed && filter.keep && !filter.keep(filter.rules, entry->path)))
         return NULL;
     *wanted = can_be_stored(scratch, entry->path);
-    return *wanted || entry->rules >= CE_RULES_CONDA
-               ? NULL
-               : refuse(entry->path, "has a name that cannot be stored on every system");
+    if (*wanted || entry->rules == CE_RULES_CONDA || entry->rules == CE_RULES_SYSTEM)
+        return NULL;
+    return refuse(entry->path, "has a name that cannot be stored on every system");
 }
 
 static const char *key_of(ce_arena *arena, const char *path)
@@ -230,7 +238,10 @@ static ce_error *put_file(ce_sink *sink, ce_arena *scratch, const ce_incoming *e
     ce_hash_finish(hash, checksum);
     ce_hash_free(hash);
     CE_TRY(ce_first(err, ce_os_close(file)));
-    record(sink, (ce_member){entry->path, NULL, entry->size, checksum, entry->executable});
+    record(sink, (ce_member){.path = entry->path,
+                             .size = entry->size,
+                             .checksum = checksum,
+                             .executable = entry->executable});
     return NULL;
 }
 

@@ -96,19 +96,24 @@ static ce_error *take_entry(ce_unpacker u, ce_libarchive *from, struct archive_e
     return err;
 }
 
+static ce_error *take_entries(ce_unpacker u, ce_libarchive *from)
+{
+    for (;;) {
+        struct archive_entry *entry = NULL;
+        int result = archive_read_next_header(from->archive, &entry);
+        if (from->input_error || result < ARCHIVE_WARN || result == ARCHIVE_RETRY)
+            return ce_libarchive_fail(from);
+        if (result == ARCHIVE_EOF)
+            return NULL;
+        CE_TRY(take_entry(u, from, entry));
+    }
+}
+
 ce_error *ce_unpack_entries(ce_unpacker u, ce_libarchive *from, int (*support)(struct archive *))
 {
     ce_error *err = ce_libarchive_open(from, support);
-    while (!err) {
-        struct archive_entry *entry = NULL;
-        int result = archive_read_next_header(from->archive, &entry);
-        if (from->input_error || (result < ARCHIVE_WARN || result == ARCHIVE_RETRY))
-            err = ce_libarchive_fail(from);
-        else if (result == ARCHIVE_EOF)
-            break;
-        else
-            err = take_entry(u, from, entry);
-    }
+    if (!err)
+        err = take_entries(u, from);
     ce_libarchive_close(from);
     return err;
 }
@@ -138,22 +143,68 @@ static ce_error *read_trailer(ce_reader *input)
     return NULL;
 }
 
+static ce_error *unreadable(ce_unpacker u)
+{
+    if (u.depth)
+        return ce_fail(CE_BAD_ARCHIVE,
+                       "its payload is not a tar packed with gzip, bzip2, xz, zstd, "
+                       "LZ4 or compress, so cudaenv cannot read it");
+    return ce_fail(CE_BAD_ARCHIVE,
+                   "it is not an archive or installer of a kind that cudaenv can read");
+}
+
+static int support_tar(struct archive *archive)
+{
+    return archive_read_support_format_tar(archive);
+}
+
+/* A libarchive that was built without a codec's library warns, and would run the codec's program
+ * instead. A filter cannot be turned off again, so each is tried on a spare reader first. */
+static int support_tar_in_rare_codecs(struct archive *archive)
+{
+    static int (*const filters[])(struct archive *) = {archive_read_support_filter_compress,
+                                                       archive_read_support_filter_lz4,
+                                                       archive_read_support_filter_lzop};
+    struct archive *spare = archive_read_new();
+    for (size_t i = 0; spare && i < CE_COUNT(filters); i++)
+        if (filters[i](spare) == ARCHIVE_OK)
+            filters[i](archive);
+    archive_read_free(spare);
+    return support_tar(archive);
+}
+
 static ce_error *unpack_plain(ce_unpacker u, ce_reader *input)
 {
     CE_TRY(ce_reader_peek(input, CE_MAGIC_SIZE));
     if (!is_tar(input))
-        return ce_fail(CE_BAD_ARCHIVE, "it is not an archive or installer of a kind that cudaenv "
-                                       "can read");
-    CE_TRY(ce_unpack_entries(u, &(ce_libarchive){.input = input}, archive_read_support_format_tar));
+        return unreadable(u);
+    CE_TRY(ce_unpack_entries(u, &(ce_libarchive){.input = input}, support_tar));
     return read_trailer(input);
+}
+
+/* For input that is neither a tar nor in one of cudaenv's own codecs. */
+static ce_error *unpack_rare(ce_unpacker u, ce_reader *input)
+{
+    ce_libarchive from = {.input = input};
+    ce_error *err = ce_libarchive_open(&from, support_tar_in_rare_codecs);
+    /* The input itself counts as a filter, so one filter means that no codec knew it. */
+    bool unknown = from.archive && archive_filter_count(from.archive) == 1;
+    if (unknown && (!err || err->code == CE_BAD_ARCHIVE))
+        err = ce_first(unreadable(u), err);
+    if (!err)
+        err = take_entries(u, &from);
+    ce_libarchive_close(&from);
+    return err;
 }
 
 ce_error *ce_unpack_tar(ce_unpacker u, ce_reader *input)
 {
     const ce_codec *codec = NULL;
     CE_TRY(ce_codec_detect(input, &codec));
-    if (!codec || is_tar(input))
+    if (is_tar(input))
         return unpack_plain(u, input);
+    if (!codec)
+        return unpack_rare(u, input);
     ce_reader *decoded = NULL;
     unsigned flags = CE_DECODE_AHEAD | (u.decoding ? CE_DECODE_NESTED : 0);
     CE_TRY(ce_codec_open(codec, input, u.pool, flags, &decoded));

@@ -1,18 +1,18 @@
 #include "archive/unpack/unpack.h"
 
-#define MAGIC(text) text, sizeof(text) - 1
+#define MAGIC(text) .magic = (text), .size = sizeof(text) - 1
 
 static const struct {
     const char *magic;
     size_t size;
     ce_error *(*unpack)(ce_unpacker u, ce_reader *input);
 } formats[] = {
-    {MAGIC("PK\x03\x04"), ce_unpack_zip},
-    {MAGIC("!<arch>\ndebian-binary"), ce_unpack_deb},
-    {MAGIC("7z\xBC\xAF\x27\x1C"), ce_unpack_7z},
-    {MAGIC("MZ"), ce_unpack_7z},
-    {MAGIC("\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1"), ce_unpack_msi},
-    {MAGIC("#!"), ce_unpack_runfile},
+    {MAGIC("PK\x03\x04"), .unpack = ce_unpack_zip},
+    {MAGIC("!<arch>\ndebian-binary"), .unpack = ce_unpack_deb},
+    {MAGIC("7z\xBC\xAF\x27\x1C"), .unpack = ce_unpack_7z},
+    {MAGIC("MZ"), .unpack = ce_unpack_7z},
+    {MAGIC("\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1"), .unpack = ce_unpack_msi},
+    {MAGIC("#!"), .unpack = ce_unpack_runfile},
 };
 
 static ce_error *unpack_by_content(ce_unpacker u, ce_reader *input)
