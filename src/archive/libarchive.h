@@ -23,5 +23,5 @@ ce_error *ce_libarchive_open(ce_libarchive *from, int (*support)(struct archive 
 void ce_libarchive_close(ce_libarchive *from);
 /* The input's error if there was one, else libarchive's. */
 CE_NONNULL_RESULT ce_error *ce_libarchive_fail(ce_libarchive *from);
-/* The content of the current entry, which is `size` bytes long. */
+/* The content of the current entry, which is `size` bytes long; give 0 when that is unknown. */
 CE_NONNULL_RESULT ce_reader *ce_libarchive_content(ce_libarchive *from, int64_t size);

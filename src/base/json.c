@@ -29,25 +29,63 @@ static int append(const char *bytes, size_t length, void *buf)
     return 0;
 }
 
-char *ce_json_text(ce_arena *arena, const json_t *value)
+ce_error *ce_json_check_storable(const json_t *value)
+{
+    const char *key = NULL;
+    json_t *member = NULL;
+    json_object_foreach ((json_t *)value, key, member) {
+        CE_TRY(ce_check_storable(key));
+        CE_TRY(ce_json_check_storable(member));
+    }
+    for (size_t i = 0; i < json_array_size(value); i++)
+        CE_TRY(ce_json_check_storable(json_array_get(value, i)));
+    return ce_check_storable(json_string_value(value));
+}
+
+/* A new reference to a copy in which every key and string is UTF-8. */
+static json_t *escaped_copy(ce_arena *arena, const json_t *value)
+{
+    if (json_is_string(value))
+        return json_string(ce_escape_invalid(arena, json_string_value(value)));
+    if (json_is_array(value)) {
+        json_t *array = json_array();
+        for (size_t i = 0; i < json_array_size(value); i++)
+            json_array_append_new(array, escaped_copy(arena, json_array_get(value, i)));
+        return array;
+    }
+    if (!json_is_object(value))
+        return json_deep_copy(value);
+    const char *key = NULL;
+    json_t *object = json_object(), *member = NULL;
+    json_object_foreach ((json_t *)value, key, member) {
+        json_object_set_new(object, ce_escape_invalid(arena, key), escaped_copy(arena, member));
+    }
+    return object;
+}
+
+static char *dump(ce_arena *arena, const json_t *value, size_t flags)
 {
     ce_buf out = {.arena = arena};
-    json_dump_callback(value, append, &out, JSON_INDENT(2) | JSON_ENCODE_ANY);
+    if (!ce_ok(ce_json_check_storable(value)))
+        value = ce_json_own(arena, escaped_copy(arena, value));
+    json_dump_callback(value, append, &out, flags | JSON_ENCODE_ANY);
     ce_buf_add_char(&out, '\n');
     return ce_buf_text(&out);
 }
 
+char *ce_json_text(ce_arena *arena, const json_t *value)
+{
+    return dump(arena, value, JSON_INDENT(2));
+}
+
+char *ce_json_line(ce_arena *arena, const json_t *value)
+{
+    return dump(arena, value, JSON_COMPACT);
+}
+
 json_t *ce_json_string(const char *text)
 {
-    if (!text)
-        return json_null();
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    ce_arena *scratch = ce_arena_new();
-    value = json_string(ce_text_decode(scratch, text, strlen(text)));
-    ce_arena_free(scratch);
-    return value;
+    return text ? json_string_nocheck(text) : json_null();
 }
 
 json_t *ce_json_strs(ce_strs list)
@@ -60,7 +98,7 @@ json_t *ce_json_strs(ce_strs list)
 
 static json_t *set(json_t *object, const char *key, json_t *value)
 {
-    json_object_set_new(object, key, value);
+    json_object_set_new_nocheck(object, key, value);
     return value;
 }
 

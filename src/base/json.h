@@ -12,10 +12,15 @@ json_t *ce_json_own(ce_arena *arena, json_t *value);
 /* The arena owns the result. The error gives the line and column. */
 ce_error *ce_json_parse(ce_arena *arena, const char *text, json_t **out);
 
-/* Indented by two spaces, with a final line end. */
+/* Valid JSON with a final line end: indented by two spaces, or on one line. Bytes that are not
+ * UTF-8 appear as escapes such as \xe9, which suits output but would falsify a stored path. */
 char *ce_json_text(ce_arena *arena, const json_t *value);
+char *ce_json_line(ce_arena *arena, const json_t *value);
 
-/* New references. NULL gives JSON's null; bytes that are not UTF-8 are read as Windows-1252. */
+/* Refuses a value that would not read back as it is. Call it before storing one. */
+ce_error *ce_json_check_storable(const json_t *value);
+
+/* New references. NULL gives JSON's null; any other text is kept byte for byte. */
 json_t *ce_json_string(const char *text);
 json_t *ce_json_strs(ce_strs list);
 

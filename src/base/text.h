@@ -1,15 +1,23 @@
 /* Text as people save it, and text that is safe to show. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/error.h"
+#include "base/str.h"
 
-/* Turns a file's bytes into valid UTF-8 with "\n" line ends and no byte-order mark. Reads UTF-8,
- * and UTF-16 of either order with or without a mark; other bytes are taken as Windows-1252.
- * NUL characters become U+FFFD. */
+/* Copies 8-bit text with "\n" for every kind of line end, and without UTF-8's byte-order marks.
+ * Every other byte passes through, whether or not it is UTF-8. */
 char *ce_text_decode(ce_arena *arena, const void *bytes, size_t length);
 
 /* The length of the valid UTF-8 character at `text`, or 0. `code` may be NULL. */
 size_t ce_utf8_next(const char *text, size_t available, uint32_t *code);
+void ce_utf8_add(ce_buf *out, uint32_t code);
+bool ce_is_utf8(const char *text);
+
+/* Refuses text that JSON cannot hold, such as a path in Latin-1. Accepts NULL. */
+ce_error *ce_check_storable(const char *text);
+
+/* Writes each byte that is not UTF-8 as an escape such as \xe9. The result is only for showing. */
+char *ce_escape_invalid(ce_arena *arena, const char *text);
 
 /* Writes control characters, direction overrides and invalid bytes as escapes such as \x1b, so
  * that a terminal only displays the result. Line ends are kept when `keep_lines` is set. */

@@ -22,10 +22,10 @@ bool ce_cubin_is_empty(ce_span stored, ce_cubin_packing packing, uint64_t unpack
     if (packing == CE_CUBIN_LZ4) {
         int size = LZ4_decompress_safe((const char *)stored.at, (char *)buffer, (int)stored.len,
                                        sizeof buffer);
-        cubin = (ce_span){buffer, size > 0 ? (size_t)size : 0};
+        cubin = (ce_span){.at = buffer, .len = size > 0 ? (size_t)size : 0};
     } else if (packing == CE_CUBIN_ZSTD) {
         size_t size = ZSTD_decompress(buffer, sizeof buffer, stored.at, stored.len);
-        cubin = (ce_span){buffer, ZSTD_isError(size) ? 0 : size};
+        cubin = (ce_span){.at = buffer, .len = ZSTD_isError(size) ? 0 : size};
     }
     /* Each function has a section named .text.NAME. */
     return holds(cubin, ".shstrtab") && !holds(cubin, ".text.");

@@ -65,19 +65,24 @@ static bool next_image(reader *r, ce_span *rest, image *out)
         r->code.damaged = true;
         return false;
     }
-    *out = (image){ce_span_part(*rest, 0, header_size), ce_span_part(*rest, header_size, size)};
+    *out = (image){.header = ce_span_part(*rest, 0, header_size),
+                   .content = ce_span_part(*rest, header_size, size)};
     *rest = ce_span_from(*rest, header_size + size);
     return true;
+}
+
+static ce_cubin_packing packing_of(uint64_t flags)
+{
+    if (flags & FLAG_ZSTD)
+        return CE_CUBIN_ZSTD;
+    return flags & FLAG_LZ4 ? CE_CUBIN_LZ4 : CE_CUBIN_PLAIN;
 }
 
 static bool module_is_empty(reader *r, ce_span rest)
 {
     bool empty = false;
     for (image each; next_image(r, &rest, &each);) {
-        uint64_t flags = ce_span_u64(each.header, 40);
-        ce_cubin_packing packing = flags & FLAG_ZSTD  ? CE_CUBIN_ZSTD
-                                   : flags & FLAG_LZ4 ? CE_CUBIN_LZ4
-                                                      : CE_CUBIN_PLAIN;
+        ce_cubin_packing packing = packing_of(ce_span_u64(each.header, 40));
         if (ce_span_u16(each.header, 0) != KIND_SASS)
             continue;
         if (packing != CE_CUBIN_PLAIN)
@@ -95,7 +100,8 @@ static void read_module(reader *r, ce_span rest)
     for (image each; next_image(r, &rest, &each);) {
         uint32_t kind = ce_span_u16(each.header, 0);
         uint64_t flags = ce_span_u64(each.header, 40);
-        tally t = {kind == KIND_PTX, ce_span_u32(each.header, 28), .has_kernels = !empty};
+        tally t = {
+            .is_ptx = kind == KIND_PTX, .sm = ce_span_u32(each.header, 28), .has_kernels = !empty};
         if (flags & (FLAG_THIS_GPU_ONLY | FLAG_THIS_FAMILY_ONLY))
             t.suffix = flags & FLAG_THIS_GPU_ONLY ? 'a' : 'f';
         if (t.is_ptx) {

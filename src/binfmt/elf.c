@@ -41,8 +41,10 @@ static size_t segment_size(const struct ce_elf *elf)
 static bool segment_at(const struct ce_elf *elf, size_t index, segment *out)
 {
     ce_span entry = ce_span_part(elf->segments, index * segment_size(elf), segment_size(elf));
-    *out = (segment){ce_span_u32(entry, 0), word(elf, entry, 4, 8), word(elf, entry, 8, 16),
-                     word(elf, entry, 16, 32)};
+    *out = (segment){.type = ce_span_u32(entry, 0),
+                     .offset = word(elf, entry, 4, 8),
+                     .address = word(elf, entry, 8, 16),
+                     .size = word(elf, entry, 16, 32)};
     return entry.len;
 }
 
@@ -62,9 +64,15 @@ static const char *arch_name(uint32_t machine, bool wide)
         uint32_t machine;
         bool wide;
         const char *name;
-    } names[] = {{3, false, "x86"},     {40, false, "arm"}, {21, true, "ppc64le"},
-                 {62, true, "x86_64"},  {62, false, "x32"}, {183, true, "aarch64"},
-                 {243, true, "riscv64"}};
+    } names[] = {
+        {.machine = 3, .wide = false, .name = "x86"},
+        {.machine = 40, .wide = false, .name = "arm"},
+        {.machine = 21, .wide = true, .name = "ppc64le"},
+        {.machine = 62, .wide = true, .name = "x86_64"},
+        {.machine = 62, .wide = false, .name = "x32"},
+        {.machine = 183, .wide = true, .name = "aarch64"},
+        {.machine = 243, .wide = true, .name = "riscv64"},
+    };
     for (size_t i = 0; i < CE_COUNT(names); i++)
         if (names[i].machine == machine && names[i].wide == wide)
             return names[i].name;
@@ -103,9 +111,10 @@ static ce_error *read_needed_versions(ce_arena *arena, ce_binary *binary, ce_spa
             if (!library || !name || ++count > CE_MOST_VERSIONS)
                 return ce_binary_damaged("list of needed versions");
             name_version(arena, binary->elf, ce_span_u16(entry, 6),
-                         (ce_elf_version){name, library});
+                         (ce_elf_version){.name = name, .library = library});
             if (!(ce_span_u16(entry, 4) & VERSION_WEAK))
-                CE_PUSH(arena, binary->version_needs, (ce_version_need){library, name});
+                CE_PUSH(arena, binary->version_needs,
+                        (ce_version_need){.library = library, .name = name});
         }
     }
     return NULL;
@@ -117,7 +126,7 @@ static ce_error *read_defined_versions(ce_arena *arena, ce_binary *binary, ce_sp
         const char *name = name_at(binary->elf, ce_span_u32(next_entry(entry, 12), 0));
         if (!name || binary->versions.len == CE_MOST_VERSIONS)
             return ce_binary_damaged("list of defined versions");
-        name_version(arena, binary->elf, ce_span_u16(entry, 4), (ce_elf_version){name, NULL});
+        name_version(arena, binary->elf, ce_span_u16(entry, 4), (ce_elf_version){.name = name});
         CE_PUSH(arena, binary->versions, name);
     }
     return NULL;

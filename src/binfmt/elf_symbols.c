@@ -45,7 +45,8 @@ typedef struct {
 
 static gnu_table read_gnu_table(const struct ce_elf *elf)
 {
-    gnu_table table = {ce_span_u32(elf->gnu_hash, 0), ce_span_u32(elf->gnu_hash, 4)};
+    gnu_table table = {.bucket_count = ce_span_u32(elf->gnu_hash, 0),
+                       .first_symbol = ce_span_u32(elf->gnu_hash, 4)};
     uint64_t start = 16 + (uint64_t)ce_span_u32(elf->gnu_hash, 8) * (elf->wide ? 8 : 4);
     table.buckets = ce_span_part(elf->gnu_hash, start, (uint64_t)table.bucket_count * 4);
     table.chains = ce_span_from(elf->gnu_hash, start + table.buckets.len);
@@ -81,7 +82,9 @@ ce_imports ce_elf_imports(ce_arena *arena, const ce_binary *binary)
         symbol s = symbol_at(elf, i);
         if (!ce_is_empty(s.name) && s.binding != BIND_LOCAL)
             CE_PUSH(arena, imports,
-                    (ce_import){s.name, s.version.name, s.version.library,
+                    (ce_import){.name = s.name,
+                                .version = s.version.name,
+                                .library = s.version.library,
                                 .weak = s.binding == BIND_WEAK});
     }
     return imports;

@@ -47,7 +47,7 @@ static ce_error *add_dependency(ce_arena *arena, ce_binary *binary, uint64_t nam
     const char *name = ce_span_text(at_address(binary, name_address), 0, CE_LONGEST_FILE_NAME);
     if (ce_is_empty(name) || binary->needed.len == CE_MOST_DEPENDENCIES)
         return ce_binary_damaged("import table");
-    CE_PUSH(arena, binary->needed, (ce_dependency){name, delayed});
+    CE_PUSH(arena, binary->needed, (ce_dependency){.name = name, .delayed = delayed});
     CE_PUSH(arena, binary->pe->thunks, thunks);
     return NULL;
 }
@@ -61,13 +61,14 @@ static ce_error *read_imports(ce_arena *arena, ce_binary *binary)
     for (; ce_span_u32(entry, 12); entry = ce_span_from(entry, 20)) {
         uint32_t names = ce_span_u32(entry, 0) ? ce_span_u32(entry, 0) : ce_span_u32(entry, 16);
         CE_TRY(add_dependency(arena, binary, ce_span_u32(entry, 12),
-                              (struct thunks){at_address(binary, names)}, false));
+                              (struct thunks){.entries = at_address(binary, names)}, false));
     }
     entry = at_address(binary, directory_address(binary, DIRECTORY_DELAYED));
     for (; ce_span_u32(entry, 4); entry = ce_span_from(entry, 32)) {
         /* Visual C++ 6 wrote absolute addresses here. */
         uint64_t base = ce_span_u32(entry, 0) & 1 ? 0 : binary->pe->image_base;
-        struct thunks thunks = {at_address(binary, ce_span_u32(entry, 16) - base), base};
+        struct thunks thunks = {.entries = at_address(binary, ce_span_u32(entry, 16) - base),
+                                .base = base};
         CE_TRY(add_dependency(arena, binary, ce_span_u32(entry, 4) - base, thunks, true));
     }
     return NULL;

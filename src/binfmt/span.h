@@ -17,8 +17,8 @@ static inline bool ce_span_holds(ce_span span, uint64_t offset, uint64_t length)
 static inline ce_span ce_span_part(ce_span span, uint64_t offset, uint64_t length)
 {
     if (!length || !ce_span_holds(span, offset, length))
-        return (ce_span){NULL, 0};
-    return (ce_span){span.at + offset, (size_t)length};
+        return (ce_span){0};
+    return (ce_span){.at = span.at + offset, .len = (size_t)length};
 }
 
 static inline ce_span ce_span_from(ce_span span, uint64_t offset)

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
@@ -11,6 +12,34 @@ static void show_version(ce_cli *cli)
         ce_say(cli, "cudaenv %s", CE_VERSION);
 }
 
+/* An option's value may be recorded as it was typed, or as the file or program that it names. */
+static ce_error *check_recorded_value(ce_arena *arena, const char *value)
+{
+    CE_TRY(ce_check_storable(value));
+    const char *path = ce_exists(value) ? value : ce_os_which(arena, value, NULL);
+    return path ? ce_check_storable(ce_os_absolute(arena, path)) : NULL;
+}
+
+/* Receipts and locks are JSON, which holds only UTF-8. Other commands take any bytes, so that they
+ * can still read such a path, and list or remove what is in such a home. */
+static ce_error *check_recorded_paths(const ce_cli *cli)
+{
+    static const char *const options[] = {"for", "from", "python"};
+    const char *command = cli->command->name;
+    bool writes_receipt = ce_strs_has(CE_STRS(cli->arena, "install", "sync", "adopt"), command);
+    bool writes_lock = ce_strs_has(CE_STRS(cli->arena, "lock", "bundle"), command);
+    if (!writes_receipt && !writes_lock)
+        return NULL;
+    for (size_t i = 0; i < CE_COUNT(options); i++) {
+        ce_strs values = ce_values(cli, options[i]);
+        for (size_t j = 0; j < values.len; j++)
+            CE_TRY(ce_context(check_recorded_value(cli->arena, values.at[j]), "--%s", options[i]));
+    }
+    const char *home = writes_receipt ? ce_setting_value(cli->ctx, CE_SETTING_HOME) : NULL;
+    return ce_hint(ce_context(ce_check_storable(home), "the home"),
+                   "set CUDAENV_HOME to a folder whose whole path is UTF-8");
+}
+
 static ce_error *run_command(ce_cli *cli)
 {
     ce_ctx *ctx = cli->ctx;
@@ -18,6 +47,7 @@ static ce_error *run_command(ce_cli *cli)
     if (err && !cli->command->ignores_bad_settings)
         return err;
     ce_error_free(err);
+    CE_TRY(check_recorded_paths(cli));
     ctx->offline = ce_flag(cli, "offline");
     ctx->verbose = ce_flag(cli, "verbose");
     ctx->machine_files = ce_values(cli, "machine");

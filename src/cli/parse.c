@@ -7,15 +7,18 @@ const char *const ce_group_titles[CE_GROUP_HIDDEN] = {
 };
 
 const ce_option ce_global_options[] = {
-    {"json", NULL, "Print results and errors as JSON"},
-    {"machine", "FILE", "Use this description instead of detecting; may repeat",
-     .complete = CE_COMPLETE_FILE, .repeats = true},
-    {"offline", NULL, "Use only the store and local folders"},
-    {"quiet", NULL, "Print only results, warnings and errors", .letter = 'q'},
-    {"verbose", NULL, "Say more", .letter = 'v'},
-    {"help", NULL, "Show help", .letter = 'h'},
-    {"version", NULL, "Print cudaenv's version", .letter = 'V'},
-    {NULL},
+    {.name = "json", .help = "Print results and errors as JSON"},
+    {.name = "machine",
+     .value = "FILE",
+     .help = "Use this description instead of detecting; may repeat",
+     .complete = CE_COMPLETE_FILE,
+     .repeats = true},
+    {.name = "offline", .help = "Use only the store and local folders"},
+    {.name = "quiet", .help = "Print only results, warnings and errors", .letter = 'q'},
+    {.name = "verbose", .help = "Say more", .letter = 'v'},
+    {.name = "help", .help = "Show help", .letter = 'h'},
+    {.name = "version", .help = "Print cudaenv's version", .letter = 'V'},
+    {0},
 };
 
 /* What people type out of habit from other tools. */
@@ -72,11 +75,13 @@ static ce_error *find_option(ce_cli *cli, const char *typed, const ce_option **o
     ce_options all = ce_command_options(cli->arena, cli->command);
     add_options(cli->arena, &all, ce_global_options);
     const char *name = typed + strspn(typed, "-");
+    bool is_long = name == typed + strlen("--");
     ce_strs names = {0};
     for (size_t i = 0; i < all.len; i++) {
         *out = all.at[i];
-        if (name == typed + 2 ? ce_streq(name, (*out)->name)
-                              : name[0] && name[0] == (*out)->letter && !name[1])
+        if (is_long && ce_streq(name, (*out)->name))
+            return NULL;
+        if (!is_long && strlen(name) == 1 && name[0] == (*out)->letter)
             return NULL;
         CE_PUSH(cli->arena, names, (*out)->name);
     }
@@ -120,7 +125,7 @@ static ce_error *take_option(ce_cli *cli, ce_strs words, size_t *at)
             value = words.at[++*at];
         CE_TRY(check_value(cli, option, &value));
     }
-    CE_PUSH(cli->arena, cli->given, (ce_given){option, value});
+    CE_PUSH(cli->arena, cli->given, (ce_given){.option = option, .value = value});
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "config/settings_file.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "platform/access.h"
 #include "platform/os.h"
 
@@ -43,9 +44,20 @@ static const char *read_value(ce_arena *arena, const char *text)
     return ce_trim(arena, ce_strndup(arena, text, (size_t)(end - text)));
 }
 
+/* Format 1 allows Windows-1252. A line that is not valid in that either stays as it is, which does
+ * no harm in a comment. */
+static const char *line_in_utf8(ce_arena *arena, const char *line)
+{
+    ce_buf converted = {.arena = arena};
+    if (ce_is_utf8(line) || !ce_ok(ce_os_to_utf8(CE_WINDOWS_1252, line, strlen(line), &converted)))
+        return line;
+    return ce_buf_text(&converted);
+}
+
 static ce_error *read_line(ce_arena *arena, const char *line, entry *out)
 {
     *out = (entry){0};
+    line = line_in_utf8(arena, line);
     line = ce_trim(arena, ce_replace(arena, line, "\xC2\xA0", " "));
     if (!*line || *line == '#' || *line == ';')
         return NULL;
@@ -56,7 +68,11 @@ static ce_error *read_line(ce_arena *arena, const char *line, entry *out)
         return ce_fail(CE_BAD_INPUT, "expected `key = value`");
     out->key = ce_trim(arena, ce_strndup(arena, line, length));
     out->value = read_value(arena, line + length + 1);
-    return out->value ? NULL : ce_fail(CE_BAD_INPUT, "a quote is left open");
+    if (!out->value)
+        return ce_fail(CE_BAD_INPUT, "a quote is left open");
+    if (!ce_is_utf8(out->value))
+        return ce_hint(ce_fail(CE_BAD_INPUT, "the value is not UTF-8"), "save the file as UTF-8");
+    return NULL;
 }
 
 static ce_error *check_format(const char *value)
@@ -87,7 +103,7 @@ static ce_error *take_line(ce_arena *arena, const char *path, const char *line, 
     const char *value = NULL;
     if (*found.value)
         CE_TRY(ce_setting_parse(arena, id, found.value, ce_path_parent(arena, path), &value));
-    settings->of[id] = (ce_setting){value, ce_os_native_path(arena, path)};
+    settings->of[id] = (ce_setting){.value = value, .origin = ce_os_native_path(arena, path)};
     return NULL;
 }
 
@@ -101,6 +117,8 @@ static ce_error *read_lines(ce_arena *arena, const char *path, ce_strs *lines)
         ce_error_free(err);
         return NULL;
     }
+    if (err->code == CE_BAD_INPUT || err->code == CE_UNSUPPORTED)
+        return err;
     return ce_hint(err, "make the settings file readable, or remove it");
 }
 
@@ -124,6 +142,7 @@ static ce_error *format_line(ce_arena *arena, ce_setting_id id, const char *valu
                              const char **line)
 {
     static const char *const quotes[] = {"", "\"", "'"};
+    CE_TRY(ce_check_storable(value));
     for (size_t i = 0; i < CE_COUNT(quotes); i++) {
         entry back;
         *line =
@@ -150,10 +169,12 @@ static ce_error *edit_lines(ce_arena *arena, ce_strs lines, ce_setting_id id, co
             CE_TRY(check_format(found.value));
         bool replaced =
             found.key && ce_ok(ce_setting_find(arena, found.key, &other)) && other == id;
-        if (!replaced || wanted)
-            ce_buf_format(out, "%s\n", replaced ? wanted : lines.at[i]);
-        if (replaced)
+        if (!replaced) {
+            ce_buf_format(out, "%s\n", lines.at[i]);
+        } else if (wanted) {
+            ce_buf_format(out, "%s\n", wanted);
             wanted = NULL;
+        }
     }
     if (wanted)
         ce_buf_format(out, "%s\n", wanted);

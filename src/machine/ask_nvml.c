@@ -55,18 +55,20 @@ static ce_error *load(ce_arena *arena, nvml_api *api)
 {
     CE_TRY(open_library(arena, &api->library));
     const ce_binding bindings[] = {
-        {"nvmlInit_v2", &api->init},
-        {"nvmlShutdown", &api->shutdown},
-        {"nvmlErrorString", &api->error_text},
-        {"nvmlSystemGetDriverVersion", &api->driver_version},
-        {"nvmlSystemGetCudaDriverVersion", &api->level, true},
-        {"nvmlDeviceGetCount_v2", &api->count},
-        {"nvmlDeviceGetHandleByIndex_v2", &api->device},
-        {"nvmlDeviceGetName", &api->name},
-        {"nvmlDeviceGetUUID", &api->uuid},
-        {"nvmlDeviceGetCudaComputeCapability", &api->capability, true},
-        {"nvmlDeviceGetMemoryInfo", &api->memory},
-        {"nvmlDeviceGetPciInfo_v2", &api->pci, true},
+        {.name = "nvmlInit_v2", .pointer = &api->init},
+        {.name = "nvmlShutdown", .pointer = &api->shutdown},
+        {.name = "nvmlErrorString", .pointer = &api->error_text},
+        {.name = "nvmlSystemGetDriverVersion", .pointer = &api->driver_version},
+        {.name = "nvmlSystemGetCudaDriverVersion", .pointer = &api->level, .optional = true},
+        {.name = "nvmlDeviceGetCount_v2", .pointer = &api->count},
+        {.name = "nvmlDeviceGetHandleByIndex_v2", .pointer = &api->device},
+        {.name = "nvmlDeviceGetName", .pointer = &api->name},
+        {.name = "nvmlDeviceGetUUID", .pointer = &api->uuid},
+        {.name = "nvmlDeviceGetCudaComputeCapability",
+         .pointer = &api->capability,
+         .optional = true},
+        {.name = "nvmlDeviceGetMemoryInfo", .pointer = &api->memory},
+        {.name = "nvmlDeviceGetPciInfo_v2", .pointer = &api->pci, .optional = true},
     };
     return ce_bind(api->library, bindings, CE_COUNT(bindings));
 }

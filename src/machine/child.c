@@ -2,17 +2,13 @@
 
 #include "platform/os.h"
 
-#include <stdlib.h>
-
 /* Sets reports apart from what a driver or library prints by itself. */
 #define MARK "cudaenv-report "
 
 void ce_report(const ce_reporter *reporter, json_t *object)
 {
-    char *text = json_dumps(object, JSON_COMPACT);
-    if (text)
-        reporter->write(reporter->state, ce_format(reporter->arena, "\n" MARK "%s\n", text));
-    free(text);
+    const char *line = ce_json_line(reporter->arena, object);
+    reporter->write(reporter->state, ce_format(reporter->arena, "\n" MARK "%s", line));
     json_decref(object);
 }
 

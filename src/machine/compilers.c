@@ -42,8 +42,9 @@ bool ce_compiler_identify(ce_arena *arena, const char *path, ce_compiler *out)
         macro(arena, macros, clang ? "__clang_patchlevel__" : "__GNUC_PATCHLEVEL__");
     if (!major || !minor || !patch)
         return false;
-    *out = (ce_compiler){clang ? "clang" : "gcc", ce_format(arena, "%s.%s.%s", major, minor, patch),
-                         path};
+    *out = (ce_compiler){.kind = clang ? "clang" : "gcc",
+                         .version = ce_format(arena, "%s.%s.%s", major, minor, patch),
+                         .path = path};
     return ce_version_valid(out->version);
 }
 

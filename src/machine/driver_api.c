@@ -9,7 +9,7 @@ ce_error *ce_bind(ce_library *library, const ce_binding *bindings, size_t count)
     for (size_t i = 0; i < count; i++) {
         ce_function function = ce_os_symbol(library, bindings[i].name);
         if (function)
-            memcpy(bindings[i].slot, &function, sizeof function);
+            memcpy(bindings[i].pointer, &function, sizeof function);
         else if (!bindings[i].optional)
             return ce_fail(CE_NOT_FOUND, "the library has no function %s", bindings[i].name);
     }
@@ -22,16 +22,16 @@ ce_error *ce_driver_api_load(ce_driver_api *api)
     const char *name = ce_os_is_windows() ? "nvcuda.dll" : "libcuda.so.1";
     CE_TRY(ce_os_load_library(&api->library, name, true));
     const ce_binding bindings[] = {
-        {"cuInit", &api->init},
-        {"cuDriverGetVersion", &api->version},
-        {"cuDeviceGetCount", &api->count},
-        {"cuDeviceGet", &api->device},
-        {"cuDeviceGetName", &api->name},
-        {"cuDeviceGetAttribute", &api->attribute},
-        {"cuDeviceComputeCapability", &api->capability, true},
-        {"cuDeviceTotalMem_v2", &api->memory, true},
-        {"cuDeviceGetUuid", &api->uuid, true},
-        {"cuGetErrorName", &api->error_name, true},
+        {.name = "cuInit", .pointer = &api->init},
+        {.name = "cuDriverGetVersion", .pointer = &api->version},
+        {.name = "cuDeviceGetCount", .pointer = &api->count},
+        {.name = "cuDeviceGet", .pointer = &api->device},
+        {.name = "cuDeviceGetName", .pointer = &api->name},
+        {.name = "cuDeviceGetAttribute", .pointer = &api->attribute},
+        {.name = "cuDeviceComputeCapability", .pointer = &api->capability, .optional = true},
+        {.name = "cuDeviceTotalMem_v2", .pointer = &api->memory, .optional = true},
+        {.name = "cuDeviceGetUuid", .pointer = &api->uuid, .optional = true},
+        {.name = "cuGetErrorName", .pointer = &api->error_name, .optional = true},
     };
     return ce_context(ce_bind(api->library, bindings, CE_COUNT(bindings)), "%s", name);
 }

@@ -16,14 +16,14 @@ enum {
     CE_CUDA_COMPAT_REFUSED = 804,
 };
 
-/* A function that a library may lack. `slot` is the address of a function pointer. */
+/* A function that a library may lack. `pointer` is the address of a function pointer. */
 typedef struct {
     const char *name;
-    void *slot;
+    void *pointer;
     bool optional;
 } ce_binding;
 
-/* Fills the slots. The error names the first required function that is missing. */
+/* Sets the pointers. The error names the first required function that is missing. */
 ce_error *ce_bind(ce_library *library, const ce_binding *bindings, size_t count);
 
 typedef struct {

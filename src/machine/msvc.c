@@ -21,7 +21,10 @@ static void add_if_present(ce_arena *arena, ce_toolsets *found, const char *vers
 {
     if (ce_is_file(compiler) && ce_is_file(setup.at[0]))
         CE_PUSH(arena, *found,
-                (ce_toolset){version, ce_toolset_msc(arena, version), compiler, setup});
+                (ce_toolset){.version = version,
+                             .msc = ce_toolset_msc(arena, version),
+                             .compiler = compiler,
+                             .setup = setup});
 }
 
 /* From 2017 on, one installation holds any number of toolsets. */

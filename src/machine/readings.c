@@ -54,11 +54,13 @@ static void add_report(ce_arena *arena, ce_probe *probe, json_t *report)
 {
     const struct {
         const char *key, **field;
-    } texts[] = {{"problem", &probe->problem},
-                 {"path", &probe->path},
-                 {"version", &probe->version},
-                 {"level", &probe->level},
-                 {"status_name", &probe->status_name}};
+    } texts[] = {
+        {.key = "problem", .field = &probe->problem},
+        {.key = "path", .field = &probe->path},
+        {.key = "version", .field = &probe->version},
+        {.key = "level", .field = &probe->level},
+        {.key = "status_name", .field = &probe->status_name},
+    };
     for (size_t i = 0; i < CE_COUNT(texts); i++)
         if (ce_json_get(report, texts[i].key))
             *texts[i].field = ce_json_get(report, texts[i].key);

@@ -98,7 +98,9 @@ ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **tex
         ce_error *err = ce_read_file(ctx->arena, location, limit, text, NULL);
         return err && err->code == CE_NOT_FOUND ? ce_recode(err, CE_UNREACHABLE) : err;
     }
-    collector into = {{.arena = ctx->arena}, limit, ce_net_display(ctx->arena, location)};
+    collector into = {.content = {.arena = ctx->arena},
+                      .limit = limit,
+                      .shown = ce_net_display(ctx->arena, location)};
     if (ctx->offline)
         return ce_fail(CE_UNREACHABLE, "--offline rules out reading %s", into.shown);
     ce_net net;

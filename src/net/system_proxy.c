@@ -26,9 +26,9 @@ static bool is_exempt(ce_arena *arena, const char *bypass, const char *host)
     ce_strs patterns = ce_split(arena, bypass, LIST_SEPARATORS);
     for (size_t i = 0; i < patterns.len; i++) {
         const char *pattern = patterns.at[i], *scheme_end = strstr(pattern, "://");
-        if (ce_streq_case(pattern, "<local>")
-                ? !strpbrk(host, ".:")
-                : ce_glob(scheme_end ? scheme_end + 3 : pattern, host))
+        if (ce_streq_case(pattern, "<local>") && !strpbrk(host, ".:"))
+            return true;
+        if (ce_glob(scheme_end ? scheme_end + strlen("://") : pattern, host))
             return true;
     }
     return false;

@@ -1,6 +1,7 @@
 #include "ops/adopt.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "features/compiler/feature.h"
 #include "manifest/library_names.h"
@@ -33,7 +34,8 @@ static ce_error *list_parts(ce_ctx *ctx, const ce_survey *survey, ce_plan *plan)
         ce_strs_add(ctx->arena, &plan->parts, "cudnn:lib");
     ce_strs_sort(plan->parts);
     if (survey->cudnn)
-        CE_PUSH(ctx->arena, plan->libraries, (ce_library_choice){"cudnn", survey->cudnn});
+        CE_PUSH(ctx->arena, plan->libraries,
+                (ce_library_choice){.name = "cudnn", .version = survey->cudnn});
     return NULL;
 }
 
@@ -47,11 +49,14 @@ static void add_library_paths(ce_arena *arena, const ce_survey *survey, ce_plan 
     const char *below = folder ? ce_path_below(folder, survey->prefix) : NULL;
     if (below && (ce_streq(below, "lib") || ce_starts_with(below, "lib/")) &&
         !ce_exists(ce_path(arena, folder, "libstdc++.so.6")))
-        ce_plan_variable(arena, plan, (ce_variable){variable, folder, CE_VARIABLE_LIBRARY});
+        ce_plan_variable(
+            arena, plan,
+            (ce_variable){.name = variable, .value = folder, .action = CE_VARIABLE_LIBRARY});
     if (survey->cudnn_folder)
         ce_plan_variable(arena, plan,
-                         (ce_variable){variable, ce_os_native_path(arena, survey->cudnn_folder),
-                                       CE_VARIABLE_LIBRARY});
+                         (ce_variable){.name = variable,
+                                       .value = ce_os_native_path(arena, survey->cudnn_folder),
+                                       .action = CE_VARIABLE_LIBRARY});
     ce_json_set_opt(plan->local_extras, CE_SYSTEM_CUDNN, survey->system_cudnn);
     ce_json_set_strs(plan->local_extras, CE_LIBRARY_FOLDERS, survey->library_folders);
 }
@@ -102,6 +107,7 @@ static ce_error *publish(ce_ctx *ctx, ce_transaction *transaction, const ce_env 
 static ce_error *check_adoptable(ce_ctx *ctx, const ce_survey *survey)
 {
     const char *shown = ce_os_native_path(ctx->arena, survey->prefix);
+    CE_TRY(ce_check_storable(survey->prefix));
     if (survey->windows != ce_os_is_windows())
         return ce_hint(ce_fail(CE_CONFLICT, "%s is a toolkit for %s", shown,
                                survey->windows ? "Windows" : "Linux"),
@@ -132,6 +138,8 @@ ce_error *ce_adopt(ce_ctx *ctx, const char *path, const char *name, ce_machines 
     CE_TRY(list_parts(ctx, &survey, &plan));
     add_library_paths(ctx->arena, &survey, &plan);
     CE_TRY(judge(ctx, &survey, machines, &plan));
+    /* The plan holds more paths, such as those of cuDNN and of the host compiler. */
+    CE_TRY(ce_json_check_storable(ce_json_own(ctx->arena, ce_plan_to_json(&plan, CE_PLAN_LOCAL))));
     *out = ce_env_for_plan(ctx, &plan);
     out->adopted = true;
     out->prefix = survey.prefix;

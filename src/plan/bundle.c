@@ -10,7 +10,7 @@
 #define TRAILER "cudaenv-bundle "
 
 enum {
-    PACK_FORMAT = 1,
+    BUNDLE_FORMAT = 1,
     FORMAT_AT = sizeof TRAILER - 1,
     CHECKSUM_AT = FORMAT_AT + 4,
     TRAILER_SIZE = CHECKSUM_AT + CE_XXH3_DIGITS + 1,
@@ -75,13 +75,19 @@ static ce_error *pad(ce_bundle_writer *writer, int64_t size)
 /* A number too large for its octal digits is written in base 256, as GNU tar does. */
 static void put_number(unsigned char *field, size_t width, uint64_t number)
 {
-    bool octal = number >> (3 * (width - 1)) == 0;
-    for (size_t i = octal ? width - 1 : width; i-- > 0; number >>= octal ? 3 : 8)
-        field[i] = (unsigned char)(octal ? '0' + (number & 7) : number & 0xFF);
-    field[0] |= octal ? 0 : 0x80;
+    bool fits_in_octal = number >> (3 * (width - 1)) == 0;
+    if (fits_in_octal) {
+        for (size_t i = width - 1; i-- > 0; number >>= 3)
+            field[i] = (unsigned char)('0' + (number & 7));
+        return;
+    }
+    for (size_t i = width; i-- > 0; number >>= 8)
+        field[i] = (unsigned char)(number & 0xFF);
+    field[0] |= 0x80;
 }
 
-/* By hand: libarchive's tar writer links in all its other writers, and with them libxml2. */
+/* libarchive's writers fill in owners and times, and spell numbers differently, so with them the
+ * same lock would give another bundle than it did with earlier releases. */
 static ce_error *put_header(ce_bundle_writer *writer, const char *name, char type, int64_t size)
 {
     unsigned char header[BLOCK] = {0};
@@ -117,8 +123,9 @@ ce_error *ce_bundle_finish(ce_bundle_writer *writer)
     char checksum[CE_HASH_TEXT_SIZE];
     ce_hash_finish(writer->hash, checksum);
     ce_arena *scratch = ce_arena_new();
-    ce_error *err = ce_os_write(
-        writer->file, ce_format(scratch, TRAILER "%03d %s\n", PACK_FORMAT, checksum), TRAILER_SIZE);
+    ce_error *err =
+        ce_os_write(writer->file, ce_format(scratch, TRAILER "%03d %s\n", BUNDLE_FORMAT, checksum),
+                    TRAILER_SIZE);
     ce_arena_free(scratch);
     return err ? err : ce_os_sync(writer->file);
 }
@@ -161,34 +168,36 @@ static ce_error *verify(ce_arena *arena, const char *path)
     int64_t size = ce_os_stat(path).size, format = 0;
     if (!read_trailer(path, size, trailer))
         return ce_fail(CE_BAD_ARCHIVE, "the bundle is cut short, or cudaenv did not make it");
-    if (ce_parse_count(ce_strndup(arena, trailer + FORMAT_AT, 3), &format) && format > PACK_FORMAT)
+    if (ce_parse_count(ce_strndup(arena, trailer + FORMAT_AT, 3), &format) &&
+        format > BUNDLE_FORMAT)
         return ce_hint(
             ce_fail(CE_NEWER_FORMAT, "the bundle's format is newer than this cudaenv reads"),
             "update cudaenv");
     const char *checksum = NULL;
     CE_TRY(ce_file_digest(arena, path, CE_XXH3, size - TRAILER_SIZE, &checksum));
-    if (!ce_streq(trailer, ce_format(arena, TRAILER "%03d %s\n", PACK_FORMAT, checksum)))
+    if (!ce_streq(trailer, ce_format(arena, TRAILER "%03d %s\n", BUNDLE_FORMAT, checksum)))
         return ce_fail(CE_BAD_ARCHIVE, "the bundle is damaged or was altered");
     return NULL;
 }
 
 /* Only the headers' pages are touched, so the mapping costs no memory. */
-static ce_error *list_members(ce_arena *arena, ce_bundle *pack)
+static ce_error *list_members(ce_arena *arena, ce_bundle *bundle)
 {
     const unsigned char *bytes = NULL;
     size_t size = 0;
-    CE_TRY(ce_os_map(arena, pack->path, &bytes, &size));
+    CE_TRY(ce_os_map(arena, bundle->path, &bytes, &size));
     struct archive *tar = archive_read_new();
     if (!tar)
         return ce_fail(CE_FAILED, "cannot start libarchive");
     archive_read_support_format_tar(tar);
     int result = archive_read_open_memory(tar, bytes, size);
     struct archive_entry *entry = NULL;
-    while (result == ARCHIVE_OK && pack->members.len < MOST_MEMBERS &&
+    while (result == ARCHIVE_OK && bundle->members.len < MOST_MEMBERS &&
            (result = archive_read_next_header(tar, &entry)) == ARCHIVE_OK)
-        CE_PUSH(arena, pack->members,
-                (ce_bundle_member){ce_strdup(arena, archive_entry_pathname(entry)),
-                                   archive_filter_bytes(tar, 0), archive_entry_size(entry)});
+        CE_PUSH(arena, bundle->members,
+                (ce_bundle_member){.name = ce_strdup(arena, archive_entry_pathname(entry)),
+                                   .offset = archive_filter_bytes(tar, 0),
+                                   .size = archive_entry_size(entry)});
     archive_read_free(tar);
     return result == ARCHIVE_EOF ? NULL : ce_fail(CE_BAD_ARCHIVE, "the bundle's list is damaged");
 }
@@ -211,15 +220,15 @@ static ce_error *put_in_file(void *state, const void *bytes, size_t size)
     return ce_os_write(state, bytes, size);
 }
 
-ce_error *ce_bundle_extract(const ce_bundle *pack, const char *name, const char *file)
+ce_error *ce_bundle_extract(const ce_bundle *bundle, const char *name, const char *file)
 {
-    for (size_t i = 0; i < pack->members.len; i++) {
-        const ce_bundle_member *member = &pack->members.at[i];
+    for (size_t i = 0; i < bundle->members.len; i++) {
+        const ce_bundle_member *member = &bundle->members.at[i];
         if (!ce_streq(member->name, name))
             continue;
         ce_file *copy = NULL;
         CE_TRY(ce_os_open(&copy, file, CE_OPEN_NEW));
-        ce_error *err = copy_range(pack->path, member->offset, member->size, put_in_file, copy);
+        ce_error *err = copy_range(bundle->path, member->offset, member->size, put_in_file, copy);
         return ce_first(err, ce_os_close(copy));
     }
     return ce_fail(CE_NOT_FOUND, "the bundle lacks %s", name);

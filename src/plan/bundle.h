@@ -30,4 +30,4 @@ bool ce_bundle_recognise(const char *path);
 ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out);
 
 /* Copies a member to a new file. CE_NOT_FOUND when there is none of that name. */
-ce_error *ce_bundle_extract(const ce_bundle *pack, const char *name, const char *file);
+ce_error *ce_bundle_extract(const ce_bundle *bundle, const char *name, const char *file);

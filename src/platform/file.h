@@ -69,8 +69,7 @@ ce_error *ce_os_rename(const char *from, const char *to);
 /* Swaps two folders in one step, or gives CE_UNSUPPORTED. */
 ce_error *ce_os_exchange(const char *a, const char *b);
 
-/* Each gives CE_UNSUPPORTED when the system, the file system or this pair of places rules it out.
- */
+/* Each gives CE_UNSUPPORTED where the system, the file system or these two places rule it out. */
 ce_error *ce_os_hardlink(const char *existing, const char *created);
 ce_error *ce_os_reflink(const char *existing, const char *created);
 ce_error *ce_os_symlink(const char *target, const char *created);
@@ -112,7 +111,8 @@ ce_error *ce_make_temp_folder(ce_arena *arena, const char *parent, const char *s
 /* Reads a whole file or pipe, adding a NUL. One past `limit` bytes gives CE_BAD_INPUT. `size` may
  * be NULL. */
 ce_error *ce_read_file(ce_arena *arena, const char *path, size_t limit, char **bytes, size_t *size);
-/* The same for files that people edit: see ce_text_decode(). */
+/* The same for files that people edit. UTF-16 with a byte-order mark becomes UTF-8, and line ends
+ * become "\n". Other bytes pass through, except that a NUL gives CE_BAD_INPUT. */
 ce_error *ce_read_text(ce_arena *arena, const char *path, size_t limit, char **text);
 /* Writes a file that must not exist yet. */
 ce_error *ce_write_file(const char *path, const void *bytes, size_t size);

@@ -2,6 +2,7 @@
  * Strings are UTF-8. Paths that come out use "/"; paths that go in may use either separator. */
 #pragma once
 
+#include "platform/encoding.h"
 #include "platform/file.h"
 #include "platform/process.h"
 #include "platform/system.h"

@@ -107,12 +107,43 @@ ce_error *ce_read_file(ce_arena *arena, const char *path, size_t limit, char **b
     return ce_first(err, ce_os_close(file));
 }
 
+ce_encoding ce_declared_encoding(const void *bytes, size_t size)
+{
+    if (size >= 2 && memcmp(bytes, "\xFF\xFE", 2) == 0)
+        return CE_UTF16_LE;
+    if (size >= 2 && memcmp(bytes, "\xFE\xFF", 2) == 0)
+        return CE_UTF16_BE;
+    return CE_UTF8;
+}
+
+static ce_error *decode_file(ce_arena *arena, const char *bytes, size_t size, char **text)
+{
+    ce_encoding encoding = ce_declared_encoding(bytes, size);
+    /* shell/msvc.c reads what `cmd /u` prints, which is UTF-16 without a mark. */
+    if (ce_os_is_windows() && size >= 2 && bytes[0] && !bytes[1])
+        encoding = CE_UTF16_LE;
+    if (encoding != CE_UTF8) {
+        ce_buf converted = {.arena = arena};
+        CE_TRY(ce_os_to_utf8(encoding, bytes, size, &converted));
+        bytes = ce_buf_text(&converted);
+        size = converted.len;
+    }
+    if (memchr(bytes, '\0', size))
+        return ce_fail(CE_BAD_INPUT,
+                       "it holds NUL bytes, so it is not text, or is UTF-16 without a "
+                       "byte-order mark");
+    *text = ce_text_decode(arena, bytes, size);
+    return NULL;
+}
+
 ce_error *ce_read_text(ce_arena *arena, const char *path, size_t limit, char **text)
 {
     size_t size = 0;
     CE_TRY(ce_read_file(arena, path, limit, text, &size));
-    *text = ce_text_decode(arena, *text, size);
-    return NULL;
+    ce_error *err = decode_file(arena, *text, size, text);
+    if (err && !err->hint)
+        ce_hint(err, "save it as UTF-8");
+    return err ? ce_context(err, "%s", ce_os_native_path(arena, path)) : NULL;
 }
 
 static ce_error *write_file(const char *path, const void *bytes, size_t size, bool sync)

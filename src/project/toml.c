@@ -58,10 +58,7 @@ static ce_error *read_code_point(parser *p, size_t digits, ce_buf *out)
     if (!code || code > LAST_CHARACTER || (code >= 0xD800 && code <= 0xDFFF))
         return fail(p, "an escape names no character");
     p->at += digits;
-    unsigned long beyond = code - 0x10000;
-    uint16_t utf16[] = {0xFEFF, (uint16_t)(code > 0xFFFF ? 0xD800 + (beyond >> 10) : code),
-                        (uint16_t)(0xDC00 + (beyond & 0x3FF))};
-    ce_buf_add(out, ce_text_decode(p->arena, utf16, (code > 0xFFFF ? 3 : 2) * sizeof *utf16));
+    ce_utf8_add(out, (uint32_t)code);
     return NULL;
 }
 
@@ -108,7 +105,7 @@ static ce_error *read_string(parser *p, const char **out)
     }
     take(p, end);
     *out = ce_buf_text(&text);
-    return NULL;
+    return ce_is_utf8(*out) ? NULL : fail(&start, "a string is not UTF-8; save the file as UTF-8");
 }
 
 static bool at_quote(const parser *p)
@@ -164,10 +161,11 @@ static ce_error *read_scalar(parser *p, ce_strs *values)
         return fail(p, "typographic quotes; use plain \" instead");
     } else {
         value = read_word(p, "._-+");
+        if (!*value)
+            return fail(p, "expected a value");
         bool number = ce_is_digit(*value) && !value[strspn(value, "0123456789.")];
         if (!number && !ce_streq(value, "true") && !ce_streq(value, "false"))
-            return fail(p, *value ? ce_format(p->arena, "write \"%.60s\" in quotes", value)
-                                  : "expected a value");
+            return fail(p, ce_format(p->arena, "write \"%.60s\" in quotes", value));
     }
     CE_PUSH(p->arena, *values, value);
     return NULL;

@@ -204,10 +204,10 @@ def test_null_is_none_and_missing_is_unknown(cudaenv):
     assert described(cudaenv, {"platform": "linux-sbsa", "driver": None}).json["driver"] is None
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_files_as_people_save_them(cudaenv, encoding):
     text = '\r\n{"platform": "linux-x86_64",\r\n"gpus": [{"name": "NVIDIA GeForce GTX 770"}]}\r\n'
-    assert gpus(described(cudaenv, text.encode(encoding)).json)[0][1] == "3.0"
+    assert gpus(described(cudaenv, f"\ufeff{text}".encode(encoding)).json)[0][1] == "3.0"
 
 
 def test_a_mistyped_key_is_pointed_out(cudaenv):

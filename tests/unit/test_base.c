@@ -1,8 +1,10 @@
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "platform/encoding.h"
 #include "unit.h"
 
 static void versions_compare_as_numbers(void **state)
@@ -39,26 +41,52 @@ static void version_order_is_transitive(void **state)
 
 static void saved_text_reads_like_clean_text(void **state)
 {
-    assert_string_equal(DECODE("\xEF\xBB\xBFk\xC3\xA9\r\n"), "k\xC3\xA9\n");
-    assert_string_equal(DECODE("k\xE9\r"), "k\xC3\xA9\n");
-    assert_string_equal(DECODE("\xFF\xFEk\0\xE9\0\r\0\n\0"), "k\xC3\xA9\n");
-    assert_string_equal(DECODE("\0k\0\xE9\0\n"), "k\xC3\xA9\n");
-    assert_string_equal(DECODE("\xFF\xFE\x3D\xD8\x00\xDE"), "\xF0\x9F\x98\x80");
+    assert_string_equal(DECODE("\xEF\xBB\xBFk\xC3\xA9\r\n\r\n"), "k\xC3\xA9\n\n");
+    assert_string_equal(DECODE("k\xE9\r\xEF\xBB"), "k\xE9\n\xEF\xBB");
 }
 
-static void random_bytes_decode_to_valid_text(void **state)
+/* NULL when the bytes are refused. */
+static const char *convert(ce_arena *arena, ce_encoding from, const char *bytes, size_t size)
+{
+    ce_buf out = {.arena = arena};
+    if (ce_ok(ce_os_to_utf8(from, bytes, size, &out)))
+        return ce_buf_text(&out);
+    assert_int_equal(out.len, 0);
+    return NULL;
+}
+
+#define CONVERT(from, literal) convert(*state, from, literal, sizeof(literal) - 1)
+
+static void only_a_declared_encoding_is_converted(void **state)
+{
+    assert_int_equal(ce_declared_encoding("\xFF\xFEk", 3), CE_UTF16_LE);
+    assert_int_equal(ce_declared_encoding("\xFE\xFF", 2), CE_UTF16_BE);
+    assert_int_equal(ce_declared_encoding("k\0e\0y\0", 6), CE_UTF8);
+    assert_string_equal(CONVERT(CE_UTF16_LE, "k\0\x3D\xD8\x00\xDE"), "k\xF0\x9F\x98\x80");
+    assert_string_equal(CONVERT(CE_UTF16_BE, "\0k\0\xE9"), "k\xC3\xA9");
+    assert_string_equal(CONVERT(CE_WINDOWS_1252, "\x80\x80"), "\xE2\x82\xAC\xE2\x82\xAC");
+    assert_string_equal(CONVERT(CE_UTF16_LE, ""), "");
+    assert_null(CONVERT(CE_UTF16_LE, "k\0\x3D\xD8k\0"));
+    assert_null(CONVERT(CE_UTF16_LE, "k\0k"));
+}
+
+static void json_keeps_any_bytes_and_prints_them_validly(void **state)
 {
     uint64_t seed = 2;
     for (int round = 0; round < 3000; round++) {
-        unsigned char bytes[24];
-        size_t length = unit_random(&seed, sizeof bytes);
-        for (size_t i = 0; i < length; i++)
-            bytes[i] = unit_random(&seed, 3) ? (unsigned char)unit_random(&seed, 256) : 0;
-        const char *text = ce_text_decode(*state, bytes, length);
-        assert_null(strchr(ce_printable(*state, text, false), '\033'));
-        for (size_t step; *text; text += step)
-            assert_true((step = ce_utf8_next(text, strlen(text), NULL)) > 0);
+        char text[6] = "";
+        for (size_t i = unit_random(&seed, sizeof text); i-- > 0;)
+            text[i] = (char)(1 + unit_random(&seed, 255));
+        json_t *json = ce_json_own(*state, json_object()), *back = NULL;
+        ce_json_set_strs(ce_json_set_object(json, text), "list", CE_STRS(*state, text));
+        assert_string_equal(ce_json_get_strs(*state, json_object_get(json, text), "list").at[0],
+                            text);
+        assert_ok(ce_json_parse(*state, ce_json_text(*state, json), &back));
+        assert_int_equal(ce_ok(ce_json_check_storable(json)), json_equal(json, back));
     }
+    json_t *path = ce_json_own(*state, ce_json_string("caf\xE9 \xC3\xA9"));
+    assert_string_equal(ce_json_line(*state, path), "\"caf\\\\xe9 \xC3\xA9\"\n");
+    assert_fails(ce_json_check_storable(path), CE_BAD_INPUT);
 }
 
 static void shown_text_hides_escapes_and_passwords(void **state)
@@ -120,7 +148,8 @@ int main(void)
         UNIT(versions_compare_as_numbers),
         UNIT(version_order_is_transitive),
         UNIT(saved_text_reads_like_clean_text),
-        UNIT(random_bytes_decode_to_valid_text),
+        UNIT(only_a_declared_encoding_is_converted),
+        UNIT(json_keeps_any_bytes_and_prints_them_validly),
         UNIT(shown_text_hides_escapes_and_passwords),
         UNIT(paths_stay_inside),
         UNIT(strings_match_and_suggest),

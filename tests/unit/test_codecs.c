@@ -24,7 +24,8 @@ static ce_error *fill_from_memory(ce_reader *reader)
     memory_reader *from = (memory_reader *)reader;
     reader->at = from->rest.at;
     reader->left = CE_MIN(from->piece, from->rest.size);
-    from->rest = (bytes){from->rest.at + reader->left, from->rest.size - reader->left};
+    from->rest =
+        (bytes){.at = from->rest.at + reader->left, .size = from->rest.size - reader->left};
     return NULL;
 }
 
@@ -64,7 +65,7 @@ static void assert_decodes(const ce_codec *codec, bytes packed, size_t piece, in
 
 static bytes room(ce_arena *arena, size_t size)
 {
-    return (bytes){ce_alloc(arena, size + 1), size};
+    return (bytes){.at = ce_alloc(arena, size + 1), .size = size};
 }
 
 static bytes joined(ce_arena *arena, bytes a, bytes b)
@@ -102,7 +103,7 @@ static bytes bzip2(ce_arena *arena, bytes plain, int level)
     assert_int_equal(BZ2_bzBuffToBuffCompress((char *)packed.at, &size, (char *)plain.at,
                                               (unsigned)plain.size, level, 0, 0),
                      BZ_OK);
-    return (bytes){packed.at, size};
+    return (bytes){.at = packed.at, .size = size};
 }
 
 static bytes xz(ce_arena *arena, bytes plain, uint64_t block_size)
@@ -186,10 +187,13 @@ static void streams_follow_one_another_and_padding_is_ignored(void **state)
         const ce_codec *codec;
         bytes parts[4];
     } cases[] = {
-        {&ce_codec_bzip2,
-         {bzip2(arena, none, 1), bzip2(arena, a, 1), bzip2(arena, none, 5), bzip2(arena, b, 9)}},
-        {&ce_codec_xz, {xz(arena, none, 0), xz(arena, a, 20000), room(arena, 8), xz(arena, b, 0)}},
-        {&ce_codec_gzip, {gzip(arena, none), gzip(arena, a), gzip(arena, none), gzip(arena, b)}},
+        {.codec = &ce_codec_bzip2,
+         .parts = {bzip2(arena, none, 1), bzip2(arena, a, 1), bzip2(arena, none, 5),
+                   bzip2(arena, b, 9)}},
+        {.codec = &ce_codec_xz,
+         .parts = {xz(arena, none, 0), xz(arena, a, 20000), room(arena, 8), xz(arena, b, 0)}},
+        {.codec = &ce_codec_gzip,
+         .parts = {gzip(arena, none), gzip(arena, a), gzip(arena, none), gzip(arena, b)}},
     };
     for (size_t i = 0; i < CE_COUNT(cases); i++) {
         bytes packed = none;
@@ -232,9 +236,17 @@ static void damage_is_reported_or_harmless(void **state)
     (void)state;
 }
 
+static void crc32_matches_the_published_value(void **state)
+{
+    (void)state;
+    const unsigned char digits[] = "123456789";
+    assert_int_equal(ce_crc32(ce_crc32(0, digits, 4), digits + 4, 5), 0xCBF43926);
+}
+
 static void the_faster_inflater_agrees(void **state)
 {
     ce_deflate_prepare();
+    crc32_matches_the_published_value(state);
     streams_follow_one_another_and_padding_is_ignored(state);
     damage_is_reported_or_harmless(state);
 }
@@ -247,6 +259,7 @@ int main(void)
         UNIT(bzip2_is_not_misled_by_a_magic_number_inside_a_block),
         UNIT(streams_follow_one_another_and_padding_is_ignored),
         UNIT(damage_is_reported_or_harmless),
+        UNIT(crc32_matches_the_published_value),
         UNIT(the_faster_inflater_agrees),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

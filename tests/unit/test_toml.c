@@ -32,6 +32,8 @@ static void reads_every_form(void **state)
                         "2:cuda=12.10 3:name=C:\\new 4:with=[a\xC3\xA9\t|b 8:text=xy\" "
                         "11:bindings.cupy=true 11:bindings.a.b=it's 13:libraries.cudnn=9 ");
     assert_string_equal(describe(*state, "a = []\nb = ''"), "1:a=[ 2:b= ");
+    assert_string_equal(describe(*state, "a = \"\\u20ac\\U0001F600\" # caf\xE9"),
+                        "1:a=\xE2\x82\xAC\xF0\x9F\x98\x80 ");
 }
 
 static void names_the_line_and_the_cause(void **state)
@@ -48,6 +50,7 @@ static void names_the_line_and_the_cause(void **state)
         {"a = \"C:\\Users\"", "line 1: an escape lacks digits"},
         {"a = \"\\ud800\"", "line 1: an escape names no character"},
         {"a = \"\\", "line 1: an unknown escape"},
+        {"\na = 'caf\xE9'", "line 2: a string is not UTF-8"},
         {"a = 1 b = 2", "line 1: expected the end of the line"},
         {"a: 1", "line 1: expected = after the key"},
         {"[[a]]", "line 1: a project file has no"},

@@ -187,10 +187,10 @@ static inline unsigned char move_to_front(front *first, unsigned char *rest, uin
 /* Fills `text` with the transform's last column. Symbols 0 and 1 are the digits of a run. */
 static bool read_symbols(ce_bzip2_block *block, cursor *at)
 {
-    front first = {0, 0};
+    front first = {0};
     for (int i = 7; i >= 0; i--)
-        first =
-            (front){first.low << 8 | block->alphabet[i], first.high << 8 | block->alphabet[8 + i]};
+        first = (front){.low = first.low << 8 | block->alphabet[i],
+                        .high = first.high << 8 | block->alphabet[8 + i]};
     unsigned char *text = block->text;
     size_t length = 0, weight = 1;
     uint32_t last_symbol = block->alphabet_size + 1;
@@ -364,7 +364,7 @@ static void expand_runs(ce_bzip2_block *block)
 ce_bzip2_result ce_bzip2_block_decode(ce_bzip2_block *block, const unsigned char *input,
                                       size_t *position, size_t end)
 {
-    cursor at = {input, *position, end};
+    cursor at = {.input = input, .position = *position, .end = end};
     bool good = read_header(block, &at) && read_symbols(block, &at);
     if (at.position > end)
         return CE_BZIP2_SHORT;

@@ -48,8 +48,9 @@ static ce_error *read_package(ce_unpacker u, ce_arena *arena, const char *path)
     CE_TRY(ce_remove_tree(cabinets));
     CE_TRY(ce_make_folders(cabinets));
     CE_TRY(ce_os_open(&p.scratch, ce_path(arena, u.scratch_folder, "file"), CE_OPEN_UPDATE));
-    ce_error *err =
-        ce_os_read_msi(path, cabinets, &(ce_msi_reader){on_begin, on_write, on_end, &p});
+    ce_error *err = ce_os_read_msi(
+        path, cabinets,
+        &(ce_msi_reader){.begin = on_begin, .write = on_write, .end = on_end, .state = &p});
     return ce_first(err, ce_os_close(p.scratch));
 }
 

@@ -1,7 +1,6 @@
 /* Tar streams in any codec, the Debian packages that wrap one, and libarchive's entries. */
 #include "archive/codec/codec.h"
 #include "archive/unpack/unpack.h"
-#include "base/text.h"
 #include "platform/os.h"
 
 #include <stdlib.h>
@@ -9,27 +8,18 @@
 
 enum { MAX_DEPTH = 3, LONGEST_TRAILER = 16 * 1024 * 1024 };
 
-static bool is_utf8(const char *text)
-{
-    for (size_t left = strlen(text), step; left; left -= step, text += step)
-        if (!(step = ce_utf8_next(text, left, NULL)))
-            return false;
-    return true;
-}
-
-/* libarchive gives names in the locale's character set, which on Windows is not UTF-8. There its
- * own conversion to UTF-8 goes through that set, so only the UTF-16 form is whole. */
+/* On POSIX a name is its bytes. On Windows only libarchive's UTF-16 form holds every character. */
 static const char *name_of(ce_arena *arena, struct archive_entry *entry,
-                           const char *(*local)(struct archive_entry *),
-                           const wchar_t *(*wide)(struct archive_entry *))
+                           const char *(*bytes_of)(struct archive_entry *),
+                           const wchar_t *(*wide_of)(struct archive_entry *))
 {
-    const char *name = local(entry);
-    if (!ce_os_is_windows() || (name && is_utf8(name) && !strchr(name, '?')) || !wide(entry))
-        return name;
-    ce_buf marked = {.arena = arena};
-    ce_buf_add(&marked, "\xFF\xFE");
-    ce_buf_add_bytes(&marked, wide(entry), wcslen(wide(entry)) * sizeof(wchar_t));
-    return ce_text_decode(arena, marked.data, marked.len);
+    if (!ce_os_is_windows())
+        return bytes_of(entry);
+    const wchar_t *wide = wide_of(entry);
+    ce_buf name = {.arena = arena};
+    if (!wide || !ce_ok(ce_os_to_utf8(CE_UTF16_LE, wide, wcslen(wide) * sizeof *wide, &name)))
+        return NULL;
+    return ce_buf_text(&name);
 }
 
 static ce_incoming describe(ce_unpacker u, ce_arena *arena, struct archive_entry *entry)
@@ -155,12 +145,16 @@ static ce_error *unreadable(ce_unpacker u)
 
 static int support_tar(struct archive *archive)
 {
-    return archive_read_support_format_tar(archive);
+    int result = archive_read_support_format_tar(archive);
+    /* On Windows, libarchive would otherwise read names in the system's code page. */
+    if (ce_os_is_windows())
+        archive_read_set_format_option(archive, "tar", "hdrcharset", "UTF-8");
+    return result;
 }
 
 /* A libarchive that was built without a codec's library warns, and would run the codec's program
  * instead. A filter cannot be turned off again, so each is tried on a spare reader first. */
-static int support_tar_in_rare_codecs(struct archive *archive)
+static int support_rare_codecs(struct archive *archive)
 {
     static int (*const filters[])(struct archive *) = {archive_read_support_filter_compress,
                                                        archive_read_support_filter_lz4,
@@ -170,7 +164,7 @@ static int support_tar_in_rare_codecs(struct archive *archive)
         if (filters[i](spare) == ARCHIVE_OK)
             filters[i](archive);
     archive_read_free(spare);
-    return support_tar(archive);
+    return archive_read_support_format_raw(archive);
 }
 
 static ce_error *unpack_plain(ce_unpacker u, ce_reader *input)
@@ -182,17 +176,19 @@ static ce_error *unpack_plain(ce_unpacker u, ce_reader *input)
     return read_trailer(input);
 }
 
-/* For input that is neither a tar nor in one of cudaenv's own codecs. */
-static ce_error *unpack_rare(ce_unpacker u, ce_reader *input)
+/* libarchive decodes it as one raw entry, so that read_trailer() reaches the codec's checksum.
+ * Input in none of its codecs passes through, and is then found not to be a tar. */
+static ce_error *unpack_rare_codec(ce_unpacker u, ce_reader *input)
 {
     ce_libarchive from = {.input = input};
-    ce_error *err = ce_libarchive_open(&from, support_tar_in_rare_codecs);
-    /* The input itself counts as a filter, so one filter means that no codec knew it. */
-    bool unknown = from.archive && archive_filter_count(from.archive) == 1;
-    if (unknown && (!err || err->code == CE_BAD_ARCHIVE))
-        err = ce_first(unreadable(u), err);
+    struct archive_entry *entry = NULL;
+    ce_error *err = ce_libarchive_open(&from, support_rare_codecs);
+    if (!err && archive_read_next_header(from.archive, &entry) != ARCHIVE_OK)
+        err = ce_libarchive_fail(&from);
+    ce_reader *decoded = ce_libarchive_content(&from, 0);
     if (!err)
-        err = take_entries(u, &from);
+        err = unpack_plain(u, decoded);
+    ce_reader_close(decoded);
     ce_libarchive_close(&from);
     return err;
 }
@@ -201,10 +197,10 @@ ce_error *ce_unpack_tar(ce_unpacker u, ce_reader *input)
 {
     const ce_codec *codec = NULL;
     CE_TRY(ce_codec_detect(input, &codec));
-    if (is_tar(input))
+    if (is_tar(input) || !input->left)
         return unpack_plain(u, input);
     if (!codec)
-        return unpack_rare(u, input);
+        return unpack_rare_codec(u, input);
     ce_reader *decoded = NULL;
     unsigned flags = CE_DECODE_AHEAD | (u.decoding ? CE_DECODE_NESTED : 0);
     CE_TRY(ce_codec_open(codec, input, u.pool, flags, &decoded));

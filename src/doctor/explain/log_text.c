@@ -1,33 +1,23 @@
 #include "doctor/explain/log_text.h"
 
-#include "base/text.h"
 #include "doctor/explain/keywords.h"
-#include "manifest/query.h"
+#include "manifest/system_messages.h"
+#include "platform/encoding.h"
 
-#include <stdlib.h>
-
-enum { CHUNK = 64 * 1024, OVERLAP = 2048, MARK_SIZE = 2, ENCODING_SAMPLE = 512 };
+enum { CHUNK = 64 * 1024, OVERLAP = 2048 };
 enum { NARROWEST_TERMINAL = 30, NEIGHBOURS = 2, LONGEST_ESCAPE = 256 };
 
 struct ce_log_text {
     ce_log_sink sink;
     void *state;
     ce_keywords *phrases;
-    ce_rows messages;
+    ce_system_messages messages;
     bool started;
-    const char *mark; /* UTF-16's byte-order mark; NULL for 8-bit text */
-    char raw[MARK_SIZE + CHUNK];
+    ce_encoding encoding;
+    char raw[CHUNK];
     size_t raw_len;
     ce_buf pending; /* 8-bit text that no block has ended with yet, after the overlap */
 };
-
-static const char *from_hex(ce_arena *arena, const char *digits)
-{
-    ce_buf bytes = {.arena = arena};
-    for (; digits[0] && digits[1]; digits += 2)
-        ce_buf_add_char(&bytes, (char)strtol((const char[]){digits[0], digits[1], 0}, NULL, 16));
-    return ce_buf_text(&bytes);
-}
 
 ce_error *ce_log_text_new(ce_ctx *ctx, ce_log_sink sink, void *state, ce_log_text **out)
 {
@@ -37,13 +27,11 @@ ce_error *ce_log_text_new(ce_ctx *ctx, ce_log_sink sink, void *state, ce_log_tex
     log->state = state;
     log->pending.arena = arena;
     log->phrases = ce_keywords_new(arena);
-    CE_TRY(ce_query(ctx, &log->messages, "doctor/sql/system_messages.sql"));
+    CE_TRY(ce_system_messages_load(ctx, &log->messages));
     for (size_t i = 0; i < log->messages.len; i++) {
-        const ce_row *row = &log->messages.at[i];
-        ce_strs legacy = ce_cell_words(arena, row, "legacy");
-        ce_keywords_add(log->phrases, ce_cell(row, "text"), i);
-        for (size_t k = 0; k < legacy.len; k++)
-            ce_keywords_add(log->phrases, from_hex(arena, legacy.at[k]), i);
+        ce_strs spellings = log->messages.at[i].spellings;
+        for (size_t j = 0; j < spellings.len; j++)
+            ce_keywords_add(log->phrases, spellings.at[j], i);
     }
     return NULL;
 }
@@ -88,9 +76,12 @@ static char plain_punctuation(const char *at, size_t *length)
     static const struct {
         const char *fancy;
         char plain;
-    } marks[] = {{"\xC2\xA0", ' '},     {"\xE2\x80\x98", '\''}, {"\xE2\x80\x99", '\''},
-                 {"\xE2\x80\x9C", '"'}, {"\xE2\x80\x9D", '"'},  {"\xE2\x94\x82", ' '},
-                 {"\xEF\xBC\x9A", ':'}, {"\xEF\xBB\xBF", ' '}};
+    } marks[] = {
+        {.fancy = "\xC2\xA0", .plain = ' '},      {.fancy = "\xE2\x80\x98", .plain = '\''},
+        {.fancy = "\xE2\x80\x99", .plain = '\''}, {.fancy = "\xE2\x80\x9C", .plain = '"'},
+        {.fancy = "\xE2\x80\x9D", .plain = '"'},  {.fancy = "\xE2\x94\x82", .plain = ' '},
+        {.fancy = "\xEF\xBC\x9A", .plain = ':'},  {.fancy = "\xEF\xBB\xBF", .plain = ' '},
+    };
     for (size_t i = 0; i < CE_COUNT(marks); i++) {
         if (*at == *marks[i].fancy && ce_starts_with(at, marks[i].fancy)) {
             *length = strlen(marks[i].fancy);
@@ -182,7 +173,7 @@ static ce_buf translate(const ce_log_text *log, ce_arena *arena, const char *tex
         ce_buf_add_bytes(&out, text, hit.start);
         if (out.len && !ce_is_space(out.data[out.len - 1]))
             ce_buf_add_char(&out, ' ');
-        ce_buf_add(&out, ce_cell(&log->messages.at[hit.value], "english"));
+        ce_buf_add(&out, log->messages.at[hit.value].english);
         text += hit.end;
         if (!strchr(" \r\n.,:", *text))
             ce_buf_add_char(&out, ' ');
@@ -192,8 +183,8 @@ static ce_buf translate(const ce_log_text *log, ce_arena *arena, const char *tex
     return out;
 }
 
-/* The start of a line in the OVERLAP bytes before `end`, else of a word; the nearest or furthest.
- */
+/* The nearest or the furthest start of a line in the OVERLAP bytes before `end`. Where no line
+ * starts there, the start of a word serves. */
 static size_t boundary_before(const char *text, size_t end, bool nearest)
 {
     size_t reach = CE_MIN(end, OVERLAP);
@@ -207,37 +198,49 @@ static size_t boundary_before(const char *text, size_t end, bool nearest)
     return nearest ? end : end - reach;
 }
 
+/* How many of the raw bytes are whole UTF-16 characters. A chunk may end inside a surrogate pair.
+ */
+static size_t whole_utf16_length(const ce_log_text *log)
+{
+    size_t length = log->raw_len - log->raw_len % 2;
+    if (!length)
+        return 0;
+    char high_byte = log->raw[log->encoding == CE_UTF16_LE ? length - 1 : length - 2];
+    return (high_byte & 0xFC) == 0xD8 ? length - 2 : length;
+}
+
+/* A NUL would end the string, and is no part of any message. */
+static void add_without_nuls(ce_buf *out, char *bytes, size_t length)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++)
+        if (bytes[i])
+            bytes[kept++] = bytes[i];
+    ce_buf_add_bytes(out, bytes, kept);
+}
+
+/* Moves the raw bytes to the pending text. Damaged UTF-16 passes through like any other bytes, as
+ * a log is never refused. */
 static void decode_chunk(ce_log_text *log, ce_arena *scratch)
 {
-    const char *bytes = log->raw + MARK_SIZE;
-    if (!log->started) {
-        size_t sample = CE_MIN(log->raw_len, ENCODING_SAMPLE), zeros[2] = {0, 0};
-        for (size_t i = 0; i < sample; i++)
-            zeros[i % 2] += !bytes[i];
-        if (ce_starts_with(bytes, "\xFF\xFE") || zeros[1] > sample / 8 + 4 * zeros[0])
-            log->mark = "\xFF\xFE";
-        else if (ce_starts_with(bytes, "\xFE\xFF") || zeros[0] > sample / 8 + 4 * zeros[1])
-            log->mark = "\xFE\xFF";
-        log->started = true;
-    }
-    if (log->mark) {
-        memcpy(log->raw, log->mark, MARK_SIZE);
-        ce_buf_add(&log->pending, ce_text_decode(scratch, log->raw, MARK_SIZE + log->raw_len));
-        return;
-    }
-    /* Dropping NULs also reads the UTF-16 that PowerShell's >> appends to other text. */
-    size_t kept = 0;
-    for (size_t i = 0; i < log->raw_len; i++)
-        if (bytes[i])
-            log->raw[kept++] = bytes[i];
-    ce_buf_add_bytes(&log->pending, log->raw, kept);
+    if (!log->started)
+        log->encoding = ce_declared_encoding(log->raw, log->raw_len);
+    log->started = true;
+    bool is_utf16 = log->encoding != CE_UTF8;
+    size_t length = is_utf16 ? whole_utf16_length(log) : log->raw_len;
+    ce_buf converted = {.arena = scratch};
+    if (is_utf16 && ce_ok(ce_os_to_utf8(log->encoding, log->raw, length, &converted)))
+        add_without_nuls(&log->pending, converted.data, converted.len);
+    else
+        add_without_nuls(&log->pending, log->raw, length);
+    log->raw_len -= length;
+    memmove(log->raw, log->raw + length, log->raw_len);
 }
 
 static void flush(ce_log_text *log, bool last)
 {
     ce_arena *scratch = ce_arena_new();
     decode_chunk(log, scratch);
-    log->raw_len = 0;
     char *text = ce_buf_text(&log->pending);
     size_t end = last ? log->pending.len : boundary_before(text, log->pending.len, true);
     ce_buf block = translate(log, scratch, clean(scratch, ce_strndup(scratch, text, end), end));
@@ -253,7 +256,7 @@ void ce_log_text_feed(ce_log_text *log, const void *bytes, size_t length)
 {
     for (const char *at = bytes; length;) {
         size_t taken = CE_MIN(length, CHUNK - log->raw_len);
-        memcpy(log->raw + MARK_SIZE + log->raw_len, at, taken);
+        memcpy(log->raw + log->raw_len, at, taken);
         log->raw_len += taken;
         at += taken;
         length -= taken;

@@ -75,7 +75,9 @@ static ce_error *prepare(ce_arena *arena, ce_strs argv, ce_strs changes, launch 
     const char *program = ce_os_which(arena, argv.at[0], search);
     if (!program)
         return ce_fail(CE_NOT_FOUND, "cannot run %s: no such program", argv.at[0]);
-    *out = (launch){ce_os_absolute(arena, program), (char *const *)args.at, (char *const *)env.at};
+    *out = (launch){.program = ce_os_absolute(arena, program),
+                    .argv = (char *const *)args.at,
+                    .env = (char *const *)env.at};
     return NULL;
 }
 

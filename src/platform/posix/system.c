@@ -67,9 +67,11 @@ char ce_os_list_separator(void)
 char *ce_os_self_path(ce_arena *arena)
 {
     char *path = ce_os_realpath(arena, "/proc/self/exe");
+    if (path)
+        return path;
     /* A chroot may have no /proc. */
-    const char *found = path ? NULL : ce_os_which(arena, program_invocation_name, NULL);
-    return path ? path : ce_os_absolute(arena, found ? found : program_invocation_name);
+    const char *found = ce_os_which(arena, program_invocation_name, NULL);
+    return ce_os_absolute(arena, found ? found : program_invocation_name);
 }
 
 char *ce_os_cwd(ce_arena *arena)
@@ -177,7 +179,8 @@ int64_t ce_os_now_ms(void)
 
 void ce_os_sleep_ms(int milliseconds)
 {
-    struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000L};
+    struct timespec time = {.tv_sec = milliseconds / 1000,
+                            .tv_nsec = milliseconds % 1000 * 1000000L};
     nanosleep(&time, NULL);
 }
 

@@ -82,7 +82,7 @@ void ce_monitor_wait(ce_monitor *monitor, int milliseconds)
         return;
     }
     int64_t end = ce_os_now_ms() + milliseconds;
-    struct timespec until = {end / 1000, end % 1000 * 1000000L};
+    struct timespec until = {.tv_sec = end / 1000, .tv_nsec = end % 1000 * 1000000L};
     pthread_cond_timedwait(&monitor->changed, &monitor->mutex, &until);
 }
 

@@ -54,10 +54,11 @@ ce_error *ce_os_open(ce_file **out, const char *path, ce_open_mode mode)
     static const struct {
         DWORD access, creation;
     } modes[] = {
-        [CE_OPEN_READ] = {GENERIC_READ, OPEN_EXISTING},
-        [CE_OPEN_NEW] = {GENERIC_WRITE | FILE_READ_ATTRIBUTES, CREATE_NEW},
-        [CE_OPEN_REPLACE] = {GENERIC_WRITE | FILE_READ_ATTRIBUTES, CREATE_ALWAYS},
-        [CE_OPEN_UPDATE] = {GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS},
+        [CE_OPEN_READ] = {.access = GENERIC_READ, .creation = OPEN_EXISTING},
+        [CE_OPEN_NEW] = {.access = GENERIC_WRITE | FILE_READ_ATTRIBUTES, .creation = CREATE_NEW},
+        [CE_OPEN_REPLACE] = {.access = GENERIC_WRITE | FILE_READ_ATTRIBUTES,
+                             .creation = CREATE_ALWAYS},
+        [CE_OPEN_UPDATE] = {.access = GENERIC_READ | GENERIC_WRITE, .creation = OPEN_ALWAYS},
     };
     HANDLE handle;
     int waited = 0;

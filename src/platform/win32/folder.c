@@ -89,7 +89,7 @@ static bool mark_deleted(HANDLE handle)
     bool sealed = GetFileInformationByHandle(handle, &facts) &&
                   (facts.dwFileAttributes & FILE_ATTRIBUTE_READONLY) &&
                   ce_win_set_read_only(handle, false);
-    FILE_DISPOSITION_INFO disposition = {TRUE};
+    FILE_DISPOSITION_INFO disposition = {.DeleteFile = TRUE};
     bool done =
         SetFileInformationByHandle(handle, FileDispositionInfo, &disposition, sizeof disposition);
     DWORD number = GetLastError();

@@ -39,7 +39,7 @@ static const char *module_below(search *s, DWORD process)
 
 static ce_error *check_processes(ce_arena *arena, HANDLE snapshot, const char *folder)
 {
-    search s = {arena, folder, {.arena = arena}};
+    search s = {.arena = arena, .folder = folder, .seen = {.arena = arena}};
     PROCESSENTRY32W entry = {.dwSize = sizeof entry};
     for (BOOL more = Process32FirstW(snapshot, &entry); more;
          more = Process32NextW(snapshot, &entry)) {

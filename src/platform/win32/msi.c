@@ -89,7 +89,7 @@ static const char *long_name(const char *name)
 static ce_error *add_row(installer *msi, ce_map *table, MSIHANDLE record, const char *name)
 {
     ce_map_put(table, cell(msi, record, 0), msi->rows.len);
-    CE_PUSH(msi->arena, msi->rows, (row){cell(msi, record, 1), long_name(name)});
+    CE_PUSH(msi->arena, msi->rows, (row){.parent = cell(msi, record, 1), .name = long_name(name)});
     return NULL;
 }
 
@@ -196,7 +196,8 @@ static ce_error *read_package(installer *msi)
     CE_TRY(each_row(msi, "File", "`File`, `Component_`, `FileName`", take_file));
     CE_TRY(each_row(msi, "Media", "`Cabinet`", take_medium));
     CE_TRY(each_row(msi, "_Streams", "`Name`, `Data`", take_stream));
-    ce_msi_reader by_key = {begin_file, write_file, end_file, msi};
+    ce_msi_reader by_key = {
+        .begin = begin_file, .write = write_file, .end = end_file, .state = msi};
     for (size_t i = 0; i < msi->cabinets.len; i++)
         CE_TRY(ce_win_read_cabinet(msi->scratch, msi->cabinets.at[i], &by_key));
     if (msi->files_seen < msi->files.len)

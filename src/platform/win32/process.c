@@ -50,7 +50,7 @@ static wchar_t *variable_block(ce_arena *arena, ce_strs changes)
 static ce_error *prepare(ce_arena *arena, ce_strs argv, ce_strs changes, launch *out)
 {
     const char *search = NULL;
-    ce_strs env = {0}, arguments = {argv.at + 1, argv.len - 1, argv.len - 1};
+    ce_strs env = {0}, arguments = {.at = argv.at + 1, .len = argv.len - 1, .cap = argv.len - 1};
     for (size_t i = 0; i < changes.len; i++) {
         CE_PUSH(arena, env, changes.at[i]);
         if (ce_starts_with_case(changes.at[i], "PATH="))

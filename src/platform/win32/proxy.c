@@ -35,7 +35,7 @@ static const char *take(ce_arena *arena, wchar_t *text)
 
 static ce_proxy_settings take_both(ce_arena *arena, wchar_t *servers, wchar_t *bypass)
 {
-    return (ce_proxy_settings){take(arena, servers), take(arena, bypass)};
+    return (ce_proxy_settings){.servers = take(arena, servers), .bypass = take(arena, bypass)};
 }
 
 /* The script is the one that the settings name, else one that the network offers. */

@@ -35,7 +35,7 @@ ce_error *ce_os_registry_read(ce_arena *arena, ce_scope scope, const char *key, 
     if (status == ERROR_SUCCESS && type == REG_DWORD)
         out->text = ce_format(arena, "%lu", (unsigned long)MAKELONG(text[0], text[1]));
     else if (status == ERROR_SUCCESS && (type == REG_SZ || type == REG_EXPAND_SZ))
-        *out = (ce_stored_text){ce_win_utf8(arena, text), type == REG_EXPAND_SZ};
+        *out = (ce_stored_text){.text = ce_win_utf8(arena, text), .expands = type == REG_EXPAND_SZ};
     else if (status == ERROR_SUCCESS)
         status = ERROR_UNSUPPORTED_TYPE;
     return result_of(status, "read the registry's", name);

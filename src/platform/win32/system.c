@@ -103,11 +103,11 @@ char *ce_os_folder(ce_arena *arena, ce_known_folder which)
     static const struct {
         const char *variable, *below_profile;
     } places[] = {
-        [CE_FOLDER_USER] = {"USERPROFILE", NULL},
-        [CE_FOLDER_DATA] = {"LOCALAPPDATA", "AppData/Local"},
-        [CE_FOLDER_CONFIG] = {"APPDATA", "AppData/Roaming"},
-        [CE_FOLDER_SITE_CONFIG] = {"ProgramData", NULL},
-        [CE_FOLDER_TEMP] = {"TEMP", "AppData/Local/Temp"},
+        [CE_FOLDER_USER] = {.variable = "USERPROFILE"},
+        [CE_FOLDER_DATA] = {.variable = "LOCALAPPDATA", .below_profile = "AppData/Local"},
+        [CE_FOLDER_CONFIG] = {.variable = "APPDATA", .below_profile = "AppData/Roaming"},
+        [CE_FOLDER_SITE_CONFIG] = {.variable = "ProgramData"},
+        [CE_FOLDER_TEMP] = {.variable = "TEMP", .below_profile = "AppData/Local/Temp"},
     };
     const char *value = ce_os_getenv(arena, places[which].variable);
     if (value && ce_os_is_absolute(value))

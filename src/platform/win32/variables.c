@@ -84,12 +84,12 @@ ce_function ce_os_symbol(ce_library *library, const char *name)
     return (ce_function)GetProcAddress((HMODULE)library, name);
 }
 
-bool ce_win_bind(const char *library, const char *name, void *slot)
+bool ce_win_bind(const char *library, const char *name, void *pointer)
 {
     ce_library *loaded = NULL;
     ce_function function =
         ce_ok(ce_os_load_library(&loaded, library, true)) ? ce_os_symbol(loaded, name) : NULL;
-    memcpy(slot, &function, sizeof function);
+    memcpy(pointer, &function, sizeof function);
     return function != NULL;
 }
 

@@ -29,9 +29,9 @@ bool ce_win_set_read_only(HANDLE handle, bool read_only);
 
 char *ce_win_system_path(ce_arena *arena, const char *name); /* in System32 */
 
-/* Points the function pointer at `slot` to a function of a system library, which is loaded now:
+/* Sets the function pointer at `pointer` to a function of a system library, which is loaded now:
  * importing the rarely used ones would slow every start. False when there is none. */
-bool ce_win_bind(const char *library, const char *name, void *slot);
+bool ce_win_bind(const char *library, const char *name, void *pointer);
 
 /* Our own arguments, without the program. */
 ce_strs ce_win_arguments(ce_arena *arena);
