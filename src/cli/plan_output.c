@@ -11,15 +11,18 @@ static const char *prefix_of(ce_cli *cli, const ce_plan *plan)
 ce_error *ce_plan_report(ce_cli *cli, const ce_plan *plan, const ce_cost *cost, json_t **out)
 {
     json_t *json = *out = ce_json_own(cli->arena, ce_plan_to_json(plan, CE_PLAN_PORTABLE));
+    ce_routes routes = ce_routes_load(cli->ctx, &plan->request);
     ce_json_set(json, "prefix", prefix_of(cli, plan));
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const ce_artifact *artifact = &plan->artifacts.at[i];
-        ce_item item;
-        CE_TRY(ce_artifact_item(cli->ctx, plan, artifact, &item));
-        bool relative = !item.location ||
-                        (item.conda_path && !ce_setting_value(cli->ctx, CE_SETTING_CONDA_URL));
+        const ce_source *source = ce_source_of(artifact);
+        const char *location = NULL;
+        CE_TRY(ce_routes_locate(cli->ctx, &routes, plan, artifact, &location));
+        /* A source with no address of its own has relative URLs until its setting gives one. */
+        bool relative = !location || (source->url_setting && !source->host_title &&
+                                      !ce_routes_own_place(&routes, source));
         ce_json_set(json_array_get(json_object_get(json, "artifacts"), i), "url",
-                    relative ? artifact->path : ce_redact(cli->arena, item.location));
+                    relative ? artifact->path : ce_redact(cli->arena, location));
     }
     if (cost) {
         ce_json_set_int(json, "download_bytes", cost->download);

@@ -1,4 +1,5 @@
 #include "cli/request_options.h"
+#include "config/source_list.h"
 
 const ce_option ce_request_options[] = {
     {"name", "NAME", "Name the environment; the default is its major.minor version",
@@ -13,7 +14,7 @@ const ce_option ce_request_options[] = {
      "wheel; may repeat",
      .complete = CE_COMPLETE_FILE, .repeats = true},
     {"python", "PATH", "The interpreter that bindings are for", .complete = CE_COMPLETE_FILE},
-    {"source", "SOURCE", "Use only this source", .choices = "nvidia|conda"},
+    {"source", "SOURCE", "Use only this source", .choices = CE_TOOLKIT_SOURCE_NAMES},
     {"from", "FILE", "Use an installer or a library's archive that you have; may repeat",
      .complete = CE_COMPLETE_FILE, .repeats = true},
     {"arch", "LIST", "Build for these compute capabilities, such as 8.6,9.0", .repeats = true},
@@ -23,21 +24,23 @@ const ce_option ce_request_options[] = {
     {NULL},
 };
 
-/* Each value may be a list, in any case, and pip's == serves for =. */
+/* Each value may be a list, in any case. */
 static ce_strs list_of(const ce_cli *cli, const char *option)
 {
     const char *all = ce_lower(cli->arena, ce_join(cli->arena, ce_values(cli, option), ","));
-    return ce_split(cli->arena, ce_replace(cli->arena, all, "==", "="), ",; ");
+    return ce_split(cli->arena, all, ",; ");
 }
 
 ce_request ce_request_from_cli(const ce_cli *cli)
 {
+    ce_additions with = {0};
+    ce_additions_read(cli->arena, ce_values(cli, "with"), &with);
     return (ce_request){
         .version = ce_arg(cli, 0),
         .name = ce_value(cli, "name"),
         .profile = ce_value(cli, "profile"),
         .source = ce_value(cli, "source"),
-        .with = list_of(cli, "with"),
+        .with = with,
         .without = list_of(cli, "without"),
         .arch = list_of(cli, "arch"),
         .targets = ce_values(cli, "for"),

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "config/settings_file.h"
+#include "config/source_list.h"
 #include "platform/access.h"
 #include "platform/os.h"
 
@@ -86,14 +87,16 @@ static ce_error *parse_url(ce_arena *arena, const char *text, const char *scheme
 static ce_error *parse_sources(ce_arena *arena, const char *text, const char **out)
 {
     ce_strs typed = ce_split(arena, ce_lower(arena, text), ",; \t"), sources = {0};
+    ce_strs names = ce_split(arena, CE_TOOLKIT_SOURCE_NAMES, "|");
     bool known = typed.len > 0;
     for (size_t i = 0; i < typed.len; i++) {
-        known &= ce_streq(typed.at[i], "nvidia") || ce_streq(typed.at[i], "conda");
+        known &= ce_strs_has(names, typed.at[i]);
         ce_strs_add(arena, &sources, typed.at[i]);
     }
     *out = ce_join(arena, sources, ",");
     return known ? NULL
-                 : ce_fail(CE_BAD_INPUT, "\"%.60s\" is not a list of nvidia and conda", text);
+                 : ce_fail(CE_BAD_INPUT, "\"%.60s\" is not a list of %s", text,
+                           ce_join_prose(arena, names, "and"));
 }
 
 static ce_error *parse_switch(const char *text, const char **out)

@@ -59,9 +59,11 @@ static bool meets(const ce_diagnosis *d, const ce_plan *plan, const ce_need *nee
     return !lacking(d, plan, need).len;
 }
 
-static ce_request request_for(ce_arena *arena, const ce_need *need)
+static ce_plan_input input_for(const ce_diagnosis *d, const ce_need *need)
 {
-    ce_request request = {.allow_unverified = true};
+    ce_arena *arena = d->arena;
+    ce_plan_input input =
+        ce_plan_input_of(d->ctx, &(ce_request){.allow_unverified = true}, d->machines);
     ce_need copy = *need;
     copy.who = need->who ? need->who : "the program";
     copy.adds_parts = true;
@@ -69,8 +71,8 @@ static ce_request request_for(ce_arena *arena, const ce_need *need)
     for (size_t i = 0; i < need->parts.len; i++)
         if (!ce_streq(need->parts.at[i], compiler))
             CE_PUSH(arena, copy.parts, need->parts.at[i]);
-    CE_PUSH(arena, request.needs, copy);
-    return request;
+    CE_PUSH(arena, input.needs, copy);
+    return input;
 }
 
 static ce_fit fit_of(const ce_diagnosis *d, const char *cuda)
@@ -81,10 +83,9 @@ static ce_fit fit_of(const ce_diagnosis *d, const char *cuda)
 
 static ce_strs candidates_for(const ce_diagnosis *d, const ce_need *need)
 {
-    ce_request request = request_for(d->arena, need);
+    ce_plan_input input = input_for(d, need);
     ce_strs found = {0};
-    return ce_ok(ce_resolve_candidates(d->ctx, &request, d->machines, &found)) ? found
-                                                                               : (ce_strs){0};
+    return ce_ok(ce_resolve_candidates(d->ctx, &input, &found)) ? found : (ce_strs){0};
 }
 
 static bool runs_here(const ce_diagnosis *d, const ce_env *env, const char *cuda)
@@ -129,10 +130,10 @@ static const ce_plan *existing_plan(const ce_diagnosis *d, const char *cuda)
 
 static ce_error *plan_install(ce_diagnosis *d, const ce_need *need, ce_request *typed)
 {
-    ce_request solved = request_for(d->arena, need);
-    solved.version = typed->version;
+    ce_plan_input solved = input_for(d, need);
+    solved.request.version = typed->version;
     ce_plan with_needs, plain;
-    CE_TRY(ce_resolve(d->ctx, &solved, d->machines, &with_needs));
+    CE_TRY(ce_resolve(d->ctx, &solved, &with_needs));
     for (size_t i = 0; i < need->libraries.len; i++) {
         const ce_library_need *library = &need->libraries.at[i];
         const char *version = ce_plan_library(&with_needs, library->name);
@@ -140,19 +141,21 @@ static ce_error *plan_install(ce_diagnosis *d, const ce_need *need, ce_request *
         if (version)
             word = ce_format(d->arena, "%s=%s", word,
                              ce_version_head(d->arena, version, library->at_least ? 2 : 1));
-        CE_PUSH(d->arena, typed->with, word);
+        ce_additions_read(d->arena, CE_STRS(d->arena, word), &typed->with);
     }
-    ce_error *err = ce_resolve(d->ctx, typed, d->machines, &plain);
+    ce_plan_input input = ce_plan_input_of(d->ctx, typed, d->machines);
+    ce_error *err = ce_resolve(d->ctx, &input, &plain);
     if (err && err->code == CE_UNVERIFIED) {
         ce_error_free(err);
-        typed->allow_unverified = true;
-        err = ce_resolve(d->ctx, typed, d->machines, &plain);
+        typed->allow_unverified = input.request.allow_unverified = true;
+        err = ce_resolve(d->ctx, &input, &plain);
     }
     CE_TRY(err);
     const ce_plan *existing = existing_plan(d, typed->version);
     ce_strs more = lacking(d, existing ? existing : &plain, need);
     for (size_t i = 0; i < more.len; i++)
-        ce_strs_add(d->arena, &typed->with, more.at[i]);
+        if (!ce_request_mentions(typed, more.at[i]))
+            CE_PUSH(d->arena, typed->with, (ce_addition){.name = more.at[i]});
     return NULL;
 }
 
@@ -170,11 +173,11 @@ static void offer_install(ce_diagnosis *d, const ce_need *need, ce_strs candidat
         ce_buf command = {.arena = d->arena};
         ce_buf_format(&command, "cudaenv install %s", typed.version);
         for (size_t k = 0; k < typed.with.len; k++)
-            ce_buf_format(&command, " --with %s", typed.with.at[k]);
+            ce_buf_format(&command, " --with %s", ce_addition_text(d->arena, typed.with.at[k]));
         ce_buf_add(&command, typed.allow_unverified ? " --allow-unverified" : "");
         finding->fix = ce_buf_text(&command);
         if (need->libraries.len && !need->libraries.at[0].series && typed.with.len)
-            finding->library = typed.with.at[0];
+            finding->library = ce_addition_text(d->arena, typed.with.at[0]);
         ce_fit fit = fit_of(d, typed.version);
         for (size_t k = 0; k < fit.limits.len; k++)
             ce_advise(d->arena, finding, "%s", fit.limits.at[k]);

@@ -5,27 +5,27 @@
  * work from the plan alone, and must be harmless to repeat. */
 #pragma once
 
-#include "machine/machine.h"
 #include "prefix/env.h"
 #include "prefix/item.h"
 #include "prefix/tree.h"
+#include "resolve/input.h"
+#include "source/fetch.h"
 
 typedef struct {
     /* Adds the names that it answers to after --with and --without. */
     ce_error *(*names)(ce_ctx *ctx, ce_strs *names);
 
-    /* Before resolving: adds needs to the request. */
-    ce_error *(*require)(ce_ctx *ctx, ce_machines machines, ce_request *request);
+    /* Before resolving: adds needs to the input. */
+    ce_error *(*require)(ce_ctx *ctx, ce_plan_input *input);
 
     /* After resolving: adds artifacts, extras, reasons and warnings. It runs for --dry-run and
-     * for other machines, so it downloads and writes nothing. plan->request is the request. */
-    ce_error *(*plan)(ce_ctx *ctx, ce_machines machines, ce_plan *plan);
+     * for other machines, so it downloads and writes nothing. */
+    ce_error *(*plan)(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan);
 
     /* For `lock`: pins what `plan` left open, so that every artifact has a path and a SHA-256. */
     ce_error *(*pin)(ce_ctx *ctx, ce_plan *plan);
 
-    /* Before fetching, when the environment is about to change: gets files that only the user's
-     * tools can download, setting each artifact's `local`; notes this machine's facts in
+    /* Before fetching, when the environment is about to change: notes this machine's facts in
      * `variables` and `local_extras`. */
     ce_error *(*prepare)(ce_ctx *ctx, ce_plan *plan);
 
@@ -35,8 +35,7 @@ typedef struct {
     /* With the prefix on disk in `staged` but not published: builds and probes. Files that it adds
      * go into `added`; store entries that it uses must become artifacts of env->plan, or gc takes
      * them. A failure leaves the old environment as it was. */
-    ce_error *(*stage)(ce_ctx *ctx, ce_store *store, ce_env *env, const char *staged,
-                       ce_tree *added);
+    ce_error *(*stage)(const ce_fetcher *fetcher, ce_env *env, const char *staged, ce_tree *added);
 } ce_feature;
 
 extern const ce_feature *const ce_features[]; /* ends with NULL */

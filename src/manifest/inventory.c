@@ -1,7 +1,5 @@
 #include "manifest/inventory.h"
 
-#include "base/path.h"
-#include "manifest/archives.h"
 #include "manifest/database.h"
 
 static ce_component read_component(ce_arena *arena, const ce_row *row)
@@ -87,14 +85,5 @@ const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const char 
         if (ce_streq(package->source, source) && ce_glob(package->pattern, name))
             return package->component ? package : NULL;
     }
-    return NULL;
-}
-
-ce_error *ce_nvidia_location(ce_ctx *ctx, const char *path, const char **out)
-{
-    const char *root = ce_setting_value(ctx, CE_SETTING_MIRROR);
-    if (!root)
-        return ce_host_location(ctx, "nvidia", path, out);
-    *out = ce_path(ctx->arena, root, path);
     return NULL;
 }

@@ -45,6 +45,3 @@ const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const char 
                                       const char *name);
 const ce_profile *ce_profile_find(const ce_inventory *inventory, const char *name);
 const ce_platform *ce_platform_find(const ce_inventory *inventory, const char *name);
-
-/* The address of a path at NVIDIA, or at the `mirror` when that is set. */
-ce_error *ce_nvidia_location(ce_ctx *ctx, const char *path, const char **out);

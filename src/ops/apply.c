@@ -12,7 +12,7 @@ static const char fingerprint_key[] = "fingerprint";
 
 typedef struct {
     ce_ctx *ctx;
-    ce_store *store;
+    ce_fetcher fetcher;
     ce_transaction *transaction;
     ce_item *items;
     size_t count;
@@ -69,45 +69,20 @@ static ce_error *keep_request(ce_ctx *ctx, ce_env *env, const ce_plan *plan)
     return ce_replace_file(ce_path(ctx->arena, env->folder, CE_RECEIPT_PATH), text, strlen(text));
 }
 
-/* A mirror is asked for conda packages first. When the user also named conda as a source, their
- * own client gets a turn. */
-static bool turn_to_conda_client(job *j, const ce_plan *plan)
-{
-    const char *sources =
-        plan->request.source ? plan->request.source : ce_setting_value(j->ctx, CE_SETTING_SOURCES);
-    bool named = plan->request.source ||
-                 !ce_streq(j->ctx->settings.of[CE_SETTING_SOURCES].origin, "default");
-    if (!sources || !named || !strstr(sources, "conda") || j->ctx->offline ||
-        ce_setting_value(j->ctx, CE_SETTING_CONDA_URL))
-        return false;
-    bool missed = false;
-    for (size_t i = 0; i < j->count; i++)
-        missed |= j->items[i].unreachable && j->items[i].conda_path && j->items[i].location;
-    for (size_t i = 0; missed && i < j->count; i++) {
-        j->items[i].unreachable = false;
-        if (j->items[i].conda_path && !plan->artifacts.at[i].local)
-            j->items[i].location = NULL;
-    }
-    return missed;
-}
-
 /* What a new plan must do without. A managed compiler can go while its source stays in use. */
-static const char *route_of(const ce_artifact *artifact)
+static ce_supplier supplier_of(const ce_artifact *artifact)
 {
-    bool compiler = ce_streq(artifact->component, "gcc") && ce_streq(artifact->source, "conda");
-    return compiler ? artifact->component : artifact->source;
+    bool compiler = ce_streq(artifact->component, CE_COMPILER_COMPONENT);
+    return (ce_supplier){.source = ce_source_of(artifact),
+                         .product = compiler ? CE_COMPILER_COMPONENT : NULL};
 }
 
 static ce_error *prepare(job *j, ce_plan *plan)
 {
-    ce_error *err = NULL;
-    for (const ce_feature *const *feature = ce_features; *feature && !err; feature++)
+    for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->prepare)
-            err = (*feature)->prepare(j->ctx, plan);
-    for (size_t i = 0; err && err->code == CE_UNREACHABLE && i < plan->artifacts.len; i++)
-        if (ce_streq(plan->artifacts.at[i].source, "debian") && !plan->artifacts.at[i].local)
-            ce_strs_add(j->ctx->arena, &j->result->unreachable, "debian");
-    return err;
+            CE_TRY((*feature)->prepare(j->ctx, plan));
+    return NULL;
 }
 
 static ce_error *fetch(job *j, ce_plan *plan)
@@ -116,14 +91,10 @@ static ce_error *fetch(job *j, ce_plan *plan)
     j->items = ce_alloc(j->ctx->arena, j->count * sizeof *j->items);
     for (size_t i = 0; i < j->count; i++)
         CE_TRY(ce_artifact_item(j->ctx, plan, &plan->artifacts.at[i], &j->items[i]));
-    ce_error *err = ce_store_fetch(j->store, j->items, j->count);
-    if (err && err->code == CE_UNREACHABLE && turn_to_conda_client(j, plan)) {
-        ce_error_free(err);
-        err = ce_store_fetch(j->store, j->items, j->count);
-    }
+    ce_error *err = ce_fetch_entries(&j->fetcher, plan->artifacts.at, j->items, j->count);
     for (size_t i = 0; i < j->count; i++) {
         if (err && j->items[i].unreachable)
-            ce_strs_add(j->ctx->arena, &j->result->unreachable, route_of(&plan->artifacts.at[i]));
+            CE_PUSH(j->ctx->arena, j->result->unreachable, supplier_of(&plan->artifacts.at[i]));
         if (!err) {
             plan->artifacts.at[i].sha256 = j->items[i].entry->sha256;
             plan->artifacts.at[i].entry = j->items[i].entry->name;
@@ -136,7 +107,7 @@ static ce_error *arrange(job *j, ce_env *env, ce_tree *tree)
 {
     CE_TRY(ce_layout_archives(j->ctx, &env->plan, j->items, tree));
     for (size_t i = 0; i < j->count; i++)
-        ce_store_release(j->store, &j->items[i]);
+        ce_store_release(j->fetcher.store, &j->items[i]);
     CE_TRY(ce_layout_finish(j->ctx, &env->plan, tree));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->arrange)
@@ -152,7 +123,7 @@ static ce_error *stage(job *j, ce_env *env, ce_tree *tree, const char *staged)
     CE_TRY(ce_tree_build(j->ctx, tree, staged));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->stage)
-            CE_TRY((*feature)->stage(j->ctx, j->store, env, staged, &added));
+            CE_TRY((*feature)->stage(&j->fetcher, env, staged, &added));
     if (!added.nodes.len && variables == env->plan.variables.len)
         return NULL;
     /* Linking is cheap, and doing it again leaves no trace of what the features ran there. */
@@ -195,7 +166,8 @@ static ce_error *build(job *j, ce_plan *plan)
     return NULL;
 }
 
-static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *changed_meanwhile)
+static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, const char *base,
+                                   bool *changed_meanwhile)
 {
     ce_env old;
     ce_error *err = ce_env_read(ctx, ce_env_for_plan(ctx, plan).folder, &old);
@@ -203,8 +175,7 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *chang
         return err;
     bool exists = ce_ok(err);
     if (!exists || !old.adopted) {
-        *changed_meanwhile = plan->request.base &&
-                             !ce_streq(plan->request.base, exists ? ce_env_fingerprint(&old) : "");
+        *changed_meanwhile = base && !ce_streq(base, exists ? ce_env_fingerprint(&old) : "");
         return *changed_meanwhile
                    ? ce_fail(CE_BUSY, "another process changed %s meanwhile", plan->name)
                    : NULL;
@@ -218,22 +189,25 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, bool *chang
         plan->name);
 }
 
-ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, bool rebuild, ce_applied *out)
+ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, const ce_apply_options *options,
+                        ce_applied *out)
 {
     *out = (ce_applied){0};
-    job j = {.ctx = ctx, .result = out};
+    ce_routes routes = options->routes;
+    routes.python = ce_json_get(json_object_get(plan->local_extras, "python"), "program");
+    job j = {.ctx = ctx, .fetcher = {.ctx = ctx, .routes = &routes, .plan = plan}, .result = out};
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));
-    ce_error *err = ce_store_open(ctx, CE_LOCK_SHARED, &j.store);
+    ce_error *err = ce_store_open(ctx, CE_LOCK_SHARED, &j.fetcher.store);
     if (!err)
         err = ce_transaction_open(ctx, plan->name, &j.transaction);
     if (!err)
-        err = check_replaceable(ctx, plan, &out->changed_meanwhile);
-    if (!err && !rebuild && read_if_applied(ctx, plan, &out->env))
+        err = check_replaceable(ctx, plan, options->base, &out->changed_meanwhile);
+    if (!err && !options->rebuild && read_if_applied(ctx, plan, &out->env))
         err = keep_request(ctx, &out->env, plan);
     else if (!err)
         err = build(&j, plan);
     ce_transaction_close(j.transaction);
-    ce_store_close(j.store);
+    ce_store_close(j.fetcher.store);
     return err;
 }

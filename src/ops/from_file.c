@@ -27,7 +27,7 @@ static mentions versions_in(ce_arena *arena, const char *name)
                    *before = ce_strndup(arena, name, (size_t)(at - name));
         bool is_cuda = ce_glob("*cuda", before) || ce_glob("*cuda-", before);
         if (ce_version_valid(version) && (is_cuda || strchr(version, '.')))
-            CE_PUSH(arena, found, (mention){version, is_cuda});
+            CE_PUSH(arena, found, (mention){.version = version, .is_cuda = is_cuda});
         at += strlen(version);
     }
     return found;
@@ -49,9 +49,9 @@ static void read_name(ce_arena *arena, const ce_inventory *inventory, const ce_r
     mentions found = versions_in(arena, name);
     file->component = library_named(inventory, name);
     /* A renamed archive is the library that --with names; installers are never tar or zip files. */
-    if (!file->component &&
-        (strstr(name, ".tar") || ce_glob("*.t?z", name) || ce_glob("*.zip", name)))
-        file->component = library_named(inventory, ce_join(arena, request->with, " "));
+    bool is_archive = strstr(name, ".tar") || ce_glob("*.t?z", name) || ce_glob("*.zip", name);
+    for (size_t i = 0; is_archive && !file->component && i < request->with.len; i++)
+        file->component = library_named(inventory, request->with.at[i].name);
     if (!file->component) {
         const char *typed = request->version ? ce_version_typed(arena, request->version) : NULL;
         file->component = "toolkit";
@@ -92,13 +92,13 @@ static ce_error *identify(ce_ctx *ctx, const ce_request *request, ce_local_file 
         read_name(ctx->arena, inventory, request, file);
     }
     if (!package || !known.sha256)
-        file->doubt =
+        file->warning =
             ce_format(ctx->arena, "no SHA-256 is known for %s, so it is taken on your word", name);
     else if (!ce_streq(known.sha256, file->sha256))
-        file->doubt = ce_format(ctx->arena,
-                                "%s differs from NVIDIA's file of that name (its SHA-256 is %s), "
-                                "so it is taken on your word",
-                                name, file->sha256);
+        file->warning = ce_format(ctx->arena,
+                                  "%s differs from NVIDIA's file of that name (its SHA-256 is %s), "
+                                  "so it is taken on your word",
+                                  name, file->sha256);
     bool toolkit = ce_streq(file->component, "toolkit");
     if (ce_version_valid(file->version) && (!toolkit || ce_version_parts(file->version) > 1))
         return NULL;
@@ -108,13 +108,14 @@ static ce_error *identify(ce_ctx *ctx, const ce_request *request, ce_local_file 
         "`--with cudnn=VERSION` for a cuDNN archive");
 }
 
-ce_error *ce_identify_files(ce_ctx *ctx, ce_request *request)
+ce_error *ce_identify_files(ce_ctx *ctx, ce_plan_input *input)
 {
+    const ce_request *request = &input->request;
     for (size_t i = 0; i < request->from.len; i++) {
         ce_local_file file = {.path = ce_os_absolute(ctx->arena, request->from.at[i])};
         bool known = false;
-        for (size_t n = 0; n < request->files.len; n++)
-            known |= ce_streq(request->files.at[n].path, file.path);
+        for (size_t n = 0; n < input->files.len; n++)
+            known |= ce_streq(input->files.at[n].path, file.path);
         if (known)
             continue;
         ce_file_info info = ce_os_stat(file.path);
@@ -126,7 +127,7 @@ ce_error *ce_identify_files(ce_ctx *ctx, ce_request *request)
         file.size = info.size;
         CE_TRY(ce_file_digest(ctx->arena, file.path, CE_SHA256, -1, &file.sha256));
         CE_TRY(identify(ctx, request, &file));
-        CE_PUSH(ctx->arena, request->files, file);
+        CE_PUSH(ctx->arena, input->files, file);
     }
     return NULL;
 }

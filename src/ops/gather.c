@@ -1,6 +1,5 @@
 /* Getting a lock's archives themselves, for a mirror or a bundle. */
 #include "base/path.h"
-#include "features/python/wheels.h"
 #include "ops/provision.h"
 #include "plan/bundle.h"
 #include "platform/access.h"
@@ -23,47 +22,14 @@ void ce_workspace_close(ce_workspace *workspace)
     ce_store_close(workspace->store);
 }
 
-static ce_error *download(ce_ctx *ctx, ce_store *store, const ce_plan *plan, ce_artifact *artifact,
-                          const char *path)
+ce_error *ce_artifact_download(const ce_fetcher *fetcher, ce_artifact *artifact, const char *path)
 {
     ce_item item;
-    if (ce_streq(artifact->source, "python"))
-        CE_TRY(ce_wheel_obtain(ctx, plan, artifact));
-    CE_TRY(ce_artifact_item(ctx, plan, artifact, &item));
-    if (!item.location && !item.conda_path)
-        return ce_hint(ce_fail(CE_UNREACHABLE, "nothing says where to get %s", artifact->path),
-                       "put that file beside the lock");
-    CE_TRY(ce_store_download(store, &item, path));
+    CE_TRY(ce_artifact_item(fetcher->ctx, fetcher->plan, artifact, &item));
+    CE_TRY(ce_fetch_file(fetcher, artifact, &item, path));
     artifact->sha256 = item.sha256;
     artifact->size = item.size;
     return NULL;
-}
-
-/* Whether the user's own pip or conda client may be asked for what the mirror lacks. As in an
- * install, the conda client is asked only when conda was named as a source. */
-static bool has_own_client(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact)
-{
-    const char *named =
-        plan->request.source ? plan->request.source : ce_setting_value(ctx, CE_SETTING_SOURCES);
-    if (ctx->offline || !ce_setting_value(ctx, CE_SETTING_MIRROR))
-        return false;
-    return ce_streq(artifact->source, "python") ||
-           (ce_streq(artifact->source, "conda") && named && strstr(named, "conda") &&
-            !ce_setting_value(ctx, CE_SETTING_CONDA_URL));
-}
-
-ce_error *ce_artifact_download(ce_ctx *ctx, ce_store *store, const ce_plan *plan,
-                               ce_artifact *artifact, const char *path)
-{
-    ce_error *err = download(ctx, store, plan, artifact, path);
-    if (!err || err->code != CE_UNREACHABLE || !has_own_client(ctx, plan, artifact))
-        return err;
-    ce_error_free(err);
-    ce_setting mirror = ctx->settings.of[CE_SETTING_MIRROR];
-    ctx->settings.of[CE_SETTING_MIRROR].value = NULL;
-    err = download(ctx, store, plan, artifact, path);
-    ctx->settings.of[CE_SETTING_MIRROR] = mirror;
-    return err;
 }
 
 typedef struct {
@@ -83,17 +49,24 @@ static wanted_files files_of(ce_arena *arena, const ce_lockfile *lock)
         for (size_t a = 0; a < plan->artifacts.len; a++) {
             const char *path = ce_artifact_mirror_path(arena, &plan->artifacts.at[a]);
             if (!ce_map_get(&seen, path, NULL))
-                CE_PUSH(arena, files, (wanted_file){plan, plan->artifacts.at[a], path});
+                CE_PUSH(
+                    arena, files,
+                    (wanted_file){.plan = plan, .artifact = plan->artifacts.at[a], .path = path});
             ce_map_put(&seen, path, 0);
         }
     }
     return files;
 }
 
-static ce_error *fetch(ce_ctx *ctx, ce_store *store, wanted_file *file, const char *path,
-                       ce_gathered *sum)
+/* `mirror` is the folder that is being filled, or NULL. */
+static ce_error *fetch(ce_ctx *ctx, ce_store *store, const char *mirror, wanted_file *file,
+                       const char *path, ce_gathered *sum)
 {
-    CE_TRY(ce_artifact_download(ctx, store, file->plan, &file->artifact, path));
+    ce_routes routes = ce_routes_load(ctx, &file->plan->request);
+    if (mirror)
+        ce_routes_avoid(ctx->arena, &routes, mirror);
+    ce_fetcher fetcher = {.ctx = ctx, .store = store, .routes = &routes, .plan = file->plan};
+    CE_TRY(ce_artifact_download(&fetcher, &file->artifact, path));
     sum->added++;
     sum->bytes += file->artifact.size;
     return NULL;
@@ -119,7 +92,7 @@ ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folde
             continue;
         if (ce_exists(path) && !ce_os_interrupted())
             ce_warn(ctx, "%s does not match its hash, so it is fetched again", files.at[i].path);
-        err = fetch(ctx, work.store, &files.at[i], path, sum);
+        err = fetch(ctx, work.store, folder, &files.at[i], path, sum);
     }
     ce_workspace_close(&work);
     return err;
@@ -136,7 +109,7 @@ static ce_error *fill_bundle(ce_ctx *ctx, const ce_workspace *work, const ce_loc
     wanted_files files = files_of(ctx->arena, lock);
     for (size_t i = 0; i < files.len; i++, sum->files++) {
         CE_TRY(ce_os_remove(loose));
-        CE_TRY(fetch(ctx, work->store, &files.at[i], loose, sum));
+        CE_TRY(fetch(ctx, work->store, NULL, &files.at[i], loose, sum));
         CE_TRY(ce_bundle_add(writer, files.at[i].path, loose));
     }
     return ce_bundle_finish(writer);

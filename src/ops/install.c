@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "platform/os.h"
+#include "prefix/transaction.h"
 #include "resolve/parts.h"
 #include "resolve/resolve.h"
 
@@ -59,104 +60,131 @@ static const char *broken_promise(ce_ctx *ctx, const ce_plan *first, const ce_pl
                      ce_join_prose(ctx->arena, lost, "and"), first->request.profile);
 }
 
-static const char *route_name(ce_ctx *ctx, const char *route)
+static const char *supplier_name(ce_arena *arena, const ce_routes *routes, ce_supplier supplier)
 {
-    if (ce_streq(route, "nvidia"))
-        return ce_setting_value(ctx, CE_SETTING_MIRROR) ? "the mirror" : "NVIDIA's host";
-    if (ce_streq(route, "gcc"))
-        return "conda-forge's g++";
-    return ce_streq(route, "debian") ? "the distribution's g++" : ce_source_title(route);
+    const ce_source *source = supplier.source;
+    if (supplier.product)
+        return ce_format(arena, "%s's g++", source->title);
+    if (!source->host_title || ce_routes_own_place(routes, source))
+        return source->title;
+    return routes->mirror ? "the mirror" : source->host_title;
 }
 
-/* Names every route that failed in one attempt: a source and a compiler can fail together. */
-static const char *announcement(ce_ctx *ctx, ce_strs routes, const ce_error *cause,
-                                const ce_plan *next)
+/* Names every supplier that failed in one attempt: a source and a compiler can fail together. */
+static const char *announcement(ce_arena *arena, const ce_routes *routes, ce_suppliers failed,
+                                const ce_error *cause, const ce_plan *next)
 {
     ce_strs names = {0}, sources = {0};
-    for (size_t i = 0; i < routes.len; i++)
-        ce_strs_add(ctx->arena, &names, route_name(ctx, routes.at[i]));
-    bool lost_source = ce_strs_has(routes, "nvidia") || ce_strs_has(routes, "conda");
+    bool lost_source = false;
+    for (size_t i = 0; i < failed.len; i++) {
+        ce_strs_add(arena, &names, supplier_name(arena, routes, failed.at[i]));
+        lost_source |= !failed.at[i].product;
+    }
     for (size_t i = 0; lost_source && i < next->artifacts.len; i++)
         if (!next->artifacts.at[i].folder && !next->artifacts.at[i].local)
-            ce_strs_add(ctx->arena, &sources, ce_source_title(next->artifacts.at[i].source));
+            ce_strs_add(arena, &sources, ce_source_of(&next->artifacts.at[i])->title);
     bool several = names.len > 1;
-    const char *outcome =
-        sources.len
-            ? ce_format(ctx->arena, "falling back on %s", ce_join_prose(ctx->arena, sources, "and"))
-            : ce_format(ctx->arena, "going on without %s", several ? "them" : "it");
-    return ce_format(ctx->arena, "%s %s out of reach, so %s (%s)",
-                     ce_join_prose(ctx->arena, names, "and"), several ? "are" : "is", outcome,
-                     ce_redact(ctx->arena, cause->message));
+    const char *outcome = several ? "going on without them" : "going on without it";
+    if (sources.len)
+        outcome = ce_format(arena, "falling back on %s", ce_join_prose(arena, sources, "and"));
+    return ce_format(arena, "%s %s out of reach, so %s (%s)", ce_join_prose(arena, names, "and"),
+                     several ? "are" : "is", outcome, ce_redact(arena, cause->message));
 }
 
-/* Plans without the sources that failed. Gives the reason when that is no way out. */
-static const char *plan_fallback(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                                 const ce_plan *first, ce_plan *next)
+typedef struct {
+    ce_ctx *ctx;
+    ce_plan_input input; /* its routes lose what fails */
+    ce_plan first, plan;
+    const char *base;
+    ce_strs told, fallbacks;
+} installation;
+
+/* Plans without the suppliers that failed. Gives the reason when that is no way out. */
+static const char *plan_fallback(installation *in)
 {
-    ce_error *err = ce_plan_install(ctx, request, machines, next);
-    const char *why = err ? ce_strdup(ctx->arena, err->message) : broken_promise(ctx, first, next);
+    ce_arena *arena = in->ctx->arena;
+    ce_error *err = ce_plan_change(in->ctx, &in->input, &in->plan, &in->base);
+    const char *why =
+        err ? ce_strdup(arena, err->message) : broken_promise(in->ctx, &in->first, &in->plan);
     ce_error_free(err);
-    if (!why && !ce_streq(next->name, first->name))
-        why = ce_format(ctx->arena,
-                        "no other source has CUDA %s; the next choice is `cudaenv install %s`",
-                        first->toolkit, next->toolkit);
+    if (!why && !ce_streq(in->plan.name, in->first.name))
+        why =
+            ce_format(arena, "no other source has CUDA %s; the next choice is `cudaenv install %s`",
+                      in->first.toolkit, in->plan.toolkit);
     return why;
 }
 
-/* Rules out the failed routes that a new plan can do without, and gives those that are new. */
-static ce_strs rule_out(ce_ctx *ctx, ce_strs failed, ce_request *request)
+/* Rules out the suppliers that a new plan can do without, and gives those that are new. */
+static ce_suppliers rule_out(ce_arena *arena, ce_suppliers failed, ce_routes *routes)
 {
-    ce_strs routes = {0};
+    ce_suppliers fresh = {0};
     for (size_t i = 0; i < failed.len; i++) {
-        const char *route = failed.at[i];
-        if (ce_streq(route, "file") || ce_streq(route, "python") ||
-            ce_strs_has(request->unreachable, route))
-            continue;
-        CE_PUSH(ctx->arena, request->unreachable, route);
-        CE_PUSH(ctx->arena, routes, route);
+        bool replaceable = failed.at[i].product || ce_is_toolkit_source(failed.at[i].source);
+        if (replaceable && ce_routes_rule_out(arena, routes, failed.at[i]))
+            CE_PUSH(arena, fresh, failed.at[i]);
     }
-    return routes;
+    return fresh;
+}
+
+/* Takes the error of a plan whose sources were out of reach. NULL means that there is a new plan.
+ */
+static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error *err)
+{
+    ce_arena *arena = in->ctx->arena;
+    ce_routes *routes = &in->input.routes;
+    ce_suppliers failed = rule_out(arena, unreachable, routes);
+    if (!failed.len)
+        return err;
+    const char *why_not = plan_fallback(in);
+    if (why_not && in->fallbacks.len)
+        return ce_context(err, "%s; and that failed too", ce_join(arena, in->fallbacks, "; "));
+    bool had_one_source = in->first.request.source || routes->listed.len == 1;
+    if (why_not && had_one_source &&
+        ce_routes_failed(routes, ce_source_named(in->first.source), NULL))
+        return err;
+    if (why_not)
+        return ce_hint(err, "%s%sthere is no fallback: %s", err->hint ? err->hint : "",
+                       err->hint ? "; " : "", why_not);
+    const char *news = announcement(arena, routes, failed, err, &in->plan);
+    ce_warn(in->ctx, "%s", news);
+    CE_PUSH(arena, in->fallbacks, news);
+    CE_PUSH(arena, in->told, news);
+    for (size_t i = 0; i < in->fallbacks.len; i++)
+        ce_plan_warn(arena, &in->plan, "%s", in->fallbacks.at[i]);
+    ce_error_free(err);
+    return NULL;
+}
+
+static ce_error *attempt(installation *in, ce_applied *out)
+{
+    ce_ctx *ctx = in->ctx;
+    ce_apply_options options = {.routes = ce_routes_load(ctx, &in->plan.request),
+                                .base = in->base,
+                                .rebuild = in->input.request.force};
+    warn_of_home(ctx, &in->plan);
+    if (options.rebuild || !ce_plan_is_applied(ctx, &in->plan)) {
+        ce_note(ctx, "Installing CUDA %s as %s", in->plan.toolkit, in->plan.name);
+        tell(ctx, &in->plan, &in->told);
+    }
+    return ce_apply_plan(ctx, &in->plan, &options, out);
 }
 
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out)
 {
-    ce_request asked = *request;
-    ce_plan plan;
-    ce_strs told = {0}, fallbacks = {0};
-    CE_TRY(ce_identify_files(ctx, &asked));
-    CE_TRY(ce_plan_install(ctx, &asked, machines, &plan));
-    const ce_plan first = plan;
+    installation in = {.ctx = ctx, .input = ce_plan_input_of(ctx, request, machines)};
+    CE_TRY(ce_identify_files(ctx, &in.input));
+    ce_transactions_recover(ctx);
+    CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
+    in.first = in.plan;
     for (;;) {
-        warn_of_home(ctx, &plan);
-        if (asked.force || !ce_plan_is_applied(ctx, &plan)) {
-            ce_note(ctx, "Installing CUDA %s as %s", plan.toolkit, plan.name);
-            tell(ctx, &plan, &told);
-        }
-        ce_error *err = ce_apply_plan(ctx, &plan, asked.force, out);
+        ce_error *err = attempt(&in, out);
         if (out->changed_meanwhile) {
             ce_error_free(err);
-            CE_TRY(ce_plan_install(ctx, &asked, machines, &plan));
-            continue;
+            CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
+        } else if (err && err->code == CE_UNREACHABLE) {
+            CE_TRY(fall_back(&in, out->unreachable, err));
+        } else {
+            return err;
         }
-        if (!err || err->code != CE_UNREACHABLE)
-            return err;
-        ce_strs routes = rule_out(ctx, out->unreachable, &asked);
-        if (!routes.len)
-            return err;
-        const char *why_not = plan_fallback(ctx, &asked, machines, &first, &plan);
-        if (why_not && fallbacks.len)
-            return ce_context(err, "%s; and that failed too", ce_join(ctx->arena, fallbacks, "; "));
-        if (why_not && first.request.sources.len == 1)
-            return err;
-        if (why_not)
-            return ce_hint(err, "%s%sthere is no fallback: %s", err->hint ? err->hint : "",
-                           err->hint ? "; " : "", why_not);
-        const char *news = announcement(ctx, routes, err, &plan);
-        ce_warn(ctx, "%s", news);
-        CE_PUSH(ctx->arena, fallbacks, news);
-        CE_PUSH(ctx->arena, told, news);
-        for (size_t i = 0; i < fallbacks.len; i++)
-            ce_plan_warn(ctx->arena, &plan, "%s", fallbacks.at[i]);
-        ce_error_free(err);
     }
 }

@@ -1,22 +1,26 @@
 /* Making and changing environments. */
 #pragma once
 
-#include "machine/machine.h"
 #include "prefix/env.h"
 #include "prefix/item.h"
 #include "prefix/tree.h"
+#include "resolve/input.h"
 
 /* Everything that `install` decides before it downloads: needs, toolkit, libraries, compiler and
  * bindings. It takes no notice of installed environments, so `lock` uses it too. */
-ce_error *ce_make_plan(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_plan *out);
+ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out);
 
 /* The names that --with and --without take. */
 ce_error *ce_part_names(ce_ctx *ctx, ce_strs *names);
 
-/* Works out what each `from` file is, and adds it to the request's `files`. */
-ce_error *ce_identify_files(ce_ctx *ctx, ce_request *request);
+/* Works out what each `from` file is, and adds it to the input's `files`. */
+ce_error *ce_identify_files(ce_ctx *ctx, ce_plan_input *input);
 
-/* The same as ce_make_plan(), but an environment of that name keeps what it has. */
+/* The same as ce_make_plan(), but an environment of that name keeps what it has. `base` gets that
+ * environment's fingerprint, or "" when there is none. */
+ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out, const char **base);
+
+/* The first plan that `install` would try for a request. Changes nothing. */
 ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                           ce_plan *out);
 
@@ -26,15 +30,21 @@ typedef struct {
     int64_t downloaded;     /* the size of the archives that the store lacked */
     bool changed_meanwhile; /* with CE_BUSY: another install changed the environment since the plan
                              */
-    ce_strs unreachable;    /* after CE_UNREACHABLE, the sources at fault */
+    ce_suppliers unreachable; /* after CE_UNREACHABLE, those at fault */
 } ce_applied;
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out);
 
-/* Makes the environment hold exactly the plan, atomically, with no fallback between sources.
- * `rebuild` links it anew even when it seems to. */
-ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, bool rebuild, ce_applied *out);
+typedef struct {
+    ce_routes routes;
+    const char *base; /* the fingerprint that the environment must still have, or NULL for any */
+    bool rebuild;     /* link it anew even when it seems to hold the plan */
+} ce_apply_options;
+
+/* Makes the environment hold exactly the plan, atomically, with no fallback between sources. */
+ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, const ce_apply_options *options,
+                        ce_applied *out);
 
 /* Identifies the plan that an environment was made from; "" when that is not known. */
 const char *ce_env_fingerprint(const ce_env *env);

@@ -27,9 +27,10 @@ static ce_error *learn_hash(ce_ctx *ctx, const ce_plan *plan, ce_artifact *artif
     ce_note(ctx, "No SHA-256 is published for %s, so it is fetched to learn it", name);
     ce_workspace work;
     ce_error *err = ce_workspace_open(ctx, &work);
+    ce_routes routes = ce_routes_load(ctx, &plan->request);
+    ce_fetcher fetcher = {.ctx = ctx, .store = work.store, .routes = &routes, .plan = plan};
     if (!err)
-        err = ce_artifact_download(ctx, work.store, plan, artifact,
-                                   ce_path(ctx->arena, work.folder, "file"));
+        err = ce_artifact_download(&fetcher, artifact, ce_path(ctx->arena, work.folder, "file"));
     ce_workspace_close(&work);
     if (!err || err->code != CE_UNREACHABLE || !artifact->md5)
         return err;
@@ -66,13 +67,14 @@ ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines m
                            const ce_lockfile *previous, ce_lockfile *out)
 {
     *out = (ce_lockfile){.request = without_paths(ctx->arena, request)};
-    ce_request asked = *request;
-    CE_TRY(ce_identify_files(ctx, &asked));
+    ce_plan_input input = ce_plan_input_of(ctx, request, machines);
+    CE_TRY(ce_identify_files(ctx, &input));
     ce_strs told = {0};
     for (size_t i = 0; i < machines.len; i++) {
         const ce_machine *machine = &machines.at[i];
         ce_plan plan;
-        ce_error *err = ce_make_plan(ctx, &asked, (ce_machines){&machines.at[i], 1, 0}, &plan);
+        input.machines = (ce_machines){.at = &machines.at[i], .len = 1};
+        ce_error *err = ce_make_plan(ctx, &input, &plan);
         if (!err)
             err = pin_plan(ctx, previous, out, &plan);
         if (err)
@@ -100,9 +102,10 @@ ce_error *ce_lockfile_load(ce_ctx *ctx, const char *path, ce_lockfile *out)
             ce_artifact *artifact = &plan->artifacts.at[a];
             const char *beside =
                 ce_path(ctx->arena, ce_path_parent(ctx->arena, path), ce_path_name(artifact->path));
-            if (!ce_streq(artifact->source, "nvidia") && !ce_streq(artifact->source, "conda") &&
-                ce_is_file(beside))
-                artifact->local = beside;
+            if (!ce_source_of(artifact)->beside_lock || !ce_is_file(beside))
+                continue;
+            artifact->local = beside;
+            artifact->users_file = ce_source_of(artifact) == &ce_source_file;
         }
     }
     return NULL;

@@ -20,30 +20,40 @@ ce_error *ce_part_names(ce_ctx *ctx, ce_strs *names)
     return NULL;
 }
 
-static ce_error *check_part(ce_ctx *ctx, ce_strs known, const char *option, const char *item)
+static ce_error *check_known(ce_ctx *ctx, ce_strs known, const char *option, const char *name)
+{
+    if (ce_strs_has(known, name))
+        return NULL;
+    const char *guess =
+        ce_suggest(ce_starts_with(name, "lib") ? name + strlen("lib") : name, known);
+    ce_error *err = ce_fail(CE_USAGE, "--%s knows no \"%.100s\"", option, name);
+    if (guess)
+        return ce_hint(err, "did you mean %s?", guess);
+    return ce_hint(err, "choose from %s; for a framework, use --for",
+                   ce_join(ctx->arena, known, ", "));
+}
+
+static ce_error *takes_no_version(const char *option, const char *name)
+{
+    return ce_hint(ce_fail(CE_USAGE, "--%s %s takes no version", option, name),
+                   "leave it out; a toolkit's own components come in the toolkit's version");
+}
+
+static ce_error *check_addition(ce_ctx *ctx, const ce_request *request, ce_addition addition)
 {
     const ce_inventory *inventory = NULL;
     CE_TRY(ce_inventory_load(ctx, &inventory));
-    const char *name = ce_strndup(ctx->arena, item, strcspn(item, "=")),
-               *version = strchr(item, '=');
-    const ce_component *component = ce_component_find(inventory, name);
-    if (!ce_strs_has(known, name)) {
-        const char *guess =
-            ce_suggest(ce_starts_with(name, "lib") ? name + strlen("lib") : name, known);
-        ce_error *err = ce_fail(CE_USAGE, "--%s knows no \"%.100s\"", option, name);
-        return guess ? ce_hint(err, "did you mean %s?", guess)
-                     : ce_hint(err, "choose from %s; for a framework, use --for",
-                               ce_join(ctx->arena, known, ", "));
-    }
-    if (!version)
-        return NULL;
-    if (ce_streq(option, "without") || (component && !ce_streq(component->group, "addons") &&
-                                        !ce_streq(component->group, "skipped")))
-        return ce_hint(ce_fail(CE_USAGE, "--%s %s takes no version", option, name),
-                       "leave it out; a toolkit's own components come in the toolkit's version");
-    if (!ce_version_valid(version + 1))
-        return ce_hint(ce_fail(CE_USAGE, "\"%.100s\" is not a version of %s", version + 1, name),
-                       "type it like `--with cudnn=8.9`");
+    const ce_component *component = ce_component_find(inventory, addition.name);
+    if (addition.version && component && !ce_streq(component->group, "addons") &&
+        !ce_streq(component->group, "skipped"))
+        return takes_no_version("with", addition.name);
+    if (addition.version && !ce_version_valid(addition.version))
+        return ce_hint(
+            ce_fail(CE_USAGE, "\"%.100s\" is not a version of %s", addition.version, addition.name),
+            "type it like `--with cudnn=8.9`");
+    if (ce_strs_has(request->without, addition.name))
+        return ce_hint(ce_fail(CE_USAGE, "%s is in both --with and --without", addition.name),
+                       "keep one of them");
     return NULL;
 }
 
@@ -53,31 +63,33 @@ static ce_error *check_request(ce_ctx *ctx, const ce_request *request)
         CE_TRY(ce_check_name(request->name));
     ce_strs known;
     CE_TRY(ce_part_names(ctx, &known));
-    for (size_t i = 0; i < request->without.len; i++)
-        CE_TRY(check_part(ctx, known, "without", request->without.at[i]));
+    for (size_t i = 0; i < request->without.len; i++) {
+        const char *typed = request->without.at[i];
+        const char *name = ce_strndup(ctx->arena, typed, strcspn(typed, "="));
+        CE_TRY(check_known(ctx, known, "without", name));
+        if (!ce_streq(name, typed))
+            return takes_no_version("without", name);
+    }
     for (size_t i = 0; i < request->with.len; i++) {
-        const char *item = request->with.at[i];
-        CE_TRY(check_part(ctx, known, "with", item));
-        const char *name = ce_strndup(ctx->arena, item, strcspn(item, "="));
-        if (ce_strs_has(request->without, name))
-            return ce_hint(ce_fail(CE_USAGE, "%s is in both --with and --without", name),
-                           "keep one of them");
+        CE_TRY(check_known(ctx, known, "with", request->with.at[i].name));
+        CE_TRY(check_addition(ctx, request, request->with.at[i]));
     }
     return NULL;
 }
 
-ce_error *ce_make_plan(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_plan *out)
+ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
 {
-    ce_request full = *request;
-    full.needs.cap = full.files.cap = 0; /* what is added must not reach the caller's lists */
-    CE_TRY(check_request(ctx, &full));
-    CE_TRY(ce_identify_files(ctx, &full));
+    ce_plan_input full = *input;
+    full.needs = (ce_needs){0};
+    for (size_t i = 0; i < input->needs.len; i++)
+        CE_PUSH(ctx->arena, full.needs, input->needs.at[i]);
+    CE_TRY(check_request(ctx, &full.request));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->require)
-            CE_TRY((*feature)->require(ctx, machines, &full));
-    CE_TRY(ce_resolve(ctx, &full, machines, out));
+            CE_TRY((*feature)->require(ctx, &full));
+    CE_TRY(ce_resolve(ctx, &full, out));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->plan)
-            CE_TRY((*feature)->plan(ctx, machines, out));
+            CE_TRY((*feature)->plan(ctx, &full, out));
     return ce_check_name(out->name);
 }

@@ -3,6 +3,7 @@
 
 #include "ops/install.h"
 #include "plan/lock.h"
+#include "source/fetch.h"
 
 /* A pinned plan for each machine. Hashes that the manifest lacks come from `previous`, or else from
  * downloading the file. */
@@ -33,10 +34,9 @@ ce_error *ce_make_bundle(ce_ctx *ctx, const ce_lockfile *lock, const char *path,
 ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folder,
                          ce_gathered *sum);
 
-/* Writes the artifact's checked archive to `path`, from wherever the settings say, and fills in its
+/* Writes the artifact's checked archive to `path`, and fills in its
  * SHA-256 and size. */
-ce_error *ce_artifact_download(ce_ctx *ctx, ce_store *store, const ce_plan *plan,
-                               ce_artifact *artifact, const char *path);
+ce_error *ce_artifact_download(const ce_fetcher *fetcher, ce_artifact *artifact, const char *path);
 
 /* Takes the store's shared lock and makes a folder in the home, which gc clears after a kill. Close
  * it even after a failure. */

@@ -3,98 +3,97 @@
 #include "base/version.h"
 #include "ops/install.h"
 #include "platform/os.h"
-#include "prefix/transaction.h"
 
-static const char *name_of(ce_arena *arena, const char *item)
+/* How many parts a typed version has; 0 for none or `latest`. */
+static int parts_of(ce_arena *arena, const char *version)
 {
-    return ce_strndup(arena, item, strcspn(item, "="));
+    const char *typed = version ? ce_version_typed(arena, version) : NULL;
+    return ce_version_valid(typed) ? ce_version_parts(typed) : 0;
 }
 
-static bool mentions(ce_arena *arena, const ce_request *request, const char *item)
+static bool keeps_toolkit(ce_arena *arena, const ce_plan *old, const ce_plan_input *input)
 {
-    const char *name = name_of(arena, item);
-    return ce_strs_has(request->without, name) || ce_request_wants(request, name, NULL);
+    for (size_t i = 0; i < input->files.len; i++)
+        if (ce_streq(input->files.at[i].component, "toolkit"))
+            return false;
+    const char *version = input->request.version;
+    return !version || (parts_of(arena, version) &&
+                        ce_version_in(old->toolkit, ce_version_typed(arena, version)));
 }
 
-/* The old items that the new request does not overrule, then the new ones. */
-static ce_strs overlay(ce_arena *arena, ce_strs old, ce_strs added, const ce_request *request)
+/* What still holds of the environment's request, apart from its toolkit. One that a lock made has
+ * little of a request, so its plan stands in. */
+static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce_request *newer)
 {
-    ce_strs merged = {0};
-    for (size_t i = 0; i < old.len; i++)
-        if (!request || !mentions(arena, request, old.at[i]))
-            ce_strs_add(arena, &merged, old.at[i]);
-    for (size_t i = 0; i < added.len; i++)
-        ce_strs_add(arena, &merged, added.at[i]);
-    return merged;
+    const ce_request *was = &old->request;
+    ce_request standing = {.name = old->name,
+                           .profile = was->profile,
+                           .without = was->without,
+                           .arch = was->arch,
+                           .python = was->python};
+    /* Frameworks choose the parts unless a profile is named, which would shrink the environment. */
+    if (!standing.profile && (newer->targets.len || !ce_streq(old->profile, "default")))
+        standing.profile = old->profile;
+    for (size_t i = 0; i < was->with.len; i++)
+        CE_PUSH(arena, standing.with, was->with.at[i]);
+    for (size_t i = 0; !was->targets.len && i < old->libraries.len; i++) {
+        const char *name = old->libraries.at[i].name;
+        if (!ce_streq(name, "cudnn") && !ce_request_mentions(was, name))
+            CE_PUSH(arena, standing.with, (ce_addition){.name = name});
+    }
+    for (size_t i = 0; i < was->targets.len; i++)
+        if (!ce_os_is_absolute(was->targets.at[i]) || ce_exists(was->targets.at[i]))
+            CE_PUSH(arena, standing.targets, was->targets.at[i]);
+    return standing;
 }
 
 /* Files that the user once gave are in the store, so they need not exist any more. */
-static void keep_files(ce_arena *arena, const ce_plan *old, const ce_request *request,
-                       ce_request *merged)
+static ce_local_files with_earlier_files(ce_arena *arena, const ce_plan *old,
+                                         const ce_plan_input *input)
 {
-    merged->files.len = merged->files.cap = 0;
+    ce_local_files files = {0};
     for (size_t i = 0; i < old->artifacts.len; i++) {
         const ce_artifact *a = &old->artifacts.at[i];
         const char *version = NULL;
-        ce_request_wants(request, a->component, &version);
-        bool replaced =
-            ce_streq(a->component, "toolkit") ? request->source != NULL : version != NULL;
-        if (ce_streq(a->source, "file") && a->local && !replaced)
-            CE_PUSH(arena, merged->files,
+        ce_request_wants(&input->request, a->component, &version);
+        const char *replacement =
+            ce_streq(a->component, "toolkit") ? input->request.source : version;
+        if (a->users_file && !replacement)
+            CE_PUSH(arena, files,
                     (ce_local_file){.path = a->local,
                                     .component = a->component,
                                     .version = a->version,
                                     .sha256 = a->sha256,
                                     .size = a->size});
     }
-    for (size_t i = 0; i < request->files.len; i++)
-        CE_PUSH(arena, merged->files, request->files.at[i]);
+    for (size_t i = 0; i < input->files.len; i++)
+        CE_PUSH(arena, files, input->files.at[i]);
+    return files;
 }
 
-static ce_request merge(ce_arena *arena, const ce_plan *old, const ce_request *request)
+static ce_plan_input build_on(ce_arena *arena, const ce_plan *old, const ce_plan_input *input)
 {
-    const ce_request *was = &old->request;
-    ce_request merged = *request;
-    const char *typed = request->version ? ce_version_typed(arena, request->version) : NULL;
-    bool new_installer = false;
-    for (size_t i = 0; i < request->files.len; i++)
-        new_installer |= ce_streq(request->files.at[i].component, "toolkit");
-    bool same_toolkit =
-        !new_installer &&
-        (!request->version || (ce_version_valid(typed) && ce_version_in(old->toolkit, typed)));
-    const char *pinned = was->version ? ce_version_typed(arena, was->version) : NULL;
-    merged.name = old->name;
+    const ce_request *was = &old->request, *newer = &input->request;
+    const char *series = ce_version_head(arena, old->toolkit, 2);
+    bool same_toolkit = keeps_toolkit(arena, old, input);
+    ce_request standing = standing_request(arena, old, newer);
+    ce_plan_input next = *input;
     if (same_toolkit) {
-        bool exact =
-            (pinned && ce_version_parts(pinned) > 2) || (typed && ce_version_parts(typed) > 2);
-        if (request->version || !request->targets.len)
-            merged.version = exact ? old->toolkit : ce_version_head(arena, old->toolkit, 2);
-        merged.source = request->source ? request->source : was->source;
-        merged.first_source = old->source;
-        keep_files(arena, old, request, &merged);
+        standing.source = was->source;
+        standing.allow_unverified = was->allow_unverified && !newer->with.len;
+        next.files = with_earlier_files(arena, old, input);
+        ce_routes_keep(arena, &next.routes, old);
     }
-    /* An environment that a lock made has no request, so its plan stands in. */
-    bool shrinks = request->targets.len || !ce_streq(old->profile, "default");
-    if (!merged.profile)
-        merged.profile = was->profile || !shrinks ? was->profile : old->profile;
-    ce_strs with = overlay(arena, was->with, (ce_strs){0}, NULL);
-    for (size_t i = 0; !was->targets.len && i < old->libraries.len; i++)
-        if (!ce_streq(old->libraries.at[i].name, "cudnn") &&
-            !mentions(arena, was, old->libraries.at[i].name))
-            CE_PUSH(arena, with, old->libraries.at[i].name);
-    merged.with = overlay(arena, with, request->with, request);
-    merged.without = overlay(arena, was->without, request->without, request);
-    ce_strs targets = {0};
-    for (size_t i = 0; i < was->targets.len; i++)
-        if (!ce_os_is_absolute(was->targets.at[i]) || ce_exists(was->targets.at[i]))
-            CE_PUSH(arena, targets, was->targets.at[i]);
-    merged.targets = overlay(arena, targets, request->targets, NULL);
-    if (!merged.targets.len && was->targets.len && !merged.version)
-        merged.version = ce_version_head(arena, old->toolkit, 2);
-    merged.arch = request->arch.len ? request->arch : was->arch;
-    merged.python = request->python ? request->python : was->python;
-    merged.allow_unverified |= same_toolkit && was->allow_unverified && !request->with.len;
-    return merged;
+    next.request = ce_request_merge(arena, &standing, newer);
+    /* A new framework may choose another toolkit, unless a version is named with it. */
+    if (same_toolkit && (newer->version || !newer->targets.len)) {
+        bool exact = parts_of(arena, was->version) > 2 || parts_of(arena, newer->version) > 2;
+        next.request.version = exact ? old->toolkit : series;
+    }
+    if (!next.request.version && was->targets.len && !next.request.targets.len)
+        next.request.version = series;
+    next.routes.only = next.request.source ? ce_source_named(next.request.source) : NULL;
+    return next;
 }
 
 static bool read_installed(ce_ctx *ctx, const char *name, ce_env *env)
@@ -104,25 +103,33 @@ static bool read_installed(ce_ctx *ctx, const char *name, ce_env *env)
            !env->adopted;
 }
 
-ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                          ce_plan *out)
+/* The environment's name, if the request alone tells it. */
+static const char *name_asked_for(ce_arena *arena, const ce_request *request)
 {
-    ce_transactions_recover(ctx);
-    ce_request asked = *request;
-    asked.base = "";
-    CE_TRY(ce_identify_files(ctx, &asked));
-    const char *name = asked.name;
-    const char *typed = asked.version ? ce_version_typed(ctx->arena, asked.version) : NULL;
-    if (!name && !asked.targets.len && ce_version_valid(typed) && ce_version_parts(typed) > 1)
-        name = ce_version_head(ctx->arena, typed, 2);
+    if (request->name || request->targets.len || parts_of(arena, request->version) < 2)
+        return request->name;
+    return ce_version_head(arena, ce_version_typed(arena, request->version), 2);
+}
+
+ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out, const char **base)
+{
     ce_env old;
-    if (!read_installed(ctx, name, &old)) {
-        /* Only the plan tells which environment is meant. */
-        CE_TRY(ce_make_plan(ctx, &asked, machines, out));
+    *base = "";
+    if (!read_installed(ctx, name_asked_for(ctx->arena, &input->request), &old)) {
+        CE_TRY(ce_make_plan(ctx, input, out));
         if (!read_installed(ctx, out->name, &old))
             return NULL;
     }
-    ce_request merged = merge(ctx->arena, &old.plan, &asked);
-    merged.base = ce_env_fingerprint(&old);
-    return ce_make_plan(ctx, &merged, machines, out);
+    ce_plan_input next = build_on(ctx->arena, &old.plan, input);
+    *base = ce_env_fingerprint(&old);
+    return ce_make_plan(ctx, &next, out);
+}
+
+ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,
+                          ce_plan *out)
+{
+    ce_plan_input input = ce_plan_input_of(ctx, request, machines);
+    const char *base = NULL;
+    CE_TRY(ce_identify_files(ctx, &input));
+    return ce_plan_change(ctx, &input, out, &base);
 }

@@ -9,31 +9,28 @@ typedef struct {
     ce_ctx *ctx;
     const ce_sync_request *request;
     ce_machines machines;
-    ce_bundle pack; /* its path is NULL for a plain lock */
+    ce_bundle bundle; /* its path is NULL for a plain lock */
     ce_workspace work;
 } syncing;
 
 static ce_error *read_bundled_lock(syncing *s, ce_lockfile *lock)
 {
     ce_arena *arena = s->ctx->arena;
-    CE_TRY(ce_bundle_open(arena, s->request->file, &s->pack));
+    CE_TRY(ce_bundle_open(arena, s->request->file, &s->bundle));
     char *folder = NULL;
     CE_TRY(ce_make_temp_folder(arena, ce_os_folder(arena, CE_FOLDER_TEMP), "cudaenv-", &folder));
     const char *path = ce_path(arena, folder, CE_LOCK_FILE);
-    ce_error *err = ce_bundle_extract(&s->pack, CE_LOCK_FILE, path);
+    ce_error *err = ce_bundle_extract(&s->bundle, CE_LOCK_FILE, path);
     if (!err)
         err = ce_lockfile_read(s->ctx, path, s->request->file, lock);
     return ce_first(err, ce_remove_tree(folder));
 }
 
-/* What the store lacks is laid out as a mirror, and from here on nothing else is asked. */
+/* What the store lacks is laid out as a mirror. */
 static ce_error *unpack_bundle(syncing *s, const ce_plan *plan)
 {
     ce_ctx *ctx = s->ctx;
     CE_TRY(ce_workspace_open(ctx, &s->work));
-    ctx->offline = true;
-    ctx->settings.of[CE_SETTING_MIRROR].value = s->work.folder;
-    ctx->settings.of[CE_SETTING_CONDA_URL].value = NULL;
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const char *name = ce_artifact_mirror_path(ctx->arena, &plan->artifacts.at[i]);
         const char *path = ce_path(ctx->arena, s->work.folder, name);
@@ -43,7 +40,7 @@ static ce_error *unpack_bundle(syncing *s, const ce_plan *plan)
         if ((item.entry && !s->request->force) || ce_exists(path))
             continue;
         CE_TRY(ce_make_folders(ce_path_parent(ctx->arena, path)));
-        CE_TRY(ce_bundle_extract(&s->pack, name, path));
+        CE_TRY(ce_bundle_extract(&s->bundle, name, path));
     }
     return NULL;
 }
@@ -83,10 +80,14 @@ static ce_error *apply(syncing *s, ce_applied *out)
             ce_exists(ce_env_for_plan(ctx, &plan).folder) ? "Replacing what is there with"
                                                           : "Installing",
             plan.toolkit, plan.name);
-    if (s->pack.path)
+    ce_apply_options options = {.routes = ce_routes_load(ctx, &plan.request),
+                                .rebuild = s->request->force};
+    if (s->bundle.path) {
         CE_TRY(unpack_bundle(s, &plan));
-    ce_error *err = ce_apply_plan(ctx, &plan, s->request->force, out);
-    if (err && err->code == CE_UNREACHABLE && !s->pack.path)
+        options.routes = ce_routes_to_folder(s->work.folder);
+    }
+    ce_error *err = ce_apply_plan(ctx, &plan, &options, out);
+    if (err && err->code == CE_UNREACHABLE && !s->bundle.path)
         ce_hint(err, "sync takes only the locked files: set `mirror` to a place that `cudaenv "
                      "mirror` filled, sync a bundle, or lock again with another --source");
     return err;

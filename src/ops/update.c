@@ -7,6 +7,7 @@
 #include "manifest/products.h"
 #include "net/net.h"
 #include "platform/os.h"
+#include "source/routes.h"
 
 enum { LARGEST_INDEX = 8 * 1024 * 1024, MOST_LABELS = 2000 };
 
@@ -68,13 +69,14 @@ static ce_error *read_product(ce_ctx *ctx, const ce_product *product, const char
 ce_error *ce_update_read_index(ce_ctx *ctx, ce_imports *out)
 {
     *out = (ce_imports){0};
+    ce_routes routes = ce_routes_load(ctx, NULL);
     ce_products products;
     CE_TRY(ce_indexed_products(ctx, &products));
     for (size_t i = 0; i < products.len; i++) {
         const ce_product *product = &products.at[i];
         const char *folder = NULL;
         ce_strs labels = {0};
-        CE_TRY(ce_nvidia_location(ctx, product->folder, &folder));
+        CE_TRY(ce_routes_place_or_host(ctx, &routes, &ce_source_nvidia, product->folder, &folder));
         ce_error *err = read_listing(ctx, folder, &labels);
         /* A mirror need not carry every library. */
         if (err && (ce_streq(product->name, CE_TOOLKIT_PRODUCT) || err->code == CE_INTERRUPTED))

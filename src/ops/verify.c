@@ -111,9 +111,10 @@ static bool shares_damage(const ce_verification *a, const ce_verification *b)
 static ce_error *rebuild(ce_ctx *ctx, const ce_env *env, ce_strs *repaired)
 {
     ce_plan plan = env->plan;
+    ce_apply_options options = {.routes = ce_routes_load(ctx, &plan.request), .rebuild = true};
     ce_applied applied;
     CE_TRY(discard_ruined(ctx, env));
-    CE_TRY(ce_context(ce_apply_plan(ctx, &plan, true, &applied), "repairing %s", env->name));
+    CE_TRY(ce_context(ce_apply_plan(ctx, &plan, &options, &applied), "repairing %s", env->name));
     CE_PUSH(ctx->arena, *repaired, env->name);
     return NULL;
 }

@@ -2,6 +2,7 @@
  * reader would pass over (an unknown key, a value of the wrong type) is found, with its line. */
 #include "base/path.h"
 #include "base/version.h"
+#include "config/source_list.h"
 #include "plan/lock.h"
 #include "plan/tracked_file.h"
 #include "platform/os.h"
@@ -94,7 +95,7 @@ static ce_error *locate(const document *d, const json_t *plan, ce_error *err)
 
 static ce_error *check_artifacts(const document *d, const json_t *json, const ce_plan *plan)
 {
-    ce_strs sources = CE_STRS(d->arena, "nvidia", "conda", "python", "debian", "file");
+    ce_strs sources = ce_split(d->arena, CE_SOURCE_NAMES, "|");
     if (!plan->artifacts.len)
         return invalid(d, json, "artifacts");
     for (size_t i = 0; i < plan->artifacts.len; i++) {

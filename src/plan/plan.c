@@ -66,3 +66,8 @@ int64_t ce_plan_bytes(const ce_plan *plan)
         bytes += plan->artifacts.at[i].size;
     return bytes;
 }
+
+const char *ce_artifact_product(const ce_plan *plan, const ce_artifact *artifact)
+{
+    return ce_plan_library(plan, artifact->component) ? artifact->component : CE_TOOLKIT_PRODUCT;
+}

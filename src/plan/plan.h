@@ -2,13 +2,14 @@
 #pragma once
 
 #include "manifest/archives.h"
+#include "plan/need.h"
 #include "plan/request.h"
 
 typedef struct {
     const char *name; /* the source's name for it: "libcublas", "cuda-nvcc-tools" */
     const char *version;
     const char *component; /* cudaenv's: "cublas", "cudnn", "gcc", "cupy"; "toolkit" holds many */
-    const char *source;    /* "nvidia", "conda", "python", "debian" or "file" */
+    const char *source;    /* a name from config/source_list.h */
     const char *path;      /* below the source's root, such as "linux-64/NAME.conda" */
     const char *sha256;    /* NULL until seen, for a file that has none in advance */
     const char *md5;
@@ -22,10 +23,14 @@ typedef struct {
 
     /* Only on this machine, so never in a lock. */
     const char *local; /* a file to use instead of downloading */
+    bool users_file;   /* `local` is the user's own, so a receipt remembers where it was */
     const char *entry; /* the store entry's name, once fetched */
 } ce_artifact;
 
 typedef CE_VEC(ce_artifact) ce_artifacts;
+
+/* The component of a managed host compiler's artifacts, and its name after --with. */
+#define CE_COMPILER_COMPONENT "gcc"
 
 /* The artifact for an archive of the manifest, with no parts, folder or estimate yet. */
 ce_artifact ce_artifact_of(const ce_archive *archive, const char *component);
@@ -84,6 +89,9 @@ void ce_plan_variable(ce_arena *arena, ce_plan *plan, ce_variable variable);
 bool ce_plan_has(const ce_plan *plan, const char *part);            /* "nvcc:bin" */
 const char *ce_plan_library(const ce_plan *plan, const char *name); /* its version, or NULL */
 int64_t ce_plan_bytes(const ce_plan *plan); /* the sum of the artifacts' sizes */
+
+/* The library that an artifact of the plan belongs to, else CE_TOOLKIT_PRODUCT. */
+const char *ce_artifact_product(const ce_plan *plan, const ce_artifact *artifact);
 
 typedef enum { CE_PLAN_PORTABLE, CE_PLAN_LOCAL } ce_plan_form;
 

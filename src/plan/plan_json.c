@@ -32,7 +32,7 @@ static void write_artifact(json_t *json, const ce_artifact *artifact, ce_plan_fo
     ce_json_set_opt(json, "folder", artifact->folder);
     ce_json_set_strs(json, "parts", artifact->parts);
     if (form == CE_PLAN_LOCAL) {
-        ce_json_set_opt(json, "local", ce_streq(artifact->source, "file") ? artifact->local : NULL);
+        ce_json_set_opt(json, "local", artifact->users_file ? artifact->local : NULL);
         ce_json_set_opt(json, "entry", artifact->entry);
     }
 }
@@ -132,6 +132,7 @@ static ce_artifact read_artifact(ce_arena *arena, const json_t *json, ce_plan_fo
         .folder = ce_json_get(json, "folder"),
         .parts = ce_json_get_strs(arena, json, "parts"),
         .local = form == CE_PLAN_LOCAL ? ce_json_get(json, "local") : NULL,
+        .users_file = form == CE_PLAN_LOCAL && ce_json_get(json, "local"),
         .entry = form == CE_PLAN_LOCAL ? ce_json_get(json, "entry") : NULL,
     };
 }

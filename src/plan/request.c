@@ -5,20 +5,84 @@
 
 enum { LONGEST_NAME = 64 };
 
+void ce_additions_read(ce_arena *arena, ce_strs typed, ce_additions *list)
+{
+    const char *all = ce_replace(arena, ce_lower(arena, ce_join(arena, typed, ",")), "==", "=");
+    ce_strs words = ce_split(arena, all, ",; ");
+    for (size_t i = 0; i < words.len; i++) {
+        const char *word = words.at[i], *sign = strchr(word, '=');
+        CE_PUSH(arena, *list,
+                (ce_addition){.name = ce_strndup(arena, word, strcspn(word, "=")),
+                              .version = sign ? sign + 1 : NULL});
+    }
+}
+
+const char *ce_addition_text(ce_arena *arena, ce_addition addition)
+{
+    return addition.version ? ce_format(arena, "%s=%s", addition.name, addition.version)
+                            : addition.name;
+}
+
+/* Of two with one name, the later counts. */
+static const ce_addition *find_addition(ce_additions list, const char *name)
+{
+    for (size_t i = list.len; i-- > 0;)
+        if (ce_streq(list.at[i].name, name))
+            return &list.at[i];
+    return NULL;
+}
+
+bool ce_request_mentions(const ce_request *request, const char *name)
+{
+    return ce_strs_has(request->without, name) || find_addition(request->with, name);
+}
+
 bool ce_request_wants(const ce_request *request, const char *name, const char **version)
 {
-    size_t length = strlen(name);
-    if (ce_strs_has(request->without, name))
+    const ce_addition *addition = find_addition(request->with, name);
+    if (!addition || ce_strs_has(request->without, name))
         return false;
-    for (size_t i = request->with.len; i-- > 0;) {
-        const char *item = request->with.at[i];
-        if (!ce_starts_with(item, name) || (item[length] && item[length] != '='))
-            continue;
-        if (version)
-            *version = item[length] ? item + length + 1 : NULL;
-        return true;
-    }
-    return false;
+    if (version)
+        *version = addition->version;
+    return true;
+}
+
+static const char *either(const char *newer, const char *older)
+{
+    return newer ? newer : older;
+}
+
+static void add_all(ce_arena *arena, ce_strs *list, ce_strs more)
+{
+    for (size_t i = 0; i < more.len; i++)
+        ce_strs_add(arena, list, more.at[i]);
+}
+
+ce_request ce_request_merge(ce_arena *arena, const ce_request *older, const ce_request *newer)
+{
+    ce_request merged = {
+        .version = either(newer->version, older->version),
+        .name = either(newer->name, older->name),
+        .profile = either(newer->profile, older->profile),
+        .source = either(newer->source, older->source),
+        .arch = newer->arch.len ? newer->arch : older->arch,
+        .python = either(newer->python, older->python),
+        .from = newer->from,
+        .allow_unverified = newer->allow_unverified || older->allow_unverified,
+        .force = newer->force,
+    };
+    for (size_t i = 0; i < older->with.len; i++)
+        if (!ce_request_mentions(newer, older->with.at[i].name))
+            CE_PUSH(arena, merged.with, older->with.at[i]);
+    for (size_t i = 0; i < newer->with.len; i++)
+        CE_PUSH(arena, merged.with, newer->with.at[i]);
+    for (size_t i = 0; i < older->without.len; i++)
+        if (!ce_request_mentions(newer, older->without.at[i]))
+            CE_PUSH(arena, merged.without, older->without.at[i]);
+    add_all(arena, &merged.without, newer->without);
+    add_all(arena, &merged.targets, older->targets);
+    add_all(arena, &merged.targets, newer->targets);
+    return merged;
 }
 
 const char *ce_version_typed(ce_arena *arena, const char *text)
@@ -57,7 +121,12 @@ json_t *ce_request_to_json(const ce_request *request)
     ce_json_set_opt(json, "version", request->version);
     ce_json_set_opt(json, "profile", request->profile);
     ce_json_set_opt(json, "source", request->source);
-    ce_json_set_strs(json, "with", request->with);
+    ce_arena *scratch = ce_arena_new();
+    ce_strs with = {0};
+    for (size_t i = 0; i < request->with.len; i++)
+        CE_PUSH(scratch, with, ce_addition_text(scratch, request->with.at[i]));
+    ce_json_set_strs(json, "with", with);
+    ce_arena_free(scratch);
     ce_json_set_strs(json, "without", request->without);
     ce_json_set_strs(json, "arch", request->arch);
     ce_json_set_strs(json, "for", request->targets);
@@ -69,11 +138,13 @@ json_t *ce_request_to_json(const ce_request *request)
 
 ce_request ce_request_from_json(ce_arena *arena, const json_t *json)
 {
+    ce_additions with = {0};
+    ce_additions_read(arena, ce_json_get_strs(arena, json, "with"), &with);
     return (ce_request){
         .version = ce_json_get(json, "version"),
         .profile = ce_json_get(json, "profile"),
         .source = ce_json_get(json, "source"),
-        .with = ce_json_get_strs(arena, json, "with"),
+        .with = with,
         .without = ce_json_get_strs(arena, json, "without"),
         .arch = ce_json_get_strs(arena, json, "arch"),
         .targets = ce_json_get_strs(arena, json, "for"),

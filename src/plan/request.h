@@ -2,65 +2,42 @@
 #pragma once
 
 #include "base/json.h"
+#include "plan/need.h"
 
-/* A library that must be in the environment. NULL is no limit. */
+/* One NAME or NAME=VERSION after --with. */
 typedef struct {
-    const char *name;      /* "cudnn", "nccl", "tensorrt"... */
-    const char *series;    /* the version must lie in it: "8", "8.0.5" */
-    const char *at_least;  /* "8.1" */
-    const char *preferred; /* a series to take when it fits */
-} ce_library_need;
+    const char *name;
+    const char *version; /* or NULL */
+} ce_addition;
 
-/* What a framework, a binding or a diagnosed program requires. All needs are solved together. */
-typedef struct {
-    const char *who;       /* "tensorflow 2.4.1", for reasons and conflicts */
-    ce_strs toolkits;      /* the major.minor toolkits that serve; empty means any */
-    const char *preferred; /* the one that it was built with */
-    bool needs_ptx;        /* it hands PTX to the driver, which must support the toolkit in full */
-    /* With no --profile, the needs' parts replace the default profile; else they add to it. Each
-     * is a profile's name, a component's name, or COMPONENT:KIND (see resolve/parts.h), where
-     * COMPONENT may be a group: "libraries:dev". A need with none leaves the profile alone. */
-    ce_strs parts;
-    bool adds_parts; /* its parts never replace the default profile */
-    CE_VEC(ce_library_need) libraries;
-    bool own_libraries; /* it brings CUDA libraries, which the prefix's must not shadow */
-} ce_need;
+typedef CE_VEC(ce_addition) ce_additions;
 
-/* An installer or a library's archive that the user already has. */
-typedef struct {
-    const char *path;
-    const char *component; /* "toolkit", "cudnn"... */
-    const char *version;
-    const char *built; /* the CUDA that a library was built for, or NULL */
-    const char *sha256;
-    int64_t size;
-    const char *doubt; /* why it could not be matched with a known hash, or NULL */
-} ce_local_file;
+/* Adds to a list what people type: names in any case, several to a value, and pip's == for =. */
+void ce_additions_read(ce_arena *arena, ce_strs typed, ce_additions *list);
+const char *ce_addition_text(ce_arena *arena, ce_addition addition);
 
+/* NULL or empty when not given. A receipt keeps all but `name` and `force`. */
 typedef struct {
-    /* As typed; NULL or empty when not given. A receipt keeps these. */
     const char *version;
     const char *name;
     const char *profile;
     const char *source;
-    ce_strs with, without; /* one NAME or NAME=VERSION each */
+    ce_additions with;
+    ce_strs without;
     ce_strs arch;
     ce_strs targets; /* --for */
     const char *python;
     ce_strs from;
     bool allow_unverified;
     bool force; /* plan what the machine cannot run; rebuild what is already there */
-
-    /* Filled before resolving. */
-    CE_VEC(ce_need) needs;
-    const char *default_name; /* when `name` is NULL; otherwise major.minor */
-    ce_strs unreachable;      /* sources to leave out */
-    const char *first_source; /* one to try first, since the environment came from it */
-    const char *base;         /* the fingerprint of the environment that it adds to; "" for none */
-    CE_VEC(ce_local_file) files; /* what the `from` files turned out to be */
-
-    ce_strs sources; /* in a plan's request, those that were usable */
 } ce_request;
+
+/* Lays a newer request over an older one. Where both give a value, or name the same thing after
+ * --with or --without, the newer wins. Targets add up. Files and --force are only the newer's. */
+ce_request ce_request_merge(ce_arena *arena, const ce_request *older, const ce_request *newer);
+
+/* Whether it has the name after --with or --without. */
+bool ce_request_mentions(const ce_request *request, const char *name);
 
 /* Whether --with names it, and --without does not. `version` may be NULL. */
 bool ce_request_wants(const ce_request *request, const char *name, const char **version);

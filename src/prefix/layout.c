@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "prefix/place.h"
+#include "source/source.h"
 
 typedef struct {
     const char *path, *target; /* both below the prefix */
@@ -193,7 +194,7 @@ ce_error *ce_layout_archives(ce_ctx *ctx, const ce_plan *plan, const ce_item *it
         ce_place_rules rules;
         CE_TRY(ce_place_rules_for(ctx, plan, artifact, &rules));
         place_entry(&a, &rules, items[i].entry);
-        if (!rules.component || ce_streq(artifact->source, "file"))
+        if (!rules.component || ce_source_of(artifact) == &ce_source_file)
             CE_TRY(check_key_files(ctx->arena, tree, artifact, &rules, &items[i]));
     }
     add_links(&a);

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "prefix/layout.h"
 #include "prefix/place.h"
+#include "source/source.h"
 
 typedef struct {
     ce_arena *arena;
@@ -78,7 +79,7 @@ static void name_libraries(const prefix *p)
 /* conda-forge's profile assumes conda's own folders. */
 static void restore_nvcc_profile(const prefix *p)
 {
-    if (!ce_streq(p->plan->source, "conda") || !ce_tree_get(p->tree, "bin/nvcc"))
+    if (!ce_source_named(p->plan->source)->other_layout || !ce_tree_get(p->tree, "bin/nvcc"))
         return;
     bool cccl_apart = has_below(p, ce_path(p->arena, p->headers, "cccl"));
     put_text(p, "bin/nvcc.profile",

@@ -1,6 +1,7 @@
 #include "project/project.h"
 
 #include "base/path.h"
+#include "config/source_list.h"
 #include "plan/tracked_file.h"
 #include "platform/os.h"
 #include "project/toml.h"
@@ -22,7 +23,7 @@ static ce_error *take_one(const ce_toml_entry *entry, const char *choices, ce_ar
     if (entry->is_array || !*entry->values.at[0])
         return ce_fail(CE_BAD_INPUT, "%s takes one value", entry->key);
     *out = choices ? ce_lower(arena, entry->values.at[0]) : entry->values.at[0];
-    ce_strs allowed = ce_split(arena, choices, " ");
+    ce_strs allowed = ce_split(arena, choices, "|");
     if (choices && !ce_strs_has(allowed, *out))
         return ce_hint(ce_fail(CE_BAD_INPUT, "%s cannot be \"%.60s\"", entry->key, *out),
                        "choose %s", ce_join_prose(arena, allowed, "or"));
@@ -31,11 +32,10 @@ static ce_error *take_one(const ce_toml_entry *entry, const char *choices, ce_ar
 
 static void take_words(ce_arena *arena, const ce_toml_entry *entry, bool lower, ce_strs *list)
 {
-    ce_strs words = ce_split(arena, ce_join(arena, entry->values, ","), ",; ");
+    const char *all = ce_join(arena, entry->values, ",");
+    ce_strs words = ce_split(arena, lower ? ce_lower(arena, all) : all, ",; ");
     for (size_t i = 0; i < words.len; i++)
-        ce_strs_add(arena, list,
-                    lower ? ce_replace(arena, ce_lower(arena, words.at[i]), "==", "=")
-                          : words.at[i]);
+        ce_strs_add(arena, list, words.at[i]);
 }
 
 /* Either separator serves, since one file is read on both systems. */
@@ -62,9 +62,9 @@ static ce_error *take_addition(reading *r, const ce_toml_entry *entry, const cha
     if (ce_streq(value, "false"))
         ce_strs_add(r->arena, &request->without, name);
     else if (ce_streq(value, "true") || ce_streq(value, "*"))
-        ce_strs_add(r->arena, &request->with, name);
+        CE_PUSH(r->arena, request->with, (ce_addition){.name = name});
     else
-        ce_strs_add(r->arena, &request->with, ce_format(r->arena, "%s=%s", name, value));
+        CE_PUSH(r->arena, request->with, (ce_addition){.name = name, .version = value});
     return NULL;
 }
 
@@ -72,7 +72,7 @@ static bool take_list(reading *r, const char *key, const ce_toml_entry *entry)
 {
     ce_request *request = &r->project.request;
     if (ce_streq(key, "with") || ce_streq(key, "libraries") || ce_streq(key, "bindings"))
-        take_words(r->arena, entry, true, &request->with);
+        ce_additions_read(r->arena, entry->values, &request->with);
     else if (ce_streq(key, "without"))
         take_words(r->arena, entry, true, &request->without);
     else if (ce_streq(key, "arch"))
@@ -102,9 +102,9 @@ static ce_error *take_single(reading *r, const char *key, const ce_toml_entry *e
     ce_request *request = &r->project.request;
     const char *value = "";
     if (ce_streq(key, "profile"))
-        return take_one(entry, "minimal runtime default full", r->arena, &request->profile);
+        return take_one(entry, "minimal|runtime|default|full", r->arena, &request->profile);
     if (ce_streq(key, "source"))
-        return take_one(entry, "nvidia conda", r->arena, &request->source);
+        return take_one(entry, CE_TOOLKIT_SOURCE_NAMES, r->arena, &request->source);
     if (ce_streq(key, "name")) {
         CE_TRY(take_one(entry, NULL, r->arena, &request->name));
         return ce_recode(ce_check_name(request->name), CE_BAD_INPUT);
@@ -122,7 +122,7 @@ static ce_error *take_single(reading *r, const char *key, const ce_toml_entry *e
     }
     if (!ce_streq(key, "allow-unverified"))
         return unknown_key(r->arena, key);
-    CE_TRY(take_one(entry, "true false", r->arena, &value));
+    CE_TRY(take_one(entry, "true|false", r->arena, &value));
     request->allow_unverified = ce_streq(value, "true");
     return NULL;
 }

@@ -7,21 +7,16 @@ enum { MIB = 1024 * 1024 };
 
 /* Unpacked size in percent of the archive's, from the real packages of CUDA 11 and 12. NVIDIA's
  * archives hold each library twice, shared and static. */
-enum {
-    ALL_PERCENT = 230,
-    SHARED_PERCENT = 130,
-    HEADERS_PERCENT = 2,
-    UNSIZED_MIB = 600,
-    UNSIZED_TOOLKIT_MIB = 3000
-};
+enum { SHARED_PERCENT = 130, HEADERS_PERCENT = 2, UNSIZED_MIB = 600, UNSIZED_TOOLKIT_MIB = 3000 };
 
-static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_strs parts, bool all)
+static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_strs parts,
+                        ce_strs offered)
 {
     bool whole = ce_streq(artifact->component, "toolkit");
     int64_t size = artifact->size ? artifact->size
                                   : (int64_t)(whole ? UNSIZED_TOOLKIT_MIB : UNSIZED_MIB) * MIB;
-    if (all)
-        return size * ALL_PERCENT / 100;
+    if (parts.len == offered.len && !whole)
+        return size * ce_source_of(artifact)->unpacked_percent / 100;
     int64_t percent = whole ? 0 : HEADERS_PERCENT;
     for (size_t i = 0; i < parts.len; i++) {
         const ce_component *component =
@@ -31,7 +26,7 @@ static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_st
         percent = whole ? percent + component->share : SHARED_PERCENT;
     }
     /* The shares are of an installer, which also holds the driver, static libraries and tools. */
-    return size * percent / 100 * (whole && ce_streq(artifact->source, "conda") ? 3 : 1);
+    return size * percent / 100 * (whole && !ce_strs_has(offered, "nvcc:bin") ? 3 : 1);
 }
 
 static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offers, ce_strs wanted,
@@ -44,7 +39,7 @@ static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offers, ce_
     ce_strs_sort(parts);
     bool all = parts.len == offered.len && !ce_streq(artifact->component, "toolkit");
     artifact->parts = all ? (ce_strs){0} : parts;
-    artifact->unpacked = estimate(r, artifact, parts, all);
+    artifact->unpacked = estimate(r, artifact, parts, offered);
     for (size_t i = 0; i < parts.len; i++)
         ce_strs_add(r->arena, &plan->parts, parts.at[i]);
     CE_PUSH(r->arena, plan->artifacts, *artifact);
@@ -90,24 +85,25 @@ void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted
 {
     bool installer = ce_streq(file->component, "toolkit");
     const ce_packaging *package =
-        installer ? ce_packaging_find(r->inventory, "nvidia", "installer") : NULL;
+        installer ? ce_packaging_find(r->inventory, ce_source_nvidia.name, "installer") : NULL;
     const char *name = ce_path_name(file->path);
     ce_artifact artifact = {
         .name = installer ? "installer" : file->component,
         .version = file->version,
         .component = file->component,
-        .source = "file",
+        .source = ce_source_file.name,
         .path = ce_path_is_contained(name) ? name : file->sha256,
         .sha256 = file->sha256,
         .size = file->size,
         .license = installer ? "CUDA Toolkit" : file->component,
         .local = file->path,
+        .users_file = true,
     };
     ce_strs own =
         CE_STRS(r->arena, file->component, ce_format(r->arena, "%s:static", file->component));
     add(r, &artifact, package ? package->offers : own, wanted, plan);
-    if (file->doubt)
-        ce_plan_warn(r->arena, plan, "%s", file->doubt);
+    if (file->warning)
+        ce_plan_warn(r->arena, plan, "%s", file->warning);
 }
 
 bool ce_glibc_allows(const ce_resolver *r, const char *needed)

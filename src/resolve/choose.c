@@ -24,7 +24,7 @@ ce_fit ce_resolver_fit(const ce_resolver *r, const ce_toolkit *toolkit)
     ce_fit fit = ce_toolkit_fit(r->arena, toolkit, r->machines);
     bool old_driver =
         fit.driver_limited || (fit.level == CE_FIT_NO && fit.refusal == CE_DRIVER_OLD);
-    if (!old_driver || !(r->version || r->request->needs.len) ||
+    if (!old_driver || !(r->version || r->input->needs.len) ||
         !ce_request_wants(r->request, "compat", NULL))
         return fit;
     /* Forward compatibility brings its own driver library, and has its own rules. */
@@ -38,8 +38,8 @@ ce_fit ce_resolver_fit(const ce_resolver *r, const ce_toolkit *toolkit)
 
 const ce_need *ce_unmet_need(const ce_resolver *r, const ce_toolkit *toolkit, const ce_fit *fit)
 {
-    for (size_t i = 0; i < r->request->needs.len; i++) {
-        const ce_need *need = &r->request->needs.at[i];
+    for (size_t i = 0; i < r->input->needs.len; i++) {
+        const ce_need *need = &r->input->needs.at[i];
         if ((need->toolkits.len && !ce_strs_has(need->toolkits, toolkit->cuda)) ||
             (need->needs_ptx && fit && fit->driver_limited))
             return need;
@@ -90,8 +90,8 @@ static bool is_asked_for(const ce_resolver *r, const ce_toolkit *toolkit)
         return ce_version_in(r->version, toolkit->cuda);
     if (r->version && !ce_version_in(toolkit->cuda, r->version))
         return false;
-    for (size_t i = 0; i < r->request->needs.len; i++)
-        if (ce_streq(r->request->needs.at[i].preferred, toolkit->cuda))
+    for (size_t i = 0; i < r->input->needs.len; i++)
+        if (ce_streq(r->input->needs.at[i].preferred, toolkit->cuda))
             return true;
     return !toolkit->derived;
 }
@@ -110,9 +110,9 @@ static ce_error *gather(const ce_resolver *r, bool obtainable, candidates *out)
         if ((c.fit.level == CE_FIT_NO && !forced) ||
             ce_unmet_need(r, c.toolkit, forced ? NULL : &c.fit))
             continue;
-        for (size_t n = r->request->needs.len; n-- > 0;)
-            if (ce_streq(r->request->needs.at[n].preferred, c.toolkit->cuda))
-                c.preferred_by = &r->request->needs.at[n];
+        for (size_t n = r->input->needs.len; n-- > 0;)
+            if (ce_streq(r->input->needs.at[n].preferred, c.toolkit->cuda))
+                c.preferred_by = &r->input->needs.at[n];
         if (!names_one_toolkit(r))
             CE_TRY(check_libraries(r, &c));
         CE_PUSH(r->arena, *out, c);
@@ -152,11 +152,11 @@ static const char *describe_machines(const ce_resolver *r, bool *has_driver)
     return facts.len ? ce_join_prose(r->arena, facts, "and") : NULL;
 }
 
-static bool needs_choose(const ce_request *request)
+static bool needs_choose(const ce_plan_input *input)
 {
-    for (size_t i = 0; i < request->needs.len; i++)
-        if (request->needs.at[i].preferred ||
-            (request->needs.at[i].toolkits.len && !request->needs.at[i].adds_parts))
+    for (size_t i = 0; i < input->needs.len; i++)
+        if (input->needs.at[i].preferred ||
+            (input->needs.at[i].toolkits.len && !input->needs.at[i].adds_parts))
             return true;
     return false;
 }
@@ -220,7 +220,7 @@ ce_error *ce_choose_toolkit(const ce_resolver *r, ce_plan *plan, const ce_toolki
 {
     bool has_driver = false;
     const char *machines = describe_machines(r, &has_driver);
-    if (!has_driver && !r->version && !r->latest && !needs_choose(r->request))
+    if (!has_driver && !r->version && !r->latest && !needs_choose(r->input))
         return ce_hint(
             ce_fail(CE_NO_DRIVER, "there is no NVIDIA driver to choose a CUDA version by"),
             "name a version, as in `cudaenv install %s`; or run `cudaenv detect --json` "

@@ -45,7 +45,7 @@ static bool serves_gpus(ce_arena *arena, const ce_toolkit *level, ce_machines ma
 }
 
 ce_error *ce_compat_archive(ce_ctx *ctx, ce_machines machines, const ce_toolkit *toolkit,
-                            ce_strs sources, ce_artifact *out)
+                            ce_sources sources, ce_artifact *out)
 {
     *out = (ce_artifact){0};
     ce_archives archives;
@@ -57,7 +57,7 @@ ce_error *ce_compat_archive(ce_ctx *ctx, ce_machines machines, const ce_toolkit 
     bool orin = first->l4t && ce_streq(first->platform, "linux-sbsa");
     for (size_t i = 0; i < archives.len && !out->path; i++) {
         const ce_archive *archive = &archives.at[i];
-        if (!ce_strs_has(sources, archive->source) ||
+        if (!ce_sources_have(sources, ce_source_named(archive->source)) ||
             ce_ends_with(archive->name, "_orin") != orin ||
             !serves_gpus(ctx->arena, ce_toolkit_find(toolkits, archive->built), machines))
             continue;
@@ -73,8 +73,7 @@ ce_error *ce_compat_offered(ce_ctx *ctx, ce_machines machines, const ce_toolkit 
     ce_compat_outlook outlook;
     ce_artifact archive;
     CE_TRY(ce_compat_judge(ctx, machines, toolkit, &outlook));
-    CE_TRY(ce_compat_archive(ctx, machines, toolkit, CE_STRS(ctx->arena, "nvidia", "conda"),
-                             &archive));
+    CE_TRY(ce_compat_archive(ctx, machines, toolkit, ce_all_sources(ctx->arena), &archive));
     bool needed = false;
     for (size_t i = 0; i < machines.len; i++)
         needed |= ce_compat_needed(&machines.at[i], toolkit);

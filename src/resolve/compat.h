@@ -1,8 +1,8 @@
 /* Forward compatibility: a newer driver library over an older kernel module. */
 #pragma once
 
-#include "plan/plan.h"
 #include "resolve/fit.h"
+#include "source/source.h"
 
 typedef struct {
     const char *obstacle; /* why it cannot work, or NULL */
@@ -15,7 +15,7 @@ ce_error *ce_compat_judge(ce_ctx *ctx, ce_machines machines, const ce_toolkit *t
 
 /* The archive to take from these sources; its `path` is NULL when there is none. */
 ce_error *ce_compat_archive(ce_ctx *ctx, ce_machines machines, const ce_toolkit *toolkit,
-                            ce_strs sources, ce_artifact *out);
+                            ce_sources sources, ce_artifact *out);
 
 /* Whether to suggest `--with compat` for a toolkit that the driver is too old for. */
 ce_error *ce_compat_offered(ce_ctx *ctx, ce_machines machines, const ce_toolkit *toolkit,

@@ -18,6 +18,7 @@ typedef struct {
     const char *line_reason;
     const ce_gpu *oldest_gpu;
     ce_library_builds builds;
+    ce_sources sources;
 } search;
 
 /* Each test that a build must pass, in order. The furthest that any gets explains a failure. */
@@ -51,7 +52,7 @@ static progress test_build(const search *s, const ce_library_build *build)
 {
     if (ce_ends_with(build->archive.name, "-dev") || !serves_toolkit(s, build))
         return NO_BUILD;
-    if (!ce_strs_has(s->r->sources, build->archive.source))
+    if (!ce_sources_have(s->sources, ce_source_named(build->archive.source)))
         return FOR_TOOLKIT;
     if (!meets_demands(s, build->archive.version))
         return IN_SOURCES;
@@ -81,7 +82,7 @@ static void rank(const search *s, const ce_library_build *build, int64_t out[RAN
     bool in_line = !s->line || ce_version_in(version, s->line);
     out[0] = !build->archive.sha256 && !build->archive.md5;
     out[1] = in_line ? 0 : 1 + (ce_version_part(version, 0) != ce_version_part(s->line, 0));
-    for (out[2] = 0; !ce_streq(s->r->sources.at[out[2]], build->archive.source);)
+    for (out[2] = 0; !ce_streq(s->sources.at[out[2]]->name, build->archive.source);)
         out[2]++;
     out[3] = in_line ? 0 : llabs(magnitude(version, 0) - magnitude(s->line, 999));
 }
@@ -110,22 +111,23 @@ static const ce_library_build *best_build(const search *s, progress *furthest)
 
 static void gather_demands(search *s)
 {
-    const ce_request *request = s->r->request;
+    const ce_plan_input *input = s->r->input;
     const char *name = s->component->name, *typed = NULL;
     if (ce_streq(name, "cudnn") && s->toolkit->cudnn) {
         s->line = s->toolkit->cudnn;
         s->line_reason =
             ce_format(s->r->arena, "programs built for CUDA %s expect", s->toolkit->cuda);
     }
-    for (size_t i = 0; i < request->needs.len; i++) {
-        const ce_need *need = &request->needs.at[i];
+    for (size_t i = 0; i < input->needs.len; i++) {
+        const ce_need *need = &input->needs.at[i];
         for (const ce_library_need *l = need->libraries.at;
              l && l < need->libraries.at + need->libraries.len; l++)
             if (ce_streq(l->name, name))
-                CE_PUSH(s->r->arena, s->demands, (demand){need->who, *l});
+                CE_PUSH(s->r->arena, s->demands, (demand){.who = need->who, .need = *l});
     }
-    if (ce_request_wants(request, name, &typed) && typed)
-        CE_PUSH(s->r->arena, s->demands, (demand){"--with", {name, .series = typed}});
+    if (ce_request_wants(&input->request, name, &typed) && typed)
+        CE_PUSH(s->r->arena, s->demands,
+                (demand){.who = "--with", .need = {.name = name, .series = typed}});
     for (size_t i = 0; i < s->demands.len; i++) {
         const ce_library_need *need = &s->demands.at[i].need;
         bool line_serves = s->line && meets_demands(s, s->line);
@@ -140,6 +142,7 @@ static ce_error *start_search(const ce_resolver *r, const ce_toolkit *toolkit, c
                               search *s)
 {
     *s = (search){.r = r, .toolkit = toolkit, .component = ce_component_find(r->inventory, name)};
+    s->sources = ce_routes_sources(r->arena, &r->input->routes, name);
     gather_demands(s);
     for (size_t i = 0; i < r->machines.len; i++) {
         const ce_machine *m = &r->machines.at[i];
@@ -229,7 +232,7 @@ static void explain(const search *s, const ce_library_build *build, ce_plan *pla
         why = ce_format(arena, "the nearest usable build with a known hash to the %s that %s",
                         s->line, s->line_reason);
     ce_plan_reason(arena, plan, "%s %s from %s is %s%s", s->component->title, version,
-                   ce_source_title(build->archive.source), why, limit);
+                   ce_source_named(build->archive.source)->title, why, limit);
     if (s->line && ce_version_part(version, 0) != ce_version_part(s->line, 0))
         ce_plan_warn(arena, plan, "%s %s %s, which cannot be had here; they will not load %s %s",
                      s->line_reason, s->component->title, s->line, s->component->title,
@@ -262,7 +265,7 @@ static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_p
 static void record(const ce_resolver *r, const char *name, const char *version, ce_plan *plan)
 {
     CE_PUSH(r->arena, plan->libraries,
-            (ce_library_choice){name, ce_version_head(r->arena, version, 3)});
+            (ce_library_choice){.name = name, .version = ce_version_head(r->arena, version, 3)});
 }
 
 static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, const char *name,

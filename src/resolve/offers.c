@@ -21,20 +21,21 @@ static ce_error *describe(const ce_resolver *r, const ce_toolkit *toolkit, ce_re
         ce_strs_add(r->arena, &offer->releases, releases.at[i].release);
     if (offer->releases.at)
         qsort((void *)offer->releases.at, offer->releases.len, sizeof(char *), newest_first);
-    if (best->whole && ce_streq(best->source, "nvidia")) {
+    const ce_source *source = ce_source_named(best->source);
+    if (best->whole && source->host_title) {
         ce_archives archives;
         CE_TRY(ce_release_archives(r->ctx, best, r->platform, &archives));
-        CE_TRY(ce_nvidia_location(r->ctx, archives.at[0].path, &offer->location));
+        CE_TRY(ce_routes_place_or_host(r->ctx, &r->input->routes, source, archives.at[0].path,
+                                       &offer->location));
     }
     return ce_library_exists(r, toolkit, "cudnn", &offer->cudnn);
 }
 
-ce_error *ce_resolve_offers(ce_ctx *ctx, ce_machines machines, ce_offers *out)
+ce_error *ce_resolve_offers(ce_ctx *ctx, const ce_plan_input *input, ce_offers *out)
 {
     *out = (ce_offers){0};
-    ce_request request = {0};
     ce_resolver r;
-    CE_TRY(ce_resolver_start(ctx, &request, machines, &r));
+    CE_TRY(ce_resolver_start(ctx, input, &r));
     ce_plan unused = ce_plan_new(ctx->arena);
     const ce_toolkit *automatic = NULL;
     ce_error_free(ce_choose_toolkit(&r, &unused, &automatic));

@@ -54,12 +54,12 @@ ce_strs ce_parts_expand(ce_arena *arena, const ce_inventory *inventory, ce_strs 
     return parts;
 }
 
-static const char *base_profile(const ce_request *request)
+static const char *base_profile(const ce_plan_input *input)
 {
-    for (size_t i = 0; !request->profile && i < request->needs.len; i++)
-        if (request->needs.at[i].parts.len && !request->needs.at[i].adds_parts)
+    for (size_t i = 0; !input->request.profile && i < input->needs.len; i++)
+        if (input->needs.at[i].parts.len && !input->needs.at[i].adds_parts)
             return NULL;
-    return request->profile ? request->profile : "default";
+    return input->request.profile ? input->request.profile : "default";
 }
 
 /* A component named by itself gets the kinds that the profile gives to the others. */
@@ -97,27 +97,27 @@ static void close_over_needs(ce_arena *arena, const ce_inventory *inventory, ce_
     wanted->parts = kept;
 }
 
-ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory, const ce_request *request)
+ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
+                          const ce_plan_input *input)
 {
-    ce_wanted wanted = {.profile = base_profile(request)};
+    ce_wanted wanted = {.profile = base_profile(input)};
     if (wanted.profile)
         expand(arena, inventory, wanted.profile, &wanted.parts);
-    for (size_t i = 0; i < request->needs.len; i++)
-        for (size_t n = 0; n < request->needs.at[i].parts.len; n++)
-            expand(arena, inventory, request->needs.at[i].parts.at[n], &wanted.parts);
+    for (size_t i = 0; i < input->needs.len; i++)
+        for (size_t n = 0; n < input->needs.at[i].parts.len; n++)
+            expand(arena, inventory, input->needs.at[i].parts.at[n], &wanted.parts);
     ce_strs names = {0};
-    for (size_t i = 0; i < request->needs.len; i++)
-        for (size_t n = 0; n < request->needs.at[i].libraries.len; n++)
-            CE_PUSH(arena, names, request->needs.at[i].libraries.at[n].name);
-    for (size_t i = 0; i < request->with.len; i++)
-        CE_PUSH(arena, names,
-                ce_strndup(arena, request->with.at[i], strcspn(request->with.at[i], "=")));
-    for (size_t i = 0; i < request->files.len; i++)
-        CE_PUSH(arena, names, request->files.at[i].component);
+    for (size_t i = 0; i < input->needs.len; i++)
+        for (size_t n = 0; n < input->needs.at[i].libraries.len; n++)
+            CE_PUSH(arena, names, input->needs.at[i].libraries.at[n].name);
+    for (size_t i = 0; i < input->request.with.len; i++)
+        CE_PUSH(arena, names, input->request.with.at[i].name);
+    for (size_t i = 0; i < input->files.len; i++)
+        CE_PUSH(arena, names, input->files.at[i].component);
     for (size_t i = 0; i < names.len; i++)
-        if (!ce_strs_has(request->without, names.at[i]))
+        if (!ce_strs_has(input->request.without, names.at[i]))
             add_named(arena, inventory, names.at[i], &wanted);
-    close_over_needs(arena, inventory, request->without, &wanted);
+    close_over_needs(arena, inventory, input->request.without, &wanted);
     return wanted;
 }
 

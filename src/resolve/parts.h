@@ -3,7 +3,7 @@
 #pragma once
 
 #include "manifest/inventory.h"
-#include "plan/request.h"
+#include "resolve/input.h"
 
 /* The parts that the selectors stand for. */
 ce_strs ce_parts_expand(ce_arena *arena, const ce_inventory *inventory, ce_strs selectors);
@@ -16,7 +16,7 @@ typedef struct {
 
 /* The profile or the needs' parts, with --with and all that they bring along, less --without. */
 ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
-                          const ce_request *request);
+                          const ce_plan_input *input);
 
 const char *ce_part_component(ce_arena *arena, const char *part);
 bool ce_part_brings_needs(const char *part); /* its component's `needs` apply */

@@ -10,10 +10,10 @@ static int position(const char *version)
     return ce_version_part(version, 0) % 1000 * 1000 + ce_version_part(version, 1) % 1000;
 }
 
-static bool hands_over_ptx(const ce_request *request)
+static bool hands_over_ptx(const ce_plan_input *input)
 {
-    for (size_t i = 0; i < request->needs.len; i++)
-        if (request->needs.at[i].needs_ptx)
+    for (size_t i = 0; i < input->needs.len; i++)
+        if (input->needs.at[i].needs_ptx)
             return true;
     return false;
 }
@@ -26,7 +26,7 @@ static const ce_toolkit *nearest(const ce_resolver *r, const char *version, ce_f
         const ce_toolkit *toolkit = &r->toolkits.at[i];
         ce_fit fit = ce_toolkit_fit(r->arena, toolkit, r->machines);
         if (toolkit->derived || !ce_releases_in(r, toolkit->cuda).len || fit.level > worst ||
-            (fit.driver_limited && hands_over_ptx(r->request)))
+            (fit.driver_limited && hands_over_ptx(r->input)))
             continue;
         if (!best || abs(position(toolkit->cuda) - position(version)) <
                          abs(position(best->cuda) - position(version)))
@@ -76,17 +76,17 @@ static ce_error *not_obtainable(const ce_resolver *r, const char *version)
         if (ce_version_in(release->release, version))
             ce_strs_add(r->arena, &elsewhere, release->source);
         else if (ce_version_in(release->release, series) &&
-                 ce_strs_has(r->sources, release->source))
+                 ce_sources_have(r->sources, ce_source_named(release->source)))
             ce_strs_add(r->arena, &siblings, release->release);
     }
     for (size_t i = 0; i < r->sources.len; i++)
-        CE_PUSH(r->arena, titles, ce_source_title(r->sources.at[i]));
+        CE_PUSH(r->arena, titles, r->sources.at[i]->title);
     ce_error *err =
         ce_fail(siblings.len && !elsewhere.len ? CE_UNKNOWN_VERSION : CE_UNAVAILABLE,
                 "cudaenv knows no CUDA %s for %s from %s", version, r->platform,
                 titles.len ? ce_join_prose(r->arena, titles, "or") : "any usable source");
     if (elsewhere.len)
-        return ce_hint(err, "%s has it: add `--source %s`", ce_source_title(elsewhere.at[0]),
+        return ce_hint(err, "%s has it: add `--source %s`", ce_source_named(elsewhere.at[0])->title,
                        elsewhere.at[0]);
     if (siblings.len)
         return ce_hint(err, "did you mean %s? `cudaenv update` learns new releases",
@@ -112,9 +112,9 @@ static const char *describe_need(ce_arena *arena, const ce_need *need)
 static ce_strs describe_needs(const ce_resolver *r)
 {
     ce_strs needs = {0};
-    for (size_t i = 0; i < r->request->needs.len; i++)
-        if (r->request->needs.at[i].toolkits.len)
-            ce_strs_add(r->arena, &needs, describe_need(r->arena, &r->request->needs.at[i]));
+    for (size_t i = 0; i < r->input->needs.len; i++)
+        if (r->input->needs.at[i].toolkits.len)
+            ce_strs_add(r->arena, &needs, describe_need(r->arena, &r->input->needs.at[i]));
     return needs;
 }
 

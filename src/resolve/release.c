@@ -7,7 +7,7 @@ ce_releases ce_releases_in(const ce_resolver *r, const char *series)
     ce_releases found = {0};
     for (size_t s = 0; s < r->sources.len; s++)
         for (size_t i = 0; i < r->releases.len; i++)
-            if (ce_streq(r->releases.at[i].source, r->sources.at[s]) &&
+            if (ce_streq(r->releases.at[i].source, r->sources.at[s]->name) &&
                 ce_version_in(r->releases.at[i].release, series))
                 CE_PUSH(r->arena, found, r->releases.at[i]);
     return found;
@@ -70,7 +70,7 @@ static void explain_release(const ce_resolver *r, const ce_release *chosen, ce_r
         if (ce_streq(all.at[i].source, chosen->source) &&
             ce_version_compare(all.at[i].release, newest->release) > 0)
             newest = &all.at[i];
-    const char *from = ce_source_title(chosen->source);
+    const char *from = ce_source_named(chosen->source)->title;
     const char *form = chosen->whole ? "as one archive" : "in components";
     if (r->version && ce_version_parts(r->version) > 2)
         ce_plan_reason(r->arena, plan, "%s comes from %s %s", chosen->release, from, form);
@@ -87,7 +87,8 @@ static void explain_release(const ce_resolver *r, const ce_release *chosen, ce_r
 /* NVIDIA's own releases define what a toolkit has, so only another source can lack anything. */
 static void warn_of_gaps(const ce_resolver *r, ce_strs wanted, ce_plan *plan)
 {
-    if (!ce_streq(plan->source, "conda"))
+    const ce_source *source = ce_source_named(plan->source);
+    if (source->defines_releases)
         return;
     ce_strs expected = ce_parts_notable(r->arena, r->inventory, wanted);
     ce_strs lacking = ce_parts_lacking(r->arena, r->inventory, expected, plan->parts);
@@ -96,15 +97,15 @@ static void warn_of_gaps(const ce_resolver *r, ce_strs wanted, ce_plan *plan)
     if (only_libraries && ce_plan_has(plan, "nvcc:jit") && !ce_strs_has(wanted, "nvcc:bin"))
         CE_PUSH(r->arena, lacking, "ptxas");
     if (lacking.len)
-        ce_plan_warn(r->arena, plan, "conda-forge's CUDA %s comes without %s%s", plan->toolkit,
-                     ce_join_prose(r->arena, lacking, "and"),
+        ce_plan_warn(r->arena, plan, "%s's CUDA %s comes without %s%s", source->title,
+                     plan->toolkit, ce_join_prose(r->arena, lacking, "and"),
                      only_libraries ? ": it runs programs, but cannot compile them" : "");
 }
 
 static ce_error *lacks(const ce_plan *plan, const ce_component *missing)
 {
     ce_error *err = ce_fail(CE_UNAVAILABLE, "CUDA %s from %s has no %s for %s", plan->toolkit,
-                            ce_source_title(plan->source), missing->title, plan->platform);
+                            ce_source_named(plan->source)->title, missing->title, plan->platform);
     if (missing->first && ce_version_compare(plan->toolkit, missing->first) < 0)
         return ce_hint(err, "it came with CUDA %s", missing->first);
     return ce_hint(err, "choose another version or --source, or do without it");
@@ -116,7 +117,7 @@ ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_pla
     const ce_local_file *file = ce_resolver_file(r, "toolkit");
     if (file) {
         plan->toolkit = file->version;
-        plan->source = "file";
+        plan->source = ce_source_file.name;
         ce_add_file(r, file, wanted, plan);
         ce_plan_reason(r->arena, plan, "%s comes from %s", file->version, file->path);
         return missing_named(r, plan) ? lacks(plan, missing_named(r, plan)) : NULL;

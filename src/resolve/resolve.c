@@ -1,33 +1,18 @@
 #include "base/version.h"
 #include "resolve/resolver.h"
 
-const char *ce_source_title(const char *source)
+ce_plan_input ce_plan_input_of(ce_ctx *ctx, const ce_request *request, ce_machines machines)
 {
-    if (ce_streq(source, "nvidia"))
-        return "NVIDIA";
-    return ce_streq(source, "conda") ? "conda-forge" : source;
+    return (ce_plan_input){
+        .request = *request, .machines = machines, .routes = ce_routes_load(ctx, request)};
 }
 
 const ce_local_file *ce_resolver_file(const ce_resolver *r, const char *component)
 {
-    for (size_t i = r->request->files.len; i-- > 0;)
-        if (ce_streq(r->request->files.at[i].component, component))
-            return &r->request->files.at[i];
+    for (size_t i = r->input->files.len; i-- > 0;)
+        if (ce_streq(r->input->files.at[i].component, component))
+            return &r->input->files.at[i];
     return NULL;
-}
-
-static ce_strs usable_sources(ce_ctx *ctx, const ce_request *request)
-{
-    const char *list =
-        request->source ? request->source : ce_setting_value(ctx, CE_SETTING_SOURCES);
-    ce_strs all = ce_split(ctx->arena, list ? list : "nvidia,conda", ", "), usable = {0};
-    if (ce_strs_has(all, request->first_source) &&
-        !ce_strs_has(request->unreachable, request->first_source))
-        CE_PUSH(ctx->arena, usable, request->first_source);
-    for (size_t i = 0; i < all.len; i++)
-        if (!ce_strs_has(request->unreachable, all.at[i]))
-            ce_strs_add(ctx->arena, &usable, all.at[i]);
-    return usable;
 }
 
 static ce_error *read_version(ce_resolver *r)
@@ -75,18 +60,18 @@ static ce_error *read_machines(ce_resolver *r, ce_machines machines)
     return NULL;
 }
 
-ce_error *ce_resolver_start(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                            ce_resolver *out)
+ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver *out)
 {
-    *out = (ce_resolver){.ctx = ctx, .arena = ctx->arena, .request = request};
+    *out =
+        (ce_resolver){.ctx = ctx, .arena = ctx->arena, .input = input, .request = &input->request};
     out->builds = CE_NEW(ctx->arena, ce_build_cache);
     out->builds->index.arena = ctx->arena;
     CE_TRY(read_version(out));
-    CE_TRY(read_machines(out, machines));
+    CE_TRY(read_machines(out, input->machines));
     CE_TRY(ce_inventory_load(ctx, &out->inventory));
     CE_TRY(ce_toolkits_load(ctx, &out->toolkits));
-    out->sources = usable_sources(ctx, request);
-    out->wanted = ce_parts_wanted(ctx->arena, out->inventory, request);
+    out->sources = ce_routes_sources(ctx->arena, &input->routes, CE_TOOLKIT_PRODUCT);
+    out->wanted = ce_parts_wanted(ctx->arena, out->inventory, input);
     return ce_releases_load(ctx, out->platform, &out->releases);
 }
 
@@ -105,22 +90,21 @@ static void warn_of_unmet_needs(const ce_resolver *r, ce_plan *plan)
     }
 }
 
-ce_error *ce_resolve(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_plan *out)
+ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
 {
     *out = ce_plan_new(ctx->arena);
     ce_resolver r;
     const ce_toolkit *toolkit = NULL;
-    CE_TRY(ce_resolver_start(ctx, request, machines, &r));
+    CE_TRY(ce_resolver_start(ctx, input, &r));
     CE_TRY(ce_choose_toolkit(&r, out, &toolkit));
-    out->request = *request;
-    out->request.sources = r.sources;
-    out->name = request->name ? request->name : request->default_name;
+    out->request = input->request;
+    out->name = input->request.name ? input->request.name : input->default_name;
     if (!out->name)
         out->name = toolkit->cuda;
     out->platform = r.platform;
     out->profile = r.wanted.profile;
-    for (size_t i = 0; i < request->needs.len; i++)
-        out->own_libraries |= request->needs.at[i].own_libraries;
+    for (size_t i = 0; i < input->needs.len; i++)
+        out->own_libraries |= input->needs.at[i].own_libraries;
     CE_TRY(ce_add_toolkit(&r, toolkit, out));
     CE_TRY(ce_add_libraries(&r, toolkit, out));
     if (!out->artifacts.len)
@@ -133,10 +117,9 @@ ce_error *ce_resolve(ce_ctx *ctx, const ce_request *request, ce_machines machine
     return NULL;
 }
 
-ce_error *ce_resolve_candidates(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                                ce_strs *out)
+ce_error *ce_resolve_candidates(ce_ctx *ctx, const ce_plan_input *input, ce_strs *out)
 {
     ce_resolver r;
-    CE_TRY(ce_resolver_start(ctx, request, machines, &r));
+    CE_TRY(ce_resolver_start(ctx, input, &r));
     return ce_rank_toolkits(&r, out);
 }

@@ -3,14 +3,14 @@
 
 #include "plan/plan.h"
 #include "resolve/fit.h"
+#include "resolve/input.h"
 
 /* The machines must share a platform. A refusal names the nearest toolkit that would do. */
-ce_error *ce_resolve(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_plan *out);
+ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out);
 
-/* The major.minor toolkits that serve every need in the request and run on the machines, best
+/* The major.minor toolkits that serve every need and run on the machines, best
  * first: the order in which ce_resolve() would try them. */
-ce_error *ce_resolve_candidates(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                                ce_strs *out);
+ce_error *ce_resolve_candidates(ce_ctx *ctx, const ce_plan_input *input, ce_strs *out);
 
 /* How one toolkit suits the machines, for `list --available`. */
 typedef struct {
@@ -27,7 +27,4 @@ typedef struct {
 typedef CE_VEC(ce_offer) ce_offers;
 
 /* Every toolkit that the machines' platform has, the newest first. */
-ce_error *ce_resolve_offers(ce_ctx *ctx, ce_machines machines, ce_offers *out);
-
-/* "NVIDIA", "conda-forge" */
-const char *ce_source_title(const char *source);
+ce_error *ce_resolve_offers(ce_ctx *ctx, const ce_plan_input *input, ce_offers *out);

@@ -14,12 +14,13 @@ typedef struct {
 typedef struct {
     ce_ctx *ctx;
     ce_arena *arena;
-    const ce_request *request;
-    ce_machines machines; /* with one more for the GPUs that --arch names */
+    const ce_plan_input *input;
+    const ce_request *request; /* the input's */
+    ce_machines machines;      /* with one more for the GPUs that --arch names */
     const char *platform;
     const ce_inventory *inventory;
     ce_toolkits toolkits;
-    ce_strs sources;
+    ce_sources sources;   /* those that may supply the toolkit */
     ce_releases releases; /* on this platform, of every source */
     ce_build_cache *builds;
     ce_wanted wanted;
@@ -27,8 +28,7 @@ typedef struct {
     bool latest;
 } ce_resolver;
 
-ce_error *ce_resolver_start(ce_ctx *ctx, const ce_request *request, ce_machines machines,
-                            ce_resolver *out);
+ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver *out);
 const ce_local_file *ce_resolver_file(const ce_resolver *r, const char *component);
 
 /* choose.c: the toolkit, with its reasons and warnings in the plan. */

@@ -24,7 +24,7 @@ static const char *alias_of(ce_arena *arena, const ce_item *item)
     if (item->md5)
         return ce_format(arena, "md5 %s", item->md5);
     if (!item->location)
-        return item->conda_path;
+        return item->path;
     if (ce_net_is_url(item->location))
         return ce_net_display(arena, item->location);
     ce_file_info file = ce_os_stat(item->location);

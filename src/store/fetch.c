@@ -29,20 +29,29 @@ static ce_arena *arena_within(ce_arena *owner)
     return arena;
 }
 
+const char *ce_store_download_path(const ce_store *store, const ce_item *item)
+{
+    ce_arena *arena = store->ctx->arena;
+    const char *name = "";
+    if (item->path)
+        name = ce_path_name(item->path);
+    else if (item->location)
+        name = ce_path_name(ce_net_display(arena, item->location));
+    if (!ce_path_is_contained(name) || !ce_path_name_fits_windows(name))
+        name = "archive";
+    return ce_path(arena, store->downloads, ce_item_key(arena, item), name);
+}
+
 static void add_job(batch *b, ce_item *item, const char *target)
 {
     ce_arena *arena = b->store->ctx->arena;
-    const char *source = item->location ? ce_net_display(arena, item->location) : item->conda_path;
-    const char *name = ce_path_name(source ? source : "");
-    if (!ce_path_is_contained(name) || !ce_path_name_fits_windows(name))
-        name = "archive";
-    ce_job job = {.store = b->store,
-                  .item = item,
-                  .key = ce_item_key(arena, item),
-                  .target = target,
-                  .arena = arena_within(arena)};
-    job.download = ce_path(arena, b->store->downloads, job.key, name);
-    CE_PUSH(arena, b->jobs, job);
+    CE_PUSH(arena, b->jobs,
+            (ce_job){.store = b->store,
+                     .item = item,
+                     .key = ce_item_key(arena, item),
+                     .download = ce_store_download_path(b->store, item),
+                     .target = target,
+                     .arena = arena_within(arena)});
 }
 
 static void cancel_all(batch *b)
@@ -190,19 +199,15 @@ static ce_error *run_batch(batch *b)
     if (!b->jobs.len)
         return NULL;
     qsort(b->jobs.at, b->jobs.len, sizeof(ce_job), largest_first);
-    CE_VEC(ce_job *) for_client = {0};
     bool online = false;
     for (size_t i = 0; i < b->jobs.len; i++) {
         const ce_item *item = b->jobs.at[i].item;
         online |= !ctx->offline && item->location && ce_net_is_url(item->location);
-        if (!item->location && item->conda_path)
-            CE_PUSH(ctx->arena, for_client, &b->jobs.at[i]);
     }
     ce_net net;
     ce_libarchive_prepare();
     ce_deflate_prepare();
     CE_TRY(online ? ce_net_open(ctx, &net) : NULL);
-    CE_TRY(for_client.len ? ce_conda_client_fetch(b->store, for_client.at, for_client.len) : NULL);
     return run_jobs(b, online ? &net : NULL);
 }
 

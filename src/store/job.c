@@ -68,12 +68,13 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
     ce_member_filter filter = {.keep = job->item->keep, .rules = job->item->rules};
     ce_sink *sink = ce_sink_new(job->arena, filter, ce_path(job->arena, staged, "files"));
     CE_TRY(ce_remove_tree(staged));
-    CE_TRY(ce_unpack((ce_unpacker){.pool = job->pool,
-                                   .spool = job->spool,
-                                   .sink = sink,
-                                   .scratch_folder = scratch_folder,
-                                   .rules = job->item->conda_path ? CE_RULES_CONDA : CE_RULES_PLAIN,
-                                   .within = ""}));
+    CE_TRY(ce_unpack(
+        (ce_unpacker){.pool = job->pool,
+                      .spool = job->spool,
+                      .sink = sink,
+                      .scratch_folder = scratch_folder,
+                      .rules = job->item->for_system_root ? CE_RULES_CONDA : CE_RULES_PLAIN,
+                      .within = ""}));
     ce_sink_finish(sink, &entry->members, &entry->top_names);
     return ce_remove_tree(scratch_folder);
 }
@@ -135,7 +136,7 @@ static ce_error *attempt(ce_job *job, origin *from, const char *staged, ce_entry
     if (err && from->ours && (err->code == CE_WRONG_HASH || in.restart || !in.held))
         remove_download(job);
     if (err && err->code == CE_WRONG_HASH) {
-        const char *source = job->item->location ? job->item->location : job->item->conda_path;
+        const char *source = job->item->location ? job->item->location : job->item->path;
         err = ce_context(err, "%s is not the expected file", ce_net_display(job->arena, source));
     }
     if (!err && from->url && !(err = ce_os_rename(from->path, job->download)))

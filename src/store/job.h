@@ -50,6 +50,3 @@ typedef struct {
 
 /* A thread's function, for a ce_download. It completes or stops the job's spool. */
 void ce_download_run(void *state);
-
-/* Has the user's conda client fetch each job's archive to its `download`. */
-ce_error *ce_conda_client_fetch(ce_store *store, ce_job **jobs, size_t count);

@@ -49,6 +49,14 @@ ce_error *ce_store_lock_archive(ce_arena *arena, const ce_store *store, const ch
                       wait);
 }
 
+ce_error *ce_store_lock_client(ce_store *store, const char *source, ce_file_lock **out)
+{
+    if (ce_ok(ce_store_lock_archive(store->ctx->arena, store, source, false, out)))
+        return NULL;
+    ce_note(store->ctx, "Waiting for another cudaenv that is downloading %s packages", source);
+    return ce_store_lock_archive(store->ctx->arena, store, source, true, out);
+}
+
 void ce_store_find(ce_ctx *ctx, ce_item *item)
 {
     ce_store store = describe(ctx);

@@ -17,8 +17,9 @@ typedef struct {
 /* One archive to bring into the store. */
 typedef struct {
     const char *label;        /* for progress and errors: "cudnn 8.0.5.39" */
-    const char *location;     /* a URL or a file's path; NULL when only a conda client can get it */
-    const char *conda_path;   /* "linux-64/NAME.conda", for that client */
+    const char *location;     /* a URL or a file's path; NULL when a client has downloaded it */
+    const char *path;         /* its name at its source, or NULL for the location's */
+    bool for_system_root;     /* absolute links are left out instead of refused */
     const char *sha256, *md5; /* either may be NULL */
     int64_t size;             /* 0 when unknown */
     /* Any text by which to find the entry again without its hash, as for a built wheel. */
@@ -64,8 +65,10 @@ void ce_store_release(ce_store *store, ce_item *item);
 /* Writes the checked archive itself to `path` by rename, and fills in its sha256 and size. */
 ce_error *ce_store_download(ce_store *store, ce_item *item, const char *path);
 
-/* Whether a conda client is on the PATH. */
-bool ce_store_has_conda_client(ce_ctx *ctx);
+/* Where the store looks for a finished download, so that a client can put one there. */
+const char *ce_store_download_path(const ce_store *store, const ce_item *item);
+/* Lets one cudaenv at a time run the client of a source, saying so when it has to wait. */
+ce_error *ce_store_lock_client(ce_store *store, const char *source, ce_file_lock **out);
 
 typedef struct {
     int64_t entries, bytes;

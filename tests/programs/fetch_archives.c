@@ -22,7 +22,7 @@ static void read_item(ce_arena *arena, const json_t *json, ce_item *item)
 {
     *item = (ce_item){.label = "archive",
                       .location = ce_json_get(json, "location"),
-                      .conda_path = ce_json_get(json, "conda_path"),
+                      .for_system_root = ce_json_get_bool(json, "for_system_root"),
                       .sha256 = ce_json_get(json, "sha256"),
                       .md5 = ce_json_get(json, "md5"),
                       .alias = ce_json_get(json, "alias"),

@@ -55,7 +55,8 @@ static void a_plan_always_runs_and_a_refusal_always_has_a_hint(void **state)
         if (round % 2)
             request.version = toolkits.at[unit_random(&seed, (uint32_t)toolkits.len)].cuda;
         ce_plan plan;
-        ce_error *err = ce_resolve(ctx, &request, machines, &plan);
+        ce_plan_input input = ce_plan_input_of(ctx, &request, machines);
+        ce_error *err = ce_resolve(ctx, &input, &plan);
         if (err) {
             assert_int_equal(ce_code_status(err->code), 3);
             assert_non_null(err->hint);
@@ -79,8 +80,9 @@ static void a_mutated_plan_is_refused_or_stays_in_the_home(void **state)
     ce_machines machines = {0};
     CE_PUSH(*state, machines, (ce_machine){.platform = "linux-x86_64"});
     ce_plan plan, again;
-    assert_ok(
-        ce_resolve(ctx, &(ce_request){.version = "11.0", .profile = "minimal"}, machines, &plan));
+    ce_plan_input input =
+        ce_plan_input_of(ctx, &(ce_request){.version = "11.0", .profile = "minimal"}, machines);
+    assert_ok(ce_resolve(ctx, &input, &plan));
     json_t *json = ce_json_own(*state, ce_plan_to_json(&plan, CE_PLAN_LOCAL));
     assert_ok(ce_plan_from_json(*state, json, CE_PLAN_LOCAL, &again));
     assert_true(json_equal(json, ce_json_own(*state, ce_plan_to_json(&again, CE_PLAN_LOCAL))));

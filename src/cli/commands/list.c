@@ -99,7 +99,8 @@ static ce_error *list_available(ce_cli *cli)
     ce_machines machines;
     ce_offers offers;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
-    CE_TRY(ce_resolve_offers(cli->ctx, machines, &offers));
+    ce_plan_input input = ce_plan_input_of(cli->ctx, &(ce_request){0}, machines);
+    CE_TRY(ce_resolve_offers(cli->ctx, &input, &offers));
     bool has_driver = false;
     for (size_t i = 0; i < machines.len; i++)
         has_driver |= machines.at[i].driver_version || machines.at[i].driver_cuda;

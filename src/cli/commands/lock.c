@@ -9,37 +9,6 @@
 
 enum { LARGEST_COMPARED = 16 * 1024 * 1024 };
 
-/* Adds typed items to the project's, taking back its opposite choice of the same name. */
-static void add_over(ce_arena *arena, ce_strs typed, ce_strs *list, ce_strs *opposite)
-{
-    for (size_t i = 0; i < typed.len; i++) {
-        const char *name = ce_strndup(arena, typed.at[i], strcspn(typed.at[i], "="));
-        ce_strs kept = {0};
-        for (size_t k = 0; k < opposite->len; k++)
-            if (!ce_streq(ce_strndup(arena, opposite->at[k], strcspn(opposite->at[k], "=")), name))
-                CE_PUSH(arena, kept, opposite->at[k]);
-        *opposite = kept;
-        ce_strs_add(arena, list, typed.at[i]);
-    }
-}
-
-/* The command line wins over the project's file. */
-static void fill_from_project(ce_arena *arena, ce_request *typed, ce_request project)
-{
-    typed->version = typed->version ? typed->version : project.version;
-    typed->name = typed->name ? typed->name : project.name;
-    typed->profile = typed->profile ? typed->profile : project.profile;
-    typed->source = typed->source ? typed->source : project.source;
-    typed->python = typed->python ? typed->python : project.python;
-    typed->arch = typed->arch.len ? typed->arch : project.arch;
-    typed->targets = typed->targets.len ? typed->targets : project.targets;
-    typed->allow_unverified |= project.allow_unverified;
-    add_over(arena, typed->with, &project.with, &project.without);
-    add_over(arena, typed->without, &project.without, &project.with);
-    typed->with = project.with;
-    typed->without = project.without;
-}
-
 static ce_error *read_request(ce_cli *cli, const char *project_file, ce_request *request)
 {
     *request = ce_request_from_cli(cli);
@@ -47,7 +16,10 @@ static ce_error *read_request(ce_cli *cli, const char *project_file, ce_request 
         ce_project project;
         CE_TRY(ce_project_read(cli->arena, project_file, &project));
         ce_note(cli->ctx, "Read %s", ce_os_native_path(cli->arena, project_file));
-        fill_from_project(cli->arena, request, project.request);
+        /* Typed targets take the place of the project's. */
+        if (request->targets.len)
+            project.request.targets.len = 0;
+        *request = ce_request_merge(cli->arena, &project.request, request);
         if (project.machines.len && !ce_flag(cli, "machine"))
             cli->ctx->machine_files = project.machines;
     }

@@ -16,11 +16,6 @@ static ce_error *run(ce_cli *cli)
         for (size_t p = 0; p < one.plans.len; p++)
             CE_PUSH(cli->arena, all.plans, one.plans.at[p]);
     }
-    /* A site's settings point at its mirror, which cannot be filled from itself. */
-    if (ce_streq(ce_setting_value(ctx, CE_SETTING_MIRROR), folder))
-        ctx->settings.of[CE_SETTING_MIRROR].value = NULL;
-    if (ce_streq(ce_setting_value(ctx, CE_SETTING_CONDA_URL), ce_path(cli->arena, folder, "conda")))
-        ctx->settings.of[CE_SETTING_CONDA_URL].value = NULL;
     ce_gathered sum = {0};
     CE_TRY(ce_mirror_fill(ctx, &all, folder, &sum));
     folder = ce_os_native_path(cli->arena, folder);

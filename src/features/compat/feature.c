@@ -24,8 +24,9 @@ static ce_error *without_compat(ce_arena *arena, ce_plan *plan, const ce_fit *fi
     return NULL;
 }
 
-static ce_error *plan_compat(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+static ce_error *plan_compat(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
 {
+    ce_machines machines = input->machines;
     ce_toolkits toolkits;
     if (!ce_request_wants(&plan->request, "compat", NULL))
         return NULL;
@@ -37,7 +38,8 @@ static ce_error *plan_compat(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
     ce_compat_outlook outlook;
     CE_TRY(ce_compat_judge(ctx, machines, toolkit, &outlook));
     ce_artifact archive;
-    CE_TRY(ce_compat_archive(ctx, machines, toolkit, plan->request.sources, &archive));
+    CE_TRY(ce_compat_archive(ctx, machines, toolkit,
+                             ce_routes_sources(ctx->arena, &input->routes, "compat"), &archive));
     bool useful = false;
     for (size_t i = 0; i < machines.len; i++)
         useful |= !machines.at[i].driver_cuda || ce_compat_needed(&machines.at[i], toolkit);
@@ -113,10 +115,10 @@ static ce_error *try_library(ce_ctx *ctx, const char *staged, const char **probl
     return NULL;
 }
 
-static ce_error *stage(ce_ctx *ctx, ce_store *store, ce_env *env, const char *staged,
-                       ce_tree *added)
+static ce_error *stage(const ce_fetcher *fetcher, ce_env *env, const char *staged, ce_tree *added)
 {
-    (void)store, (void)added;
+    (void)added;
+    ce_ctx *ctx = fetcher->ctx;
     const json_t *compat = json_object_get(env->plan.extras, "compat");
     ce_machine here;
     if (!compat)

@@ -26,7 +26,7 @@ static ce_error *add_packages(ce_ctx *ctx, const ce_managed_need *need, const ch
             .name = ce_cell(row, "name"),
             .version = ce_cell(row, "version"),
             .component = "gcc",
-            .source = "conda",
+            .source = ce_source_conda.name,
             .path = ce_cell(row, "path"),
             .sha256 = ce_cell(row, "sha256"),
             .size = ce_cell_int(row, "size"),

@@ -1,4 +1,4 @@
-/* The distribution's own older g++. apt-get plans and downloads without root. */
+/* The distribution's own older g++. apt-get tells which packages it takes, without root. */
 #include "features/compiler/managed.h"
 
 #include "base/hash.h"
@@ -95,7 +95,7 @@ static bool read_artifact(ce_arena *arena, const char *line, ce_artifact *out)
     *out = (ce_artifact){.name = pieces.at[0],
                          .version = ce_replace(arena, pieces.at[1], "%3a", ":"),
                          .component = "gcc",
-                         .source = "debian",
+                         .source = ce_source_debian.name,
                          .path = words.at[1],
                          .sha256 = ce_is_hex(hash, CE_SHA256_DIGITS) ? hash : NULL,
                          .size = size,
@@ -155,26 +155,5 @@ ce_error *ce_managed_from_debian(ce_ctx *ctx, const ce_managed_need *need, ce_ma
         if (packages.len)
             CE_TRY(describe_packages(ctx->arena, majors.at[i], packages, out));
     }
-    return NULL;
-}
-
-ce_error *ce_debian_download(ce_ctx *ctx, ce_artifact **artifacts, size_t count, const char *folder)
-{
-    ce_arena *arena = ctx->arena;
-    ce_spawn spawn = {.argv = CE_STRS(arena, "apt-get", "download", "--quiet", "--"),
-                      .folder = folder};
-    for (size_t i = 0; i < count; i++)
-        CE_PUSH(arena, spawn.argv,
-                ce_format(arena, "%s=%s", artifacts[i]->name, artifacts[i]->version));
-    ce_spawn_result result;
-    CE_TRY(ce_os_run(arena, &spawn, &result));
-    if (result.status != 0) {
-        ce_strs lines = ce_split(arena, result.output, "\n");
-        return ce_hint(ce_fail(CE_UNREACHABLE, "apt-get could not download g++: %s",
-                               lines.len ? lines.at[lines.len - 1] : "it gave no reason"),
-                       "its package lists may be out of date: `apt-get update` renews them");
-    }
-    for (size_t i = 0; i < count; i++)
-        artifacts[i]->local = ce_path(arena, folder, artifacts[i]->path);
     return NULL;
 }

@@ -123,20 +123,15 @@ static void warn_of_none(choice *c, bool conda_has_one)
         what_to_get(c, conda_has_one));
 }
 
-static bool conda_is_usable(const choice *c, bool asked)
+static bool conda_is_usable(const choice *c, const ce_routes *routes, bool asked)
 {
-    const ce_request *request = &c->plan->request;
-    const char *sources = ce_setting_value(c->ctx, CE_SETTING_SOURCES);
+    const ce_source *conda = &ce_source_conda;
     /* --source is about the toolkit, so it does not rule out conda-forge's compiler. */
-    bool allowed =
-        asked || ce_strs_has(request->sources, "conda") || !sources || strstr(sources, "conda");
-    if (!allowed || ce_strs_has(request->unreachable, "conda") ||
-        ce_strs_has(request->unreachable, "gcc"))
+    bool allowed = asked || routes->only == conda || ce_sources_have(routes->listed, conda);
+    if (!allowed || ce_routes_failed(routes, conda, CE_COMPILER_COMPONENT))
         return false;
     /* Another platform's plan is locked or bundled, and fetched later. */
-    return !c->here || ce_setting_value(c->ctx, CE_SETTING_CONDA_URL) ||
-           (asked && ce_setting_value(c->ctx, CE_SETTING_MIRROR)) ||
-           ce_store_has_conda_client(c->ctx);
+    return !c->here || (asked && routes->mirror) || conda->usable(c->ctx, routes);
 }
 
 static ce_error *read_need(const choice *c, ce_machines machines, ce_managed_need *need)
@@ -163,26 +158,26 @@ static void take_managed(choice *c, const ce_managed *managed, bool asked)
     for (size_t i = 0; i < managed->artifacts.len; i++)
         CE_PUSH(c->arena, c->plan->artifacts, managed->artifacts.at[i]);
     ce_json_set(ce_json_set_object(c->plan->extras, "gcc"), "version", managed->version);
-    bool conda = ce_streq(managed->artifacts.at[0].source, "conda");
+    bool conda = ce_source_of(&managed->artifacts.at[0]) == &ce_source_conda;
     ce_plan_reason(c->arena, c->plan, "g++ %s comes from %s: CUDA %s takes %s%s", managed->version,
                    conda ? "conda-forge" : "the distribution's packages", c->toolkit->cuda,
                    ce_compilers_wanted(c->arena, c->toolkit),
                    asked ? "" : ", and this machine has none that is safe");
 }
 
-static ce_error *choose(choice *c, ce_machines machines, bool asked)
+static ce_error *choose(choice *c, const ce_plan_input *input, bool asked)
 {
     ce_managed_need need;
     ce_managed conda, managed = {0};
-    CE_TRY(read_need(c, machines, &need));
+    CE_TRY(read_need(c, input->machines, &need));
     if (!asked && take_accepted(c))
         return NULL;
     CE_TRY(ce_managed_from_conda(c->ctx, &need, &conda));
     bool allowed = !ce_strs_has(c->plan->request.without, "gcc");
-    if (allowed && conda_is_usable(c, asked))
+    if (allowed && conda_is_usable(c, &input->routes, asked))
         managed = conda;
     if (allowed && !managed.version && c->here &&
-        !ce_strs_has(c->plan->request.unreachable, "debian"))
+        !ce_routes_failed(&input->routes, &ce_source_debian, CE_COMPILER_COMPONENT))
         CE_TRY(ce_managed_from_debian(c->ctx, &need, &managed));
     if (managed.version) {
         take_managed(c, &managed, asked);
@@ -206,7 +201,7 @@ static ce_error *add_names(ce_ctx *ctx, ce_strs *names)
     return NULL;
 }
 
-static ce_error *plan_compiler(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+static ce_error *plan_compiler(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
 {
     bool asked = ce_request_wants(&plan->request, "gcc", NULL);
     if (asked && ce_platform_is_windows(plan->platform))
@@ -216,7 +211,7 @@ static ce_error *plan_compiler(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
     CE_TRY(start(ctx, plan, &c));
     if (!c.toolkit || !(asked || (c.here && ce_plan_has(plan, "nvcc:bin"))))
         return NULL;
-    return choose(&c, machines, asked);
+    return choose(&c, input, asked);
 }
 
 /* The distribution's packages suit only machines just like this one. */
@@ -224,7 +219,7 @@ static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
 {
     size_t kept = 0;
     for (size_t i = 0; i < plan->artifacts.len; i++)
-        if (!ce_streq(plan->artifacts.at[i].source, "debian"))
+        if (ce_source_of(&plan->artifacts.at[i])->mirror_folder)
             plan->artifacts.at[kept++] = plan->artifacts.at[i];
     if (kept == plan->artifacts.len)
         return NULL;
@@ -234,35 +229,6 @@ static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
                  "the lock holds no host compiler, since the distribution's packages cannot be "
                  "locked; set conda-url and add --with gcc to lock conda-forge's");
     return NULL;
-}
-
-static void remove_folder(void *folder)
-{
-    ce_error_free(ce_remove_tree(folder));
-}
-
-static ce_error *download_debian(ce_ctx *ctx, ce_plan *plan)
-{
-    CE_VEC(ce_artifact *) missing = {0};
-    for (size_t i = 0; i < plan->artifacts.len; i++) {
-        ce_artifact *artifact = &plan->artifacts.at[i];
-        ce_item item = {.sha256 = artifact->sha256};
-        if (!ce_streq(artifact->source, "debian"))
-            continue;
-        if (artifact->sha256)
-            ce_store_find(ctx, &item);
-        if (!item.entry)
-            CE_PUSH(ctx->arena, missing, artifact);
-    }
-    if (!missing.len)
-        return NULL;
-    if (ctx->offline)
-        return ce_fail(CE_UNREACHABLE, "g++ is not in the store, and --offline was given");
-    char *folder = NULL;
-    CE_TRY(ce_make_temp_folder(ctx->arena, ce_home_path(ctx, "downloads"), "apt", &folder));
-    ce_arena_defer(ctx->arena, remove_folder, folder);
-    ce_note(ctx, "downloading g++ %s with apt-get", managed_version(plan));
-    return ce_debian_download(ctx, missing.at, missing.len, folder);
 }
 
 static void set_default(ce_arena *arena, ce_plan *plan, const char *name, const char *value)
@@ -309,7 +275,6 @@ static ce_error *prepare(ce_ctx *ctx, ce_plan *plan)
         ce_add_arch_variables(ctx->arena, plan);
     choice c;
     CE_TRY(start(ctx, plan, &c));
-    CE_TRY(download_debian(ctx, plan));
     if (compiles && c.here && c.toolkit && !managed_version(plan) &&
         !json_object_get(plan->local_extras, "compiler"))
         CE_TRY(choose_late(&c));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "features/compiler/host.h"
+#include "source/source.h"
 
 typedef struct {
     const char *version; /* NULL when the source has none that fits */
@@ -21,8 +22,3 @@ bool ce_managed_fits(const ce_managed_need *need, const char *major);
 /* These change nothing and download nothing. */
 ce_error *ce_managed_from_conda(ce_ctx *ctx, const ce_managed_need *need, ce_managed *out);
 ce_error *ce_managed_from_debian(ce_ctx *ctx, const ce_managed_need *need, ce_managed *out);
-
-/* Has apt-get download the artifacts into a folder, and sets each one's `local`. A failure is
- * CE_UNREACHABLE. */
-ce_error *ce_debian_download(ce_ctx *ctx, ce_artifact **artifacts, size_t count,
-                             const char *folder);

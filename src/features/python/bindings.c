@@ -11,6 +11,7 @@ typedef struct {
     const ce_python *python;
     ce_packages installed;
     const char *cuda, *glibc;
+    const ce_routes *routes;
 } planner;
 
 static bool suits_installed(const planner *p, const char *requirement_text)
@@ -22,10 +23,13 @@ static bool suits_installed(const planner *p, const char *requirement_text)
     return !have || ce_specifiers_allow(requirement.specifiers, have->version);
 }
 
-static bool can_use_conda(const planner *p)
+/* Bindings alone are no reason to start the user's conda client. */
+static bool can_use_conda(const planner *p, const char *binding)
 {
-    return ce_streq(p->plan->source, "conda") || (ce_strs_has(p->plan->request.sources, "conda") &&
-                                                  ce_setting_value(p->ctx, CE_SETTING_CONDA_URL));
+    const ce_source *conda = &ce_source_conda;
+    return ce_source_named(p->plan->source) == conda ||
+           (ce_routes_allow(p->ctx->arena, p->routes, conda, binding) &&
+            ce_routes_own_place(p->routes, conda));
 }
 
 /* Takes conda-forge's build where it suits the system and the user's packages. */
@@ -35,7 +39,7 @@ static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *recor
     ce_rows rows;
     CE_TRY(ce_query(p->ctx, &rows, "features/python/sql/conda_bindings.sql", want->framework->name,
                     p->plan->platform, p->python->tag, p->cuda));
-    *taken = rows.len && can_use_conda(p) && p->glibc &&
+    *taken = rows.len && can_use_conda(p, want->framework->name) && p->glibc &&
              ce_version_compare(p->glibc, ce_cell(&rows.at[0], "glibc")) >= 0 &&
              ce_specifiers_allow(want->requirement.specifiers, ce_cell(&rows.at[0], "version"));
     ce_strs needs = *taken ? ce_cell_words(arena, &rows.at[0], "requires") : (ce_strs){0};
@@ -50,7 +54,7 @@ static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *recor
             .name = ce_cell(row, "name"),
             .version = ce_cell(row, "version"),
             .component = want->framework->name,
-            .source = "conda",
+            .source = ce_source_conda.name,
             .path = ce_cell(row, "path"),
             .sha256 = ce_cell(row, "sha256"),
             .size = ce_cell_int(row, "size"),
@@ -124,10 +128,16 @@ static void note_interpreter(const planner *p)
     ce_json_set(facts, "packages", ce_hash_bytes(list.arena, CE_XXH3, text, strlen(text)));
 }
 
-ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, ce_machines machines, ce_plan *plan)
+ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, const ce_plan_input *input,
+                           ce_plan *plan)
 {
-    planner p = {ctx, plan, &wants->python, ce_python_packages(ctx->arena, &wants->python),
-                 ce_version_head(ctx->arena, plan->toolkit, 2)};
+    ce_machines machines = input->machines;
+    planner p = {ctx,
+                 plan,
+                 &wants->python,
+                 ce_python_packages(ctx->arena, &wants->python),
+                 ce_version_head(ctx->arena, plan->toolkit, 2),
+                 .routes = &input->routes};
     for (size_t i = 0; i < machines.len; i++)
         if (machines.at[i].glibc &&
             (!p.glibc || ce_version_compare(machines.at[i].glibc, p.glibc) < 0))

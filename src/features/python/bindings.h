@@ -7,9 +7,11 @@
 #pragma once
 
 #include "features/python/supply.h"
+#include "resolve/input.h"
 
 /* Records the bindings among the wants, and adds the artifacts of those that conda-forge has. */
-ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, ce_machines machines, ce_plan *plan);
+ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, const ce_plan_input *input,
+                           ce_plan *plan);
 
 /* The record, or NULL when the plan has no bindings. */
 json_t *ce_bindings_record(const ce_plan *plan);

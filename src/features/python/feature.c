@@ -24,24 +24,24 @@ static ce_error *study(ce_ctx *ctx, ce_machines machines, const ce_request *requ
     return wants->wants.len ? ce_wants_choose(ctx, request, machines, wants) : NULL;
 }
 
-static ce_error *require(ce_ctx *ctx, ce_machines machines, ce_request *request)
+static ce_error *require(ce_ctx *ctx, ce_plan_input *input)
 {
     ce_wants wants;
-    ce_request_anchor(ctx->arena, request);
-    CE_TRY(study(ctx, machines, request, &wants));
+    ce_request_anchor(ctx->arena, &input->request);
+    CE_TRY(study(ctx, input->machines, &input->request, &wants));
     for (size_t i = 0; i < wants.wants.len; i++)
-        CE_PUSH(ctx->arena, request->needs, ce_want_need(ctx->arena, &wants.wants.at[i]));
+        CE_PUSH(ctx->arena, input->needs, ce_want_need(ctx->arena, &wants.wants.at[i]));
     const char *name = ce_wants_name(ctx->arena, &wants);
-    request->default_name = name ? name : request->default_name;
+    input->default_name = name ? name : input->default_name;
     return NULL;
 }
 
-static ce_error *plan_python(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+static ce_error *plan_python(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
 {
     ce_wants wants;
-    CE_TRY(study(ctx, machines, &plan->request, &wants));
+    CE_TRY(study(ctx, input->machines, &plan->request, &wants));
     ce_wants_advise(ctx->arena, &wants, plan);
-    CE_TRY(ce_bindings_plan(ctx, &wants, machines, plan));
+    CE_TRY(ce_bindings_plan(ctx, &wants, input, plan));
     /* Beside bindings, the hook serves the frameworks that the loader's path cannot. */
     bool pathless = plan->own_libraries || ce_platform_is_windows(plan->platform);
     for (size_t i = 0; i < wants.wants.len; i++) {
@@ -86,16 +86,6 @@ static bool has_wheels(const ce_plan *plan)
            ce_json_get_bool(json_object_get(plan->local_extras, "python"), "supplied");
 }
 
-static ce_error *obtain_if_missing(ce_ctx *ctx, const ce_plan *plan, ce_artifact *artifact)
-{
-    if (artifact->local || !ce_streq(artifact->source, "python"))
-        return NULL;
-    ce_item item;
-    CE_TRY(ce_artifact_item(ctx, plan, artifact, &item));
-    ce_store_find(ctx, &item);
-    return item.entry ? NULL : ce_wheel_obtain(ctx, plan, artifact);
-}
-
 /* What would stop `stage` is better found before the toolkit is downloaded. */
 static ce_error *check_installer(ce_ctx *ctx, const ce_plan *plan)
 {
@@ -116,8 +106,6 @@ static ce_error *prepare(ce_ctx *ctx, ce_plan *plan)
             (ce_variable){"PYTHONPATH", "{prefix}/" CE_BOOT_FOLDER, CE_VARIABLE_PREPEND});
     if (ce_bindings_record(plan) && !has_wheels(plan))
         return check_installer(ctx, plan);
-    for (size_t i = 0; i < plan->artifacts.len; i++)
-        CE_TRY(obtain_if_missing(ctx, plan, &plan->artifacts.at[i]));
     return NULL;
 }
 
@@ -170,15 +158,15 @@ static void keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag,
     }
 }
 
-static ce_error *place(ce_ctx *ctx, ce_store *store, ce_plan *plan, ce_wheel_artifacts wheels,
+static ce_error *place(const ce_fetcher *fetcher, ce_plan *plan, ce_wheel_artifacts wheels,
                        ce_tree *added)
 {
+    ce_ctx *ctx = fetcher->ctx;
     ce_item *items = ce_alloc(ctx->arena, (wheels.len + 1) * sizeof *items);
     for (size_t i = 0; i < wheels.len; i++) {
-        CE_TRY(obtain_if_missing(ctx, plan, &wheels.at[i]));
         CE_TRY(ce_artifact_item(ctx, plan, &wheels.at[i], &items[i]));
     }
-    CE_TRY(ce_store_fetch(store, items, wheels.len));
+    CE_TRY(ce_fetch_entries(fetcher, wheels.at, items, wheels.len));
     for (size_t i = 0; i < wheels.len; i++) {
         const ce_entry *entry = items[i].entry;
         wheels.at[i].entry = entry->name;
@@ -195,9 +183,9 @@ static ce_error *place(ce_ctx *ctx, ce_store *store, ce_plan *plan, ce_wheel_art
     return NULL;
 }
 
-static ce_error *stage(ce_ctx *ctx, ce_store *store, ce_env *env, const char *staged,
-                       ce_tree *added)
+static ce_error *stage(const ce_fetcher *fetcher, ce_env *env, const char *staged, ce_tree *added)
 {
+    ce_ctx *ctx = fetcher->ctx;
     ce_plan *plan = &env->plan;
     if (!ce_bindings_record(plan) || has_wheels(plan))
         return NULL;
@@ -210,7 +198,7 @@ static ce_error *stage(ce_ctx *ctx, ce_store *store, ce_env *env, const char *st
         CE_TRY(ce_wheels_learn(&source));
     CE_TRY(supply(&source, ce_python_packages(ctx->arena, &source.installer.python), &wheels));
     keep_for_others(ctx, env, source.installer.python.tag, &wheels);
-    CE_TRY(place(ctx, store, plan, wheels, added));
+    CE_TRY(place(fetcher, plan, wheels, added));
     ce_json_set_bool(json_object_get(plan->local_extras, "python"), "supplied", true);
     return NULL;
 }

@@ -4,11 +4,12 @@
 #include "base/version.h"
 #include "features/python/installed.h"
 #include "features/python/specifier.h"
-#include "net/net.h"
 #include "platform/digest.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "shell/activation.h"
+#include "source/python.h"
+#include "source/source.h"
 
 char *ce_python_folder(ce_arena *arena, const char *tag)
 {
@@ -25,7 +26,7 @@ static ce_error *read_wheel(ce_arena *arena, const char *path, ce_wheel *out)
     CE_TRY(ce_wheel_requires(arena, path, &out->needs));
     out->artifact = (ce_artifact){.name = name.name,
                                   .version = name.version,
-                                  .source = "python",
+                                  .source = ce_source_python.name,
                                   .path = file,
                                   .local = path};
     out->artifact.size = ce_os_stat(path).size;
@@ -63,7 +64,7 @@ ce_error *ce_wheels_learn(ce_wheel_source *source)
             const ce_artifact *artifact = &plan->artifacts.at[j];
             ce_wheel wheel;
             if (ce_streq(plan->platform, source->plan->platform) &&
-                ce_streq(artifact->source, "python") && artifact->folder &&
+                ce_source_of(artifact) == &ce_source_python && artifact->folder &&
                 ce_path_below(artifact->folder, folder) && read_stored(ctx, artifact, &wheel))
                 CE_PUSH(ctx->arena, source->known, wheel);
         }
@@ -94,13 +95,6 @@ ce_error *ce_wheel_get(ce_wheel_source *source, const ce_requirement *requiremen
     return NULL;
 }
 
-/* A build depends on the toolkit and the platform; the wheel's name tells the interpreter. */
-static char *builds_folder(ce_ctx *ctx, const char *home, const ce_plan *plan)
-{
-    return ce_format(ctx->arena, "%s/wheels/cuda-%s-%s", home,
-                     ce_version_head(ctx->arena, plan->toolkit, 2), plan->platform);
-}
-
 /* The newest kept build that passes, in the user's home or the site's. */
 static const char *kept_build(ce_ctx *ctx, const ce_plan *plan, const ce_requirement *requirement,
                               const char *tag)
@@ -109,7 +103,7 @@ static const char *kept_build(ce_ctx *ctx, const ce_plan *plan, const ce_require
                            ce_setting_value(ctx, CE_SETTING_SITE_HOME)};
     const char *path = NULL, *version = NULL;
     for (size_t i = 0; i < CE_COUNT(homes) && homes[i]; i++) {
-        const char *folder = builds_folder(ctx, homes[i], plan);
+        const char *folder = ce_built_wheels_folder(ctx->arena, homes[i], plan);
         ce_strs files = ce_list_matching(ctx->arena, folder, "*.whl");
         for (size_t j = 0; j < files.len; j++) {
             ce_wheel_name name;
@@ -159,86 +153,9 @@ ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirem
             "and lock there",
             source->plan->toolkit, requirement->name,
             ce_version_head(ctx->arena, python->version, 2), source->plan->platform);
-    const char *folder = builds_folder(ctx, ce_setting_value(ctx, CE_SETTING_HOME), source->plan);
+    const char *folder =
+        ce_built_wheels_folder(ctx->arena, ce_setting_value(ctx, CE_SETTING_HOME), source->plan);
     CE_TRY(ce_make_folders(folder));
     CE_TRY(build_and_keep(source, requirement, folder, &path));
     return read_wheel(ctx->arena, path, out);
-}
-
-static ce_error *download_again(ce_installer installer, const ce_artifact *artifact, ce_wheel *out)
-{
-    ce_arena *arena = installer.ctx->arena;
-    ce_requirement exact;
-    const char *file;
-    CE_TRY(ce_requirement_parse(
-        arena, ce_format(arena, "%s==%s", artifact->name, artifact->version), &exact));
-    CE_TRY(ce_installer_download(&installer, &exact, &file));
-    CE_TRY(read_wheel(arena, file, out));
-    if (ce_streq(out->artifact.sha256, artifact->sha256))
-        return NULL;
-    return ce_hint(ce_fail(CE_WRONG_HASH, "the index gave %s with SHA-256 %s, not %s with %s",
-                           out->artifact.path, out->artifact.sha256, artifact->path,
-                           artifact->sha256),
-                   "use the index that the lock was made with, a mirror or a bundle");
-}
-
-/* The interpreter that an artifact's folder, python/TAG/..., was filled for. */
-static ce_error *installer_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact,
-                               ce_installer *out)
-{
-    ce_strs pieces = ce_split(ctx->arena, artifact->folder, "/");
-    if (pieces.len < 2 || !ce_starts_with(pieces.at[1], "cp3") || !ce_is_digit(pieces.at[1][3]))
-        return ce_fail(CE_BAD_INPUT, "%s is not for a known Python", artifact->path);
-    const char *tag = pieces.at[1];
-    const char *version = ce_version_head(ctx->arena, ce_format(ctx->arena, "3.%s", tag + 3), 2);
-    const json_t *facts = json_object_get(plan->extras, "python");
-    *out = (ce_installer){ctx, .platform = plan->platform, ce_json_get(facts, "glibc"), true};
-    const char *tries[] = {ce_json_get(json_object_get(plan->local_extras, "python"), "program"),
-                           ce_python_active(ctx->arena)};
-    for (size_t i = 0; i < CE_COUNT(tries) && !out->python.program; i++)
-        if (tries[i] && !ce_ok(ce_python_open(ctx, tries[i], CE_PYTHON_MAY_RUN, &out->python)))
-            out->python = (ce_python){0};
-    const char *stated = ce_json_get(facts, "version");
-    out->python.version =
-        ce_version_valid(stated) && ce_version_in(stated, version) ? stated : version;
-    out->python.tag = tag;
-    return NULL;
-}
-
-/* Only a lock's wheels can be in a mirror, and a mirror may hold NVIDIA's files alone. */
-static bool mirror_has(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact)
-{
-    const char *mirror = ce_setting_value(ctx, CE_SETTING_MIRROR);
-    if (!mirror || !ce_json_get_bool(json_object_get(plan->extras, "python"), "pinned"))
-        return false;
-    char *start;
-    ce_error *err =
-        ce_net_get(ctx, ce_path(ctx->arena, mirror, artifact->source, artifact->path), 1, &start);
-    bool missing = err && err->code == CE_UNREACHABLE;
-    ce_error_free(err);
-    return !missing;
-}
-
-ce_error *ce_wheel_obtain(ce_ctx *ctx, const ce_plan *plan, ce_artifact *artifact)
-{
-    const char *folder = builds_folder(ctx, ce_setting_value(ctx, CE_SETTING_HOME), plan);
-    const char *kept = ce_path(ctx->arena, folder, artifact->path);
-    ce_wheel wheel;
-    if (ce_is_file(kept) && ce_ok(read_wheel(ctx->arena, kept, &wheel)) &&
-        ce_streq(wheel.artifact.sha256, artifact->sha256)) {
-        artifact->local = kept;
-        return NULL;
-    }
-    if (mirror_has(ctx, plan, artifact))
-        return NULL;
-    ce_installer installer;
-    CE_TRY(installer_for(ctx, plan, artifact, &installer));
-    ce_note(ctx, "fetching %s", artifact->path);
-    ce_error *err = download_again(installer, artifact, &wheel);
-    if (err && err->code == CE_UNAVAILABLE)
-        return ce_hint(err, "a wheel that was built for the lock travels only in a mirror or a "
-                            "bundle, made where the lock was");
-    CE_TRY(ce_context(err, "getting %s", artifact->path));
-    artifact->local = wheel.artifact.local;
-    return NULL;
 }

@@ -25,9 +25,5 @@ ce_error *ce_wheel_get(ce_wheel_source *source, const ce_requirement *requiremen
 /* A wheel built against the plan's toolkit: a kept one, else a new one, which is kept. */
 ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirement, ce_wheel *out);
 
-/* Gets the very file that a plan's artifact names, and sets its `local`. It does nothing when the
- * mirror has the file, which is then fetched like any other. */
-ce_error *ce_wheel_obtain(ce_ctx *ctx, const ce_plan *plan, ce_artifact *artifact);
-
 /* The folder of the prefix that holds an interpreter's packages, such as "python/cp311". */
 char *ce_python_folder(ce_arena *arena, const char *tag);

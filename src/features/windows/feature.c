@@ -54,7 +54,7 @@ static ce_error *plan_compiler(ce_ctx *ctx, ce_plan *plan)
     return NULL;
 }
 
-static ce_error *plan_zlib(ce_ctx *ctx, ce_plan *plan, const char *cudnn)
+static ce_error *plan_zlib(ce_ctx *ctx, const ce_routes *routes, ce_plan *plan, const char *cudnn)
 {
     ce_rows rows;
     CE_TRY(ce_query(ctx, &rows, "ops/sql/zlibwapi.sql", cudnn));
@@ -63,7 +63,7 @@ static ce_error *plan_zlib(ce_ctx *ctx, ce_plan *plan, const char *cudnn)
     const ce_row *package = &rows.at[0];
     const char *need = ce_format(ctx->arena, "cuDNN %s %s zlibwapi.dll, which NVIDIA does not ship",
                                  cudnn, ce_cell_int(package, "certain") ? "needs" : "may need");
-    if (!ce_strs_has(plan->request.sources, "conda")) {
+    if (!ce_routes_allow(ctx->arena, routes, &ce_source_conda, ZLIB_COMPONENT)) {
         ce_plan_warn(
             ctx->arena, plan,
             "%s. To have cudaenv add it, put micromamba or conda on PATH or set conda-url, "
@@ -76,7 +76,7 @@ static ce_error *plan_zlib(ce_ctx *ctx, ce_plan *plan, const char *cudnn)
             (ce_artifact){.name = ce_cell(package, "name"),
                           .version = ce_cell(package, "version"),
                           .component = ZLIB_COMPONENT,
-                          .source = "conda",
+                          .source = ce_source_conda.name,
                           .path = ce_cell(package, "path"),
                           .sha256 = ce_cell(package, "sha256"),
                           .size = ce_cell_int(package, "size"),
@@ -87,15 +87,14 @@ static ce_error *plan_zlib(ce_ctx *ctx, ce_plan *plan, const char *cudnn)
     return NULL;
 }
 
-static ce_error *plan_windows(ce_ctx *ctx, ce_machines machines, ce_plan *plan)
+static ce_error *plan_windows(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
 {
-    (void)machines;
     if (!ce_platform_is_windows(plan->platform))
         return NULL;
     if (ce_plan_has(plan, "nvcc:bin"))
         CE_TRY(plan_compiler(ctx, plan));
     const char *cudnn = ce_plan_library(plan, "cudnn");
-    return cudnn ? plan_zlib(ctx, plan, cudnn) : NULL;
+    return cudnn ? plan_zlib(ctx, &input->routes, plan, cudnn) : NULL;
 }
 
 /* Beside cuDNN it is found however cuDNN was: through PATH, or through Python's own search. */

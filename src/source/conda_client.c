@@ -2,11 +2,9 @@
  * address, its mirrors and its credentials. The files are then checked like any other. */
 #include "base/path.h"
 #include "platform/os.h"
-#include "store/job.h"
+#include "source/client.h"
 
 enum { SEARCH_DEPTH = 5, OUTPUT_LINES = 6, LOOK_MS = 200 };
-
-typedef CE_VEC(ce_job *) job_list;
 
 static const char *find_client(ce_arena *arena)
 {
@@ -23,9 +21,9 @@ static const char *find_client(ce_arena *arena)
     return path;
 }
 
-bool ce_store_has_conda_client(ce_ctx *ctx)
+bool ce_has_conda_client(ce_arena *arena)
 {
-    return find_client(ctx->arena) != NULL;
+    return find_client(arena) != NULL;
 }
 
 /* Newer clients keep archives below folders that mirror the channel's address. */
@@ -44,25 +42,20 @@ static const char *search(ce_arena *arena, const char *folder, const char *name,
     return path;
 }
 
-/* Takes what a package cache holds, and leaves in `jobs` those that are still missing. */
-static ce_error *harvest(ce_arena *arena, const char *cache, job_list *jobs)
+/* Takes what a package cache holds, and leaves in `files` those that are still missing. */
+static ce_error *take_cached(ce_arena *arena, const char *cache, ce_client_files *files)
 {
     size_t missing = 0;
-    for (size_t i = 0; i < jobs->len; i++) {
-        ce_job *job = jobs->at[i];
-        const char *path = search(arena, cache, ce_path_name(job->item->conda_path), SEARCH_DEPTH);
-        if (!path || (job->item->size && ce_os_stat(path).size != job->item->size)) {
-            jobs->at[missing++] = job;
+    for (size_t i = 0; i < files->len; i++) {
+        const ce_artifact *artifact = files->at[i].artifact;
+        const char *path = search(arena, cache, ce_path_name(artifact->path), SEARCH_DEPTH);
+        if (!path || (artifact->size && ce_os_stat(path).size != artifact->size)) {
+            files->at[missing++] = files->at[i];
             continue;
         }
-        const char *staged = ce_format(arena, "%s.client.part", job->download);
-        CE_TRY(ce_make_folders(ce_path_parent(arena, staged)));
-        CE_TRY(ce_remove_tree(staged));
-        if (!ce_ok(ce_os_hardlink(path, staged)))
-            CE_TRY(ce_os_copy(path, staged));
-        CE_TRY(ce_os_rename(staged, job->download));
+        CE_TRY(ce_client_deliver(arena, path, &files->at[i]));
     }
-    jobs->len = missing;
+    files->len = missing;
     return NULL;
 }
 
@@ -96,7 +89,7 @@ static const char *spec_of(ce_arena *arena, const char *conda_path)
 typedef struct {
     ce_ctx *ctx;
     const char *cache;
-    job_list jobs;
+    ce_client_files files;
     int64_t looked;
 } watch;
 
@@ -110,15 +103,15 @@ static bool all_arrived(void *state)
     if (ce_os_now_ms() - w->looked < LOOK_MS)
         return false;
     ce_arena *scratch = ce_arena_new();
-    ce_event event = {CE_EVENT_PROGRESS, progress_label, "downloading"};
+    ce_event event = {.kind = CE_EVENT_PROGRESS, .text = progress_label, .phase = "downloading"};
     bool arrived = true;
-    for (size_t i = 0; i < w->jobs.len; i++) {
-        const ce_item *item = w->jobs.at[i]->item;
-        const char *path = search(scratch, w->cache, ce_path_name(item->conda_path), SEARCH_DEPTH);
+    for (size_t i = 0; i < w->files.len; i++) {
+        const ce_artifact *artifact = w->files.at[i].artifact;
+        const char *path = search(scratch, w->cache, ce_path_name(artifact->path), SEARCH_DEPTH);
         int64_t size = path ? ce_os_stat(path).size : 0;
-        arrived &= size && size == item->size;
+        arrived &= size && size == artifact->size;
         event.done += size;
-        event.total += item->size;
+        event.total += artifact->size;
     }
     ce_arena_free(scratch);
     if (event.done)
@@ -127,8 +120,8 @@ static bool all_arrived(void *state)
     return arrived;
 }
 
-static ce_error *run_client(ce_ctx *ctx, const char *client, const char *work, job_list jobs,
-                            const char **output)
+static ce_error *run_client(ce_ctx *ctx, const char *client, const char *work,
+                            ce_client_files files, const char **output)
 {
     ce_arena *arena = ctx->arena;
     const char *prefix = ce_os_native_path(arena, ce_path(arena, work, "env"));
@@ -139,8 +132,8 @@ static ce_error *run_client(ce_ctx *ctx, const char *client, const char *work, j
         .env = CE_STRS(arena, "CONDA_OVERRIDE_GLIBC=2.99",
                        ce_format(arena, "CONDA_PKGS_DIRS=%s",
                                  ce_os_native_path(arena, ce_path(arena, work, "pkgs"))))};
-    for (size_t i = 0; i < jobs.len; i++) {
-        const char *path = jobs.at[i]->item->conda_path, *spec = spec_of(arena, path);
+    for (size_t i = 0; i < files.len; i++) {
+        const char *path = files.at[i].artifact->path, *spec = spec_of(arena, path);
         if (!ce_is_alpha(spec[0]) && !ce_is_digit(spec[0]) && spec[0] != '_')
             return ce_fail(CE_BAD_INPUT, "%s is not the name of a conda package", path);
         CE_PUSH(arena, spawn.argv, spec);
@@ -150,11 +143,14 @@ static ce_error *run_client(ce_ctx *ctx, const char *client, const char *work, j
     }
     ce_detail(ctx, "Running %s", ce_join(arena, spawn.argv, " "));
     ce_spawn_result result;
-    watch progress = {ctx, ce_path(arena, work, "pkgs"), jobs, ce_os_now_ms()};
+    watch progress = {.ctx = ctx,
+                      .cache = ce_path(arena, work, "pkgs"),
+                      .files = files,
+                      .looked = ce_os_now_ms()};
     spawn.enough = all_arrived;
     spawn.state = &progress;
     ce_error *err = ce_os_run(arena, &spawn, &result);
-    ce_emit(ctx, &(ce_event){CE_EVENT_FINISHED, progress_label});
+    ce_emit(ctx, &(ce_event){.kind = CE_EVENT_FINISHED, .text = progress_label});
     *output = result.output;
     return err;
 }
@@ -171,7 +167,7 @@ static void tidy(ce_arena *arena, const char *work)
     ce_error_free(ce_remove_tree(ce_path(arena, work, "env")));
 }
 
-static ce_error *client_failed(ce_arena *arena, const char *client, const ce_job *job,
+static ce_error *client_failed(ce_arena *arena, const char *client, const ce_artifact *artifact,
                                const char *output)
 {
     ce_strs lines = ce_split(arena, output, "\r\n");
@@ -180,66 +176,49 @@ static ce_error *client_failed(ce_arena *arena, const char *client, const ce_job
     for (size_t i = first; i < lines.len; i++)
         ce_buf_format(&said, "%s\n  %s", i == first ? ":" : "", lines.at[i]);
     return ce_hint(ce_fail(CE_UNREACHABLE, "%s could not download %s%s", ce_path_name(client),
-                           job->item->conda_path, ce_buf_text(&said)),
+                           artifact->path, ce_buf_text(&said)),
                    "check that it can reach conda-forge, or set `conda-url` to a mirror of it");
 }
 
-static ce_error *download(ce_store *store, job_list *jobs)
+static ce_error *download(ce_ctx *ctx, ce_client_files *files)
 {
-    ce_ctx *ctx = store->ctx;
     ce_arena *arena = ctx->arena;
     const char *client = find_client(arena), *output = "";
     if (ctx->offline)
         return ce_fail(CE_UNREACHABLE, "--offline rules out downloading %s",
-                       jobs->at[0]->item->conda_path);
+                       files->at[0].artifact->path);
     if (!client)
         return ce_hint(
             ce_fail(CE_UNREACHABLE, "conda packages need micromamba, mamba or conda"),
             "put one of them on the PATH, or set `conda-url` to a mirror of conda-forge");
-    const char *work = ce_path(arena, store->downloads, "conda");
+    const char *work = ce_home_path(ctx, "downloads/conda");
     const char *cache = ce_path(arena, work, "pkgs");
     CE_TRY(ce_make_folders(cache));
     /* A run that was interrupted may have left whole files. */
-    CE_TRY(harvest(arena, cache, jobs));
+    CE_TRY(take_cached(arena, cache, files));
     tidy(arena, work);
-    if (jobs->len)
-        ce_note(ctx, "Downloading %zu package%s with %s", jobs->len, jobs->len == 1 ? "" : "s",
+    if (files->len)
+        ce_note(ctx, "Downloading %zu package%s with %s", files->len, files->len == 1 ? "" : "s",
                 ce_path_name(client));
     /* The client solves even with --no-deps, and packages that do not go together, or are for two
      * platforms, have to be asked for one at a time. */
-    for (bool together = true; jobs->len; together = false) {
-        job_list asked = {jobs->at, together ? jobs->len : 1, 0};
-        const ce_job *first = jobs->at[0];
+    for (bool together = true; files->len; together = false) {
+        ce_client_files asked = {.at = files->at, .len = together ? files->len : 1};
+        const ce_artifact *first = files->at[0].artifact;
         CE_TRY(run_client(ctx, client, work, asked, &output));
-        CE_TRY(harvest(arena, cache, jobs));
+        CE_TRY(take_cached(arena, cache, files));
         tidy(arena, work);
-        if (asked.len == 1 && jobs->len && jobs->at[0] == first)
+        if (asked.len == 1 && files->len && files->at[0].artifact == first)
             return client_failed(arena, client, first, output);
     }
     return NULL;
 }
 
-ce_error *ce_conda_client_fetch(ce_store *store, ce_job **jobs, size_t count)
+ce_error *ce_conda_download(ce_ctx *ctx, const ce_routes *routes, ce_client_files *files)
 {
-    ce_arena *arena = store->ctx->arena;
-    ce_file_lock *lock = NULL;
-    if (!ce_ok(ce_store_lock_archive(arena, store, "conda", false, &lock))) {
-        ce_note(store->ctx, "Waiting for another cudaenv that is downloading conda packages");
-        CE_TRY(ce_store_lock_archive(arena, store, "conda", true, &lock));
-    }
-    job_list missing = {0};
-    for (size_t i = 0; i < count; i++)
-        if (!ce_is_file(jobs[i]->download) &&
-            (jobs[i]->target || !ce_entry_find(arena, store, jobs[i]->item)))
-            CE_PUSH(arena, missing, jobs[i]);
-    ce_strs caches = own_caches(arena);
-    ce_error *err = NULL;
-    for (size_t i = 0; !err && i < caches.len; i++)
-        err = harvest(arena, caches.at[i], &missing);
-    if (!err && missing.len)
-        err = download(store, &missing);
-    for (size_t i = 0; err && err->code == CE_UNREACHABLE && i < missing.len; i++)
-        missing.at[i]->item->unreachable = true;
-    ce_os_unlock(lock);
-    return err;
+    (void)routes;
+    ce_strs caches = own_caches(ctx->arena);
+    for (size_t i = 0; i < caches.len; i++)
+        CE_TRY(take_cached(ctx->arena, caches.at[i], files));
+    return files->len ? download(ctx, files) : NULL;
 }
