@@ -57,7 +57,7 @@ static void add_finding(page *p, const ce_finding *finding)
     add_line(p, "evidence", finding->evidence);
     if (finding->cuda.len)
         add_prose(p, "CUDA", ce_join_prose(p->out.arena, finding->cuda, "or"));
-    add_line(p, "fix", finding->fix);
+    add_line(p, "fix", ce_fix_command(p->out.arena, &finding->fix));
     for (size_t i = 0; i < finding->advice.len; i++)
         add_prose(p, "advice", finding->advice.at[i]);
 }

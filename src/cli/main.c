@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "platform/os.h"
+#include "cli/findings.h"
 
 static void show_version(ce_cli *cli)
 {
@@ -56,7 +57,7 @@ static ce_error *run_command(ce_cli *cli)
     ce_progress_start(cli);
     err = cli->command->run(cli);
     ce_progress_stop(cli);
-    return err;
+    return ce_explain_error(cli, err);
 }
 
 static ce_error *dispatch(ce_cli *cli, ce_strs words)

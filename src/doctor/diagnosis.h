@@ -1,5 +1,5 @@
-/* What `explain`, `why` and `doctor` share: evidence becomes needs, the resolver answers them, and
- * the answer becomes a command. */
+/* What `explain`, `why` and `doctor` share. They turn evidence into needs, for which
+ * doctor/choose_fix.h finds a fix. */
 #pragma once
 
 #include "doctor/finding.h"
@@ -9,6 +9,11 @@
 #include "prefix/env.h"
 
 typedef struct {
+    const char *command;
+    ce_plan plan;
+} ce_planned_command;
+
+typedef struct {
     ce_ctx *ctx;
     ce_arena *arena;
     ce_machines machines; /* at least one */
@@ -16,6 +21,7 @@ typedef struct {
     const ce_inventory *inventory;
     ce_envs envs;
     ce_findings findings;
+    CE_VEC(ce_planned_command) planned; /* for `machines`, while fixes were chosen */
 } ce_diagnosis;
 
 ce_error *ce_diagnosis_start(ce_ctx *ctx, ce_diagnosis *out);
@@ -31,10 +37,6 @@ ce_strs ce_toolkits_within(const ce_diagnosis *d, const char *first, const char 
 bool ce_need_narrow(ce_arena *arena, ce_need *need, ce_strs toolkits);
 /* Adds what supplies a library. False when no toolkit has it together with what the need holds. */
 bool ce_need_add_file(ce_arena *arena, ce_need *need, const ce_library_name *name);
-
-/* Fills in a finding's toolkits, library and fix. Toolkits are listed only when the need has parts
- * of one. The part "gcc" stands for a managed host compiler. */
-void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding);
 
 void ce_advise(ce_arena *arena, ce_finding *finding, const char *format, ...) CE_PRINTF(3, 4);
 /* "11.0", "10.1 and 10.2" or "11.0 to 11.8", for a list that has the newest first. */

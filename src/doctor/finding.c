@@ -75,7 +75,7 @@ void ce_findings_to_json(ce_arena *arena, ce_findings findings, json_t *object)
         ce_json_set(json, "evidence", safe(arena, finding->evidence));
         ce_json_set_strs(json, "cuda", finding->cuda);
         ce_json_set(json, "library", finding->library);
-        ce_json_set(json, "fix", finding->fix);
+        ce_json_set(json, "fix", ce_fix_command(arena, &finding->fix));
         ce_json_set_strs(json, "advice", advice);
     }
 }

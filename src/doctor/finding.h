@@ -1,7 +1,7 @@
 /* What `doctor`, `why`, `explain`, `verify` and `test` report. */
 #pragma once
 
-#include "base/json.h"
+#include "doctor/fix.h"
 
 /* Constant, the `cause` in JSON output. */
 #define CE_CAUSES(X)                                                                               \
@@ -41,7 +41,7 @@ typedef struct {
     const char *evidence; /* the file name or the line that shows it */
     ce_strs cuda;         /* the major.minor toolkits that would fix it here, best first */
     const char *library;  /* what is needed beside a toolkit: "cudnn=8", "zlib" */
-    const char *fix;      /* a command to paste, never built from a log's or a binary's text */
+    ce_fix fix;
     ce_strs advice;       /* other ways out, and what no command does; no final full stops */
 } ce_finding;
 

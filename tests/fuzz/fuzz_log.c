@@ -11,10 +11,10 @@ static void require(bool holds)
         abort();
 }
 
-static void check_finding(const ce_finding *finding)
+static void check_finding(ce_arena *arena, const ce_finding *finding)
 {
     require(finding->summary != NULL);
-    for (const char *c = finding->fix; c && *c; c++)
+    for (const char *c = ce_fix_command(arena, &finding->fix); c && *c; c++)
         require(ce_is_alpha(*c) || ce_is_digit(*c) || strchr(" .=-", *c));
 }
 
@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(ce_ok(ce_inventory_load(&ctx, &d.inventory)));
     require(ce_ok(ce_explain(&d, clues)) && d.findings.len);
     for (size_t i = 0; i < d.findings.len; i++)
-        check_finding(&d.findings.at[i]);
+        check_finding(ctx.arena, &d.findings.at[i]);
     ce_arena_free(ctx.arena);
     return 0;
 }

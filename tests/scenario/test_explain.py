@@ -4,7 +4,9 @@ import textwrap
 import pytest
 
 from support import target
-from support.logs import CUDNN, NOT_FOUND, explain
+from support.logs import CUDNN, NOT_FOUND, dry_run, explain
+
+NO_NVCC = "make: nvcc: No such file or directory"
 
 
 @pytest.mark.parametrize(
@@ -19,10 +21,65 @@ from support.logs import CUDNN, NOT_FOUND, explain
         ),
     ],
 )
-def test_the_fix_can_be_planned_on_the_machine(cudaenv, log, fix):
+def test_the_fix_names_the_library_that_is_needed(cudaenv, log, fix):
     [finding] = explain(cudaenv, log, "535.104.05" if log == CUDNN else "550.54.14", "8.6")
     assert finding["fix"] == fix
-    cudaenv(*fix.split()[1:], "--dry-run", "--machine", cudaenv.root / "described.json")
+    dry_run(cudaenv, fix)
+
+
+@pytest.mark.parametrize(
+    ("log", "part"),
+    [
+        (NO_NVCC, "nvcc:bin"),
+        ("fatal error: cublas_v2.h: No such file or directory", "cublas:dev"),
+        (f"libcufile.so.0: {NOT_FOUND}", "cufile:lib"),
+    ],
+)
+def test_another_source_is_named_when_the_users_own_lack_the_part(cudaenv, log, part):
+    cudaenv.env["CUDAENV_SOURCES"] = "conda"
+    [finding] = explain(cudaenv, log, "470.57.02", "8.6")
+    assert finding["fix"].startswith("cudaenv install 11.4 --source ")
+    assert "conda-forge" in finding["advice"][0]
+    assert part in dry_run(cudaenv, finding["fix"])["parts"]
+
+
+def test_the_next_toolkit_of_the_users_source_comes_before_another_source(cudaenv):
+    cudaenv.env["CUDAENV_SOURCES"] = "conda"
+    [finding] = explain(cudaenv, f"libcublas.so.11: {NOT_FOUND}", "470.57.02", "8.6")
+    assert (finding["fix"], finding["cuda"][:2]) == ("cudaenv install 11.3", ["11.3", "11.4"])
+
+
+def test_what_no_source_has_gets_no_command(cudaenv):
+    [finding] = explain(cudaenv, f"libcudnn.so.9: {NOT_FOUND}", "440.33.01", "7.5")
+    assert finding["fix"] is None
+    assert finding["advice"][-1].startswith("cudaenv cannot install it: no cuDNN for CUDA 10.2")
+
+
+def test_a_toolkit_from_before_the_library_is_not_offered(cudaenv):
+    [finding] = explain(cudaenv, "ld: cannot find -lnvJitLink", "470.57.02", "8.6")
+    assert (finding["fix"], finding["cuda"]) == (None, [])
+    assert "no toolkit fixes it on this machine" in finding["advice"][0]
+
+
+def test_the_fix_adds_to_the_environment_of_that_name(cudaenv, catalog):
+    catalog.install("12.4", "--profile", "minimal")
+    log = "cublas64_12.dll not found" if target.WINDOWS else f"libcublas.so.12: {NOT_FOUND}"
+    [finding] = explain(cudaenv, log, "551.78", "8.6", cudaenv.target.platform)
+    assert finding["fix"] == "cudaenv install 12.4 --with cublas"
+    parts = dry_run(cudaenv, finding["fix"])["parts"]
+    assert "cublas:lib" in parts and "cufft:lib" not in parts
+
+
+@pytest.mark.linux("the toolkit is laid out for Linux")
+def test_the_fix_leaves_an_adopted_toolkit_of_that_name_alone(cudaenv, catalog):
+    kit = cudaenv.root / "kit"
+    (kit / "lib64").mkdir(parents=True)
+    (kit / "lib64/libcudart.so.12").write_text("")
+    (kit / "version.json").write_text('{"cuda": {"version": "12.4.1"}}')
+    cudaenv("adopt", kit, "--name", "12.4")
+    [finding] = explain(cudaenv, NO_NVCC, "550.54.14", "8.6")
+    assert finding["fix"] == "cudaenv install 12.4 --name 12.4-own"
+    catalog.install(*finding["fix"].split()[2:], "--profile", "minimal")
 
 
 def test_an_installed_environment_that_fits_is_activated(cudaenv, catalog):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from support.logs import CUDNN, NO_IMAGE, NOT_FOUND, explain
+from support import compilers, target
+from support.logs import CUDNN, NO_IMAGE, NOT_FOUND, dry_run, explain
 
 KERNEL_AND_LIBRARY = """CUDA_ERROR_NO_DEVICE
 libcuda reported version is: {}
@@ -145,3 +146,47 @@ CASES = [
 def test_cause_and_toolkit(cudaenv, log, driver, gpu, cause, best):
     first = explain(cudaenv, log, driver, gpu)[0]
     assert (first["cause"], first["cuda"][:1]) == (cause, [best] if best else [])
+
+
+def sources(cudaenv):
+    """Those that --source takes."""
+    return cudaenv("complete", "--", "install", "--source", ".").out.split()
+
+
+def install_fixes(cudaenv, log, driver, gpu):
+    findings = explain(cudaenv, log, driver, gpu)
+    return [each for each in findings if (each["fix"] or "").startswith("cudaenv install")]
+
+
+def test_the_fix_can_be_planned_on_the_machine(cudaenv):
+    """For every case that yields an install, with all of the sources and with each alone."""
+    if not target.WINDOWS:
+        compilers.have(cudaenv, "9.4.0")  # Real compilers are slow to say their versions.
+    fixable = [case for case in CASES if install_fixes(cudaenv, *case[:3])]
+    assert [case for case in CASES if case[4] and case not in fixable] == []
+    assert {"nvidia", "conda"} <= set(sources(cudaenv))
+    plans = {}
+    for source in (None, *sources(cudaenv)):
+        cudaenv.env["CUDAENV_SOURCES"] = source
+        for log, driver, gpu, *_ in fixable:
+            findings = install_fixes(cudaenv, log, driver, gpu)
+            assert findings, (source, log)
+            for finding in findings:
+                key = (source, driver, gpu, finding["fix"])
+                if key not in plans:
+                    plans[key] = dry_run(cudaenv, finding["fix"])
+                assert_supplies(plans[key], finding)
+
+
+def assert_supplies(plan, finding):
+    if finding["cuda"]:
+        assert f"{plan['toolkit']}.".startswith(f"{finding['cuda'][0]}."), finding
+    if finding["library"]:
+        name, _, series = finding["library"].partition("=")
+        assert plan["libraries"][name].startswith(series), finding
+    if finding["cause"] in ("host-compiler", "gpu-too-old", "gpu-too-new") or (
+        "nvcc and" in finding["summary"]
+    ):
+        assert "nvcc:bin" in plan["parts"], finding
+    if "--with gcc" in finding["fix"]:
+        assert "gcc" in {artifact["component"] for artifact in plan["artifacts"]}, finding

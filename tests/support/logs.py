@@ -16,3 +16,8 @@ def explain(cudaenv, log, driver=None, gpu=None, platform="linux-x86_64", status
     path = cudaenv.root / "described.json"
     path.write_text(json.dumps(machine))
     return cudaenv.json("explain", "--machine", path, input=log, status=status)["findings"]
+
+
+def dry_run(cudaenv, fix):
+    """The plan of a fix, for the machine that `explain` was last given."""
+    return cudaenv.json(*fix.split()[1:], "--dry-run", "--machine", cudaenv.root / "described.json")

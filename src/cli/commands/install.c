@@ -1,4 +1,3 @@
-#include "cli/findings.h"
 #include "cli/plan_output.h"
 #include "cli/request_options.h"
 #include "doctor/selftest/selftest.h"
@@ -96,7 +95,7 @@ static ce_error *run(ce_cli *cli)
     if (ce_flag(cli, "dry-run"))
         return dry_run(cli, &request, machines);
     ce_applied applied;
-    CE_TRY(ce_explain_error(cli, ce_install(cli->ctx, &request, machines, &applied)));
+    CE_TRY(ce_install(cli->ctx, &request, machines, &applied));
     if (link)
         CE_TRY(ce_python_link(cli->ctx, &applied.env, &python));
     if (applied.changed)

@@ -16,8 +16,6 @@ static const char *const damage_words[] = {
 static ce_findings to_findings(ce_cli *cli, const ce_env *env, const ce_verification *state)
 {
     ce_findings findings = {0};
-    const char *fix =
-        env->site ? NULL : ce_format(cli->arena, "cudaenv verify %s --repair", env->name);
     size_t listed = cli->json || cli->ctx->verbose ? state->damaged.len
                                                    : CE_MIN(state->damaged.len, MOST_LISTED);
     for (size_t i = 0; i < listed; i++) {
@@ -25,9 +23,11 @@ static ce_findings to_findings(ce_cli *cli, const ce_env *env, const ce_verifica
         ce_finding finding = {
             .cause = CE_CAUSE_DAMAGED_FILE,
             .summary = ce_format(cli->arena, "%s %s", file->path, damage_words[file->damage]),
-            .evidence = cli->json ? file->path : NULL,
-            .fix = cli->json || i + 1 == listed ? fix : NULL};
-        if (i + 1 == listed && listed < state->damaged.len)
+            .evidence = cli->json ? file->path : NULL};
+        bool last = i + 1 == listed;
+        if (!env->site && (cli->json || last))
+            finding.fix = ce_fix_repair(cli->arena, env->name);
+        if (last && listed < state->damaged.len)
             finding.advice =
                 CE_STRS(cli->arena,
                         ce_format(cli->arena, "%zu more files are damaged; --verbose lists them",

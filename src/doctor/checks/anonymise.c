@@ -35,6 +35,12 @@ static void hide(const mask *m, const char **text)
         *text = replace_word(m->arena, *text, m->secrets.at[i], m->stand_ins.at[i]);
 }
 
+static void hide_each(const mask *m, ce_strs texts)
+{
+    for (size_t i = 0; i < texts.len; i++)
+        hide(m, &texts.at[i]);
+}
+
 static void add_secret(mask *m, const char *secret, const char *stand_in)
 {
     if (ce_is_empty(secret) || ce_streq(secret, "/") || ce_strs_has(m->secrets, secret))
@@ -77,8 +83,8 @@ void ce_checkup_anonymise(ce_checkup *checkup)
         ce_finding *finding = &checkup->d->findings.at[i];
         hide(&m, &finding->summary);
         hide(&m, &finding->evidence);
-        hide(&m, &finding->fix);
-        for (size_t k = 0; k < finding->advice.len; k++)
-            hide(&m, &finding->advice.at[k]);
+        for (size_t k = 0; k < finding->fix.steps.len; k++)
+            hide_each(&m, finding->fix.steps.at[k]);
+        hide_each(&m, finding->advice);
     }
 }

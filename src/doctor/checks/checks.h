@@ -8,8 +8,8 @@ void ce_observe(ce_checkup *c, const char *topic, const char *format, ...) CE_PR
 const ce_env *ce_env_holding(const ce_checkup *c, const char *path);
 /* Whose file a path is: "environment 12.6", "conda", "a Python wheel" or "the system". */
 const char *ce_owner_of(const ce_checkup *c, const char *path);
-/* The command that puts the active environment in front again, or NULL. */
-const char *ce_reactivation(const ce_checkup *c);
+/* The fix that puts the active environment in front again, if there is one. */
+ce_fix ce_reactivation(const ce_checkup *c);
 
 ce_error *ce_check_nvcc(ce_checkup *c);
 void ce_check_host_compiler(ce_checkup *c);

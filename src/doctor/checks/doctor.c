@@ -7,6 +7,7 @@
 #include "resolve/fit.h"
 #include "shell/activation.h"
 #include "shell/notices.h"
+#include "doctor/choose_fix.h"
 
 void ce_observe(ce_checkup *c, const char *topic, const char *format, ...)
 {
@@ -42,11 +43,9 @@ const char *ce_owner_of(const ce_checkup *c, const char *path)
     return "the system";
 }
 
-const char *ce_reactivation(const ce_checkup *c)
+ce_fix ce_reactivation(const ce_checkup *c)
 {
-    return c->active && ce_ok(ce_check_name(c->active->name))
-               ? ce_format(c->arena, "cudaenv activate %s", c->active->name)
-               : NULL;
+    return c->active ? ce_fix_activate(c->arena, c->active->name) : (ce_fix){.kind = CE_FIX_NONE};
 }
 
 static void check_machine(ce_checkup *c, const ce_machine *machine)
@@ -135,7 +134,7 @@ static void check_environments(ce_checkup *c)
                                      .severity = CE_SEVERITY_ERROR,
                                      .summary = ce_format(
                                          c->arena, "the active environment %s was removed", active),
-                                     .fix = "cudaenv deactivate"});
+                                     .fix = ce_fix_deactivate(c->arena)});
     for (size_t i = 0; i < c->d->envs.len; i++)
         check_environment(c, &c->d->envs.at[i]);
     if (!c->d->envs.len)

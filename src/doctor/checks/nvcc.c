@@ -9,6 +9,7 @@
 #include "prefix/survey.h"
 #include "resolve/fit.h"
 #include "resolve/msvc_choice.h"
+#include "doctor/choose_fix.h"
 
 enum { TIME_LIMIT_MS = 10000 };
 
@@ -201,7 +202,7 @@ void ce_check_host_compiler(ce_checkup *c)
         ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);
     ce_suggest_fix(c->d,
                    &(ce_need){.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
-                              .parts = CE_STRS(c->arena, "gcc")},
+                              .parts = CE_STRS(c->arena, CE_COMPILER_COMPONENT)},
                    &finding);
     report(c, finding);
 }

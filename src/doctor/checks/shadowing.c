@@ -6,6 +6,7 @@
 #include "binfmt/loader_cache.h"
 #include "doctor/why/steps.h"
 #include "platform/os.h"
+#include "doctor/choose_fix.h"
 
 typedef struct {
     const char *name, *folder, *via;
@@ -210,9 +211,9 @@ static void check_wheel_copy(ce_checkup *c, const copy *own)
                                 "other releases of CUDA's libraries in %s (%s) are on "
                                 "LD_LIBRARY_PATH, and shadow those that Python's wheels bring",
                                 folder, ce_owner_of(c, winner.path));
-    if (c->active && ce_path_below(winner.path, c->active->prefix) && ce_reactivation(c))
-        finding.fix = ce_format(c->arena, "%s --no-libs", ce_reactivation(c));
-    else
+    if (c->active && ce_path_below(winner.path, c->active->prefix))
+        finding.fix = ce_fix_activate_without_libraries(c->arena, c->active->name);
+    if (finding.fix.kind == CE_FIX_NONE)
         ce_advise(c->arena, &finding, "take that folder off LD_LIBRARY_PATH when you run Python");
     report(c, finding);
 }

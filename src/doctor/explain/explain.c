@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "manifest/library_stems.h"
+#include "doctor/choose_fix.h"
 
 enum { MOST_OF_A_CAUSE = 2 };
 

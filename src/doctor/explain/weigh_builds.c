@@ -359,6 +359,6 @@ void ce_weigh_compiler(ce_log_analysis *analysis, const ce_clue *clue)
     }
     ce_advise(analysis->arena, &conclusion->finding,
               "point nvcc at a compiler that it accepts (-ccbin), or use a newer toolkit");
-    conclusion->need.parts = CE_STRS(analysis->arena, "gcc");
+    conclusion->need.parts = CE_STRS(analysis->arena, CE_COMPILER_COMPONENT);
     conclusion->fixable = true;
 }

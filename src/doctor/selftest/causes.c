@@ -1,6 +1,5 @@
 /* Finds the cause and the fix of a check that failed. */
 #include "base/version.h"
-#include "doctor/diagnosis.h"
 #include "doctor/explain/clues.h"
 #include "doctor/selftest/exercise.h"
 #include "doctor/selftest/test_run.h"
@@ -8,20 +7,25 @@
 #include "features/python/installer.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
+#include "doctor/choose_fix.h"
 
-static const char *install_again(const ce_test_run *t, const char *options)
+/* Offers to install the environment's toolkit again, with the request's options and the need. */
+static void install_again(const ce_test_run *t, ce_request request, const ce_need *need,
+                          ce_finding *finding)
 {
-    const char *cuda = ce_version_head(t->arena, t->env->plan.toolkit, 2);
-    if (t->env->adopted || t->env->site)
-        return ce_format(t->arena, "cudaenv install %s --name %s-own%s", cuda, cuda, options);
-    const char *name =
-        ce_streq(cuda, t->env->name) ? "" : ce_format(t->arena, " --name %s", t->env->name);
-    return ce_format(t->arena, "cudaenv install %s%s%s", cuda, name, options);
+    request.version = ce_version_head(t->arena, t->env->plan.toolkit, 2);
+    if (t->env->adopted || t->env->site || !ce_ok(ce_check_name(t->env->name)))
+        request.name = ce_name_beside(t->arena, request.version);
+    else if (!ce_streq(request.version, t->env->name))
+        request.name = t->env->name;
+    ce_diagnosis diagnosis;
+    if (ce_ok(ce_diagnosis_start(t->ctx, &diagnosis)))
+        ce_suggest_install(&diagnosis, &request, need, finding);
 }
 
-static const char *repair_command(const ce_test_run *t)
+static ce_fix repair(const ce_test_run *t)
 {
-    return t->env->adopted ? NULL : ce_format(t->arena, "cudaenv verify %s --repair", t->env->name);
+    return t->env->adopted ? (ce_fix){.kind = CE_FIX_NONE} : ce_fix_repair(t->arena, t->env->name);
 }
 
 static ce_fit fit_of(const ce_test_run *t, const ce_toolkit *toolkit, const ce_gpu *only)
@@ -43,11 +47,8 @@ static void offer_toolkits(const ce_test_run *t, const ce_failure *failure, ce_f
             fit_of(t, &t->toolkits.at[i], NULL).level == CE_FIT_FULL)
             CE_PUSH(t->arena, need.toolkits, t->toolkits.at[i].cuda);
     ce_diagnosis diagnosis;
-    if (!need.toolkits.len || !ce_ok(ce_diagnosis_start(t->ctx, &diagnosis)))
-        return;
-    diagnosis.machines = (ce_machines){0};
-    CE_PUSH(t->arena, diagnosis.machines, t->machine);
-    ce_suggest_fix(&diagnosis, &need, finding);
+    if (need.toolkits.len && ce_ok(ce_diagnosis_start(t->ctx, &diagnosis)))
+        ce_suggest_fix(&diagnosis, &need, finding);
 }
 
 static void blame_compiler(const ce_test_run *t, const ce_failure *failure, ce_clues clues,
@@ -77,7 +78,8 @@ static void blame_compiler(const ce_test_run *t, const ce_failure *failure, ce_c
     finding->summary = ce_format(t->arena, "nvcc of CUDA %s needs %s, and finds %s",
                                  t->toolkit->cuda, ce_compilers_wanted(t->arena, t->toolkit),
                                  found ? ce_compiler_title(t->arena, &compiler) : "none");
-    finding->fix = install_again(t, " --with gcc");
+    ce_need need = {.parts = CE_STRS(t->arena, CE_COMPILER_COMPONENT)};
+    install_again(t, (ce_request){0}, &need, finding);
 }
 
 /* The toolkit suits the GPU, but the environment's default targets were chosen for another. */
@@ -94,8 +96,7 @@ static void blame_targets(const ce_test_run *t, const ce_gpu *gpu, const ce_fail
                                  "does not run on %s (%s)",
                                  ce_join_prose(t->arena, failure->built_for, "and"),
                                  gpu->name ? gpu->name : "this GPU", gpu->cc);
-    finding->fix =
-        install_again(t, ce_format(t->arena, " --arch %s", ce_join(t->arena, wanted, ",")));
+    install_again(t, (ce_request){.arch = wanted}, &(ce_need){0}, finding);
 }
 
 /* False when neither the error nor the rules say that toolkit, driver and GPU disagree. */
@@ -165,7 +166,7 @@ static void blame_loading(const ce_test_run *t, ce_clues clues, ce_finding *find
 {
     bool dependency = ce_clues_have(clues, "loader-lacks");
     finding->cause = dependency ? CE_CAUSE_MISSING_DEPENDENCY : CE_CAUSE_DAMAGED_FILE;
-    finding->fix = repair_command(t);
+    finding->fix = repair(t);
     ce_advise(t->arena, finding, "`cudaenv why FILE` says why a file does not load");
 }
 
@@ -203,5 +204,5 @@ void ce_test_run_absent(const ce_test_run *t, const char *name, const char *titl
         t->arena, &t->report->findings,
         (ce_finding){.cause = CE_CAUSE_DAMAGED_FILE,
                      .summary = ce_format(t->arena, "%s is missing from %s", title, t->env->name),
-                     .fix = repair_command(t)});
+                     .fix = repair(t)});
 }

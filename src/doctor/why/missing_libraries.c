@@ -6,6 +6,7 @@
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/fit.h"
+#include "doctor/choose_fix.h"
 
 ce_need ce_module_need(ce_why *why, const ce_module *module)
 {
@@ -76,11 +77,12 @@ static void report_unreadable(ce_why *why, const ce_process *process, const ce_m
     }
     for (size_t i = 0; i < why->d->envs.len; i++) {
         const ce_env *env = &why->d->envs.at[i];
-        if (!env->adopted && ce_path_below(m->path, env->prefix) && ce_ok(ce_check_name(env->name)))
-            finding.fix = ce_format(why->arena, "cudaenv verify %s --repair", env->name);
+        if (!env->adopted && ce_path_below(m->path, env->prefix))
+            finding.fix = ce_fix_repair(why->arena, env->name);
     }
     ce_need need = {0};
-    if (!finding.fix && m->nvidia && m->library.suffix && m->library.component &&
+    bool installable = m->nvidia && m->library.suffix && m->library.component;
+    if (finding.fix.kind == CE_FIX_NONE && installable &&
         ce_need_add_file(why->arena, &need, &m->library)) {
         /* A damaged file stops the search, so no copy later in it helps. */
         if (m->state == CE_MODULE_DAMAGED)
@@ -157,16 +159,19 @@ static ce_error *offer_binding(ce_why *why, const ce_process *process, const ce_
     ce_catalog catalog;
     CE_TRY(ce_catalog_load(why->d->ctx, &catalog));
     const char *binding = binding_of(why, &catalog, process->modules.at[0]->path);
-    const ce_toolkit *other = binding ? toolkit_in_reach(why, process, m) : NULL;
-    if (other)
-        ce_advise(why->arena, finding,
-                  "or keep CUDA %s and get the binding that matches it: `cudaenv install %s --with "
-                  "%s`",
-                  other->cuda, other->cuda, binding);
-    else if (binding)
-        ce_advise(why->arena, finding,
-                  "or get a binding that matches its toolkit: `cudaenv install --with %s`",
-                  binding);
+    if (!binding)
+        return NULL;
+    const ce_toolkit *other = toolkit_in_reach(why, process, m);
+    ce_request request = {.version = other ? other->cuda : NULL};
+    CE_PUSH(why->arena, request.with, (ce_addition){.name = binding});
+    ce_finding way_out = {0};
+    ce_suggest_install(why->d, &request, &(ce_need){0}, &way_out);
+    const char *command = ce_fix_command(why->arena, &way_out.fix);
+    if (command && other)
+        ce_advise(why->arena, finding, "or keep CUDA %s and get the binding that matches it: `%s`",
+                  other->cuda, command);
+    else if (command)
+        ce_advise(why->arena, finding, "or get a binding that matches its toolkit: `%s`", command);
     return NULL;
 }
 

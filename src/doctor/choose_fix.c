@@ -1,0 +1,207 @@
+#include "doctor/choose_fix.h"
+
+#include "base/version.h"
+#include "doctor/trial.h"
+#include "prefix/environments.h"
+#include "resolve/parts.h"
+#include "resolve/resolve.h"
+
+static bool needs_toolkit(const ce_need *need)
+{
+    return need->parts.len > (ce_strs_has(need->parts, CE_COMPILER_COMPONENT) ? 1U : 0U);
+}
+
+static ce_fit fit_of(const ce_diagnosis *d, const char *cuda)
+{
+    const ce_toolkit *toolkit = ce_toolkit_find(d->names.toolkits, cuda);
+    if (!toolkit)
+        return (ce_fit){.level = CE_FIT_NO};
+    return ce_toolkit_fit(d->arena, toolkit, d->machines);
+}
+
+/* For a need that names no toolkits: those that have each of its components. */
+static ce_strs toolkits_with_parts(const ce_diagnosis *d, const ce_need *need)
+{
+    ce_strs toolkits = {0};
+    for (size_t t = 0; t < d->names.toolkits.len; t++) {
+        const char *cuda = d->names.toolkits.at[t].cuda;
+        bool has_all = true;
+        for (size_t i = 0; i < need->parts.len; i++) {
+            const ce_component *component =
+                ce_component_find(d->inventory, ce_part_component(d->arena, need->parts.at[i]));
+            has_all &= !component || ce_version_between(cuda, component->first, component->last);
+        }
+        if (has_all)
+            CE_PUSH(d->arena, toolkits, cuda);
+    }
+    return toolkits;
+}
+
+static ce_strs candidates_for(const ce_diagnosis *d, const ce_need *need)
+{
+    ce_plan_input input = ce_trial_input(d, &(ce_request){0}, need);
+    ce_strs found = {0};
+    return ce_ok(ce_resolve_candidates(d->ctx, &input, &found)) ? found : (ce_strs){0};
+}
+
+static void move_to_front(ce_strs list, size_t index)
+{
+    const char *chosen = list.at[index];
+    memmove((void *)(list.at + 1), (const void *)list.at, index * sizeof *list.at);
+    list.at[0] = chosen;
+}
+
+static bool offer_environment(ce_diagnosis *d, const ce_env *env, const ce_goal *goal,
+                              ce_finding *finding)
+{
+    if (!ce_streq(env->plan.platform, d->machines.at[0].platform) ||
+        !ce_ok(ce_goal_check(d, goal, &env->plan)))
+        return false;
+    finding->fix = ce_fix_activate(d->arena, env->name);
+    if (finding->fix.kind == CE_FIX_NONE)
+        return false;
+    if (ce_streq(ce_env_active_name(d->ctx), env->name))
+        ce_advise(d->arena, finding,
+                  "that environment is active in this shell. For a program that an editor "
+                  "or a notebook starts, use `cudaenv link %s --python PYTHON`",
+                  env->name);
+    return true;
+}
+
+static bool offer_installed(ce_diagnosis *d, const ce_goal *goal, ce_strs candidates,
+                            ce_finding *finding)
+{
+    for (size_t c = 0; c < candidates.len; c++) {
+        for (size_t e = 0; e < d->envs.len; e++) {
+            const ce_env *env = &d->envs.at[e];
+            if (ce_version_in(env->plan.toolkit, candidates.at[c]) &&
+                offer_environment(d, env, goal, finding)) {
+                move_to_front(candidates, c);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* NULL, for the sources that the settings give, and then each that --source may name. */
+static ce_strs source_choices(ce_arena *arena)
+{
+    ce_strs choices = {0};
+    CE_PUSH(arena, choices, NULL);
+    ce_sources all = ce_all_sources(arena);
+    for (size_t i = 0; i < all.len; i++)
+        if (ce_is_toolkit_source(all.at[i]))
+            CE_PUSH(arena, choices, all.at[i]->name);
+    return choices;
+}
+
+typedef CE_VEC(ce_request) requests;
+
+/* Offers the first request that can be planned, and gives its index, or else the list's length.
+ * Any toolkit from the user's own sources comes before the best one from another source. */
+static size_t offer_first_planned(ce_diagnosis *d, const ce_goal *goal, requests list,
+                                  ce_finding *finding)
+{
+    const char *refusal = NULL;
+    ce_strs sources = source_choices(d->arena);
+    for (size_t s = 0; s < sources.len; s++) {
+        for (size_t i = 0; i < list.len; i++) {
+            ce_request request = list.at[i];
+            request.source = sources.at[s];
+            ce_error *err = ce_trial_install(d, goal, &request);
+            if (err && !refusal)
+                refusal = ce_strdup(d->arena, err->message);
+            if (!ce_ok(err))
+                continue;
+            finding->fix = ce_fix_install(d->arena, &request);
+            if (request.source)
+                ce_advise(d->arena, finding, "without --source that would fail: %s", refusal);
+            return i;
+        }
+    }
+    if (refusal)
+        ce_advise(d->arena, finding, "cudaenv cannot install it: %s", refusal);
+    return list.len;
+}
+
+/* `install` refuses to change an adopted toolkit, so a new environment goes beside it. */
+static ce_request request_for(const ce_diagnosis *d, const char *cuda)
+{
+    ce_request request = {.version = cuda};
+    for (size_t i = 0; i < d->envs.len; i++)
+        if (d->envs.at[i].adopted && ce_streq(d->envs.at[i].name, cuda))
+            request.name = ce_name_beside(d->arena, cuda);
+    return request;
+}
+
+static void offer_install(ce_diagnosis *d, const ce_goal *goal, ce_strs candidates,
+                          ce_finding *finding)
+{
+    requests list = {0};
+    for (size_t i = 0; i < candidates.len; i++)
+        CE_PUSH(d->arena, list, request_for(d, candidates.at[i]));
+    size_t chosen = offer_first_planned(d, goal, list, finding);
+    if (chosen == list.len)
+        return;
+    move_to_front(candidates, chosen);
+    const ce_request *request = &finding->fix.request;
+    if (goal->need.libraries.len && !goal->need.libraries.at[0].series)
+        finding->library = ce_addition_text(d->arena, request->with.at[0]);
+    ce_fit fit = fit_of(d, request->version);
+    for (size_t i = 0; i < fit.limits.len; i++)
+        ce_advise(d->arena, finding, "%s", fit.limits.at[i]);
+}
+
+static void explain_refusal(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
+{
+    ce_fit fit = fit_of(d, need->toolkits.at[need->toolkits.len - 1]);
+    if (fit.limits.len)
+        ce_advise(d->arena, finding, "no toolkit fixes it on this machine: %s", fit.limits.at[0]);
+    ce_advise(d->arena, finding,
+              "use a build of the program for a CUDA release that this machine "
+              "runs; `cudaenv list --available` shows them");
+}
+
+static ce_goal goal_of(const ce_need *need, const ce_finding *finding)
+{
+    bool for_building = finding->cause == CE_CAUSE_MISSING_TOOLKIT ||
+                        finding->cause == CE_CAUSE_TOOLKIT_MISMATCH ||
+                        finding->cause == CE_CAUSE_HOST_COMPILER;
+    return (ce_goal){.need = *need, .on_loader_path = !for_building};
+}
+
+void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
+{
+    ce_goal goal = goal_of(need, finding);
+    if (!need->toolkits.len)
+        goal.need.toolkits = toolkits_with_parts(d, need);
+    if (need->libraries.len) {
+        const ce_library_need *library = &need->libraries.at[0];
+        finding->library = ce_addition_text(
+            d->arena, (ce_addition){.name = library->name, .version = library->series});
+    }
+    ce_strs candidates = candidates_for(d, &goal.need);
+    if (!candidates.len && goal.need.toolkits.len)
+        explain_refusal(d, &goal.need, finding);
+    else if (!offer_installed(d, &goal, candidates, finding))
+        offer_install(d, &goal, candidates, finding);
+    /* Where any toolkit would do, the best one says enough. */
+    if (!need->toolkits.len)
+        candidates.len = CE_MIN(candidates.len, 1);
+    if (needs_toolkit(need))
+        finding->cuda = candidates;
+}
+
+void ce_suggest_install(ce_diagnosis *d, const ce_request *request, const ce_need *need,
+                        ce_finding *finding)
+{
+    requests list = {0};
+    CE_PUSH(d->arena, list, *request);
+    offer_first_planned(d, &(ce_goal){.need = *need}, list, finding);
+}
+
+const char *ce_name_beside(ce_arena *arena, const char *cuda)
+{
+    return ce_format(arena, "%s-own", cuda);
+}
