@@ -112,8 +112,8 @@ static ce_error *ask_for_libraries(const ce_diagnosis *d, const ce_need *need, c
     return NULL;
 }
 
-/* Planning runs the machine's compilers to learn their versions, and findings often share a fix, so
- * each command is planned once. Its notes are about an install that is not happening. */
+/* Findings often share a fix, so each command is planned once. The planner's notes are left out,
+ * since they are about an install that is not happening. */
 static ce_error *plan_quietly(ce_diagnosis *d, const ce_request *request, ce_plan *out)
 {
     ce_fix fix = ce_fix_install(d->arena, request);
@@ -125,9 +125,12 @@ static ce_error *plan_quietly(ce_diagnosis *d, const ce_request *request, ce_pla
         }
     }
     ce_ctx *ctx = d->ctx;
+    ce_plan_input input = ce_plan_input_of(ctx, request, d->machines);
+    input.leaves_compiler_open = true;
+    const char *base = NULL;
     void (*listener)(void *, const ce_event *) = ctx->listener;
     ctx->listener = NULL;
-    ce_error *err = ce_plan_install(ctx, request, d->machines, out);
+    ce_error *err = ce_plan_change(ctx, &input, out, &base);
     ctx->listener = listener;
     if (!err)
         CE_PUSH(d->arena, d->planned, (ce_planned_command){.command = command, .plan = *out});

@@ -24,6 +24,9 @@ typedef struct {
     ce_needs needs;
     ce_local_files files;     /* what the request's `from` files turned out to be */
     const char *default_name; /* when the request has no name; otherwise major.minor */
+    /* Unless --with names a host compiler, choose none. That choice refuses no plan, and it takes
+     * up to seconds to ask the machine's compilers and apt. */
+    bool leaves_compiler_open;
 } ce_plan_input;
 
 /* With the routes that the settings give, and no needs or files. */

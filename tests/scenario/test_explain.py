@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from support import target
+from support import compilers, target
 from support.logs import CUDNN, NOT_FOUND, dry_run, explain
 
 NO_NVCC = "make: nvcc: No such file or directory"
@@ -80,6 +80,17 @@ def test_the_fix_leaves_an_adopted_toolkit_of_that_name_alone(cudaenv, catalog):
     [finding] = explain(cudaenv, NO_NVCC, "550.54.14", "8.6")
     assert finding["fix"] == "cudaenv install 12.4 --name 12.4-own"
     catalog.install(*finding["fix"].split()[2:], "--profile", "minimal")
+
+
+@pytest.mark.linux("the stand-in programs are shell scripts")
+def test_checking_a_toolkit_asks_no_compiler_or_package_manager(cudaenv):
+    ran = cudaenv.root / "ran"
+    for name in ("gcc", "g++", "apt-cache", "apt-get"):
+        compilers.add_program(cudaenv, name, f"#!/bin/sh\n: > '{ran}'\n")
+    [finding] = explain(cudaenv, NO_NVCC, "550.54.14", "8.6")
+    assert not ran.exists()
+    dry_run(cudaenv, finding["fix"])
+    assert ran.exists()
 
 
 def test_an_installed_environment_that_fits_is_activated(cudaenv, catalog):

@@ -147,8 +147,19 @@ def test_a_refused_host_compiler(cudaenv):
     (finding,) = report["findings"]
     assert finding["cause"] == "host-compiler"
     assert finding["evidence"] == "#error -- unsupported GNU version!"
-    assert "--with gcc" in finding["fix"]
+    assert finding["fix"] == "cudaenv install 11.8 --name 11.8-own --with gcc"
     assert results(report)["kernel", None] == "skipped"
+
+
+@needs_scripts
+def test_no_compiler_is_offered_when_none_can_be_had(cudaenv):
+    driver.install(cudaenv)
+    compilers.have(cudaenv, "13.2.0")
+    adopt(cudaenv, "9.0", [], nvcc=True)  # conda-forge has no g++ that is old enough.
+    changes = {"NVCC_ERROR": "#error -- unsupported GNU version!"}
+    (finding,) = cudaenv.json("test", status=1, env=changes)["findings"]
+    assert (finding["cause"], finding["fix"]) == ("host-compiler", None)
+    assert "would come without a g++" in finding["advice"][0]
 
 
 @pytest.mark.linux("about Linux's loader")

@@ -170,7 +170,7 @@ static ce_error *choose(choice *c, const ce_plan_input *input, bool asked)
     ce_managed_need need;
     ce_managed conda, managed = {0};
     CE_TRY(read_need(c, input->machines, &need));
-    if (!asked && take_accepted(c))
+    if (!asked && (input->leaves_compiler_open || take_accepted(c)))
         return NULL;
     CE_TRY(ce_managed_from_conda(c->ctx, &need, &conda));
     bool allowed = !ce_strs_has(c->plan->request.without, "gcc");
