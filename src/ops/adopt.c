@@ -41,7 +41,7 @@ static ce_error *list_parts(ce_ctx *ctx, const ce_survey *survey, ce_plan *plan)
 
 /* Activation knows lib64 and targets. Another folder joins the loader path unless that would
  * bring a C++ library along, as in a conda environment or a system's own folder. */
-static void add_library_paths(ce_arena *arena, const ce_survey *survey, ce_plan *plan)
+static void add_library_paths(ce_arena *arena, const ce_survey *survey, ce_env *env)
 {
     const char *variable = survey->windows ? "PATH" : "LD_LIBRARY_PATH";
     const char *runtime = ce_shared_library_find(arena, survey->library_folders, "cudart");
@@ -49,20 +49,20 @@ static void add_library_paths(ce_arena *arena, const ce_survey *survey, ce_plan 
     const char *below = folder ? ce_path_below(folder, survey->prefix) : NULL;
     if (below && (ce_streq(below, "lib") || ce_starts_with(below, "lib/")) &&
         !ce_exists(ce_path(arena, folder, "libstdc++.so.6")))
-        ce_plan_variable(
-            arena, plan,
+        ce_variables_add(arena, &env->variables,
             (ce_variable){.name = variable, .value = folder, .action = CE_VARIABLE_LIBRARY});
     if (survey->cudnn_folder)
-        ce_plan_variable(arena, plan,
+        ce_variables_add(arena, &env->variables,
                          (ce_variable){.name = variable,
                                        .value = ce_os_native_path(arena, survey->cudnn_folder),
                                        .action = CE_VARIABLE_LIBRARY});
-    ce_json_set_opt(plan->local_extras, CE_SYSTEM_CUDNN, survey->system_cudnn);
-    ce_json_set_strs(plan->local_extras, CE_LIBRARY_FOLDERS, survey->library_folders);
+    env->system_cudnn = survey->system_cudnn;
+    env->library_folders = survey->library_folders;
 }
 
-static ce_error *judge(ce_ctx *ctx, const ce_survey *survey, ce_machines machines, ce_plan *plan)
+static ce_error *judge(ce_ctx *ctx, const ce_survey *survey, ce_machines machines, ce_env *env)
 {
+    ce_plan *plan = &env->plan;
     ce_toolkits toolkits;
     CE_TRY(ce_toolkits_load(ctx, &toolkits));
     const ce_toolkit *toolkit = ce_toolkit_find(toolkits, survey->version);
@@ -76,7 +76,7 @@ static ce_error *judge(ce_ctx *ctx, const ce_survey *survey, ce_machines machine
     for (size_t i = 0; i < fit.limits.len; i++)
         ce_plan_warn(ctx->arena, plan, "%s", fit.limits.at[i]);
     if (survey->has_nvcc && !survey->windows && !survey->debian)
-        ce_name_host_compiler(ctx, toolkit, plan);
+        ce_name_host_compiler(ctx, toolkit, env);
     return NULL;
 }
 
@@ -98,7 +98,8 @@ static ce_error *publish(ce_ctx *ctx, ce_transaction *transaction, const ce_env 
     ce_tree tree = {.index.arena = ctx->arena};
     CE_TRY(check_name_is_free(ctx, env));
     ce_env_add_scripts(ctx, env, &tree);
-    ce_tree_put(&tree, (ce_node){.path = CE_RECEIPT_PATH, .text = ce_env_receipt(ctx->arena, env)});
+    const char *receipt = ce_json_text(ctx->arena, ce_env_receipt(ctx->arena, env));
+    ce_tree_put(&tree, (ce_node){.path = CE_RECEIPT_PATH, .text = receipt});
     CE_TRY(ce_transaction_stage(transaction, &staged));
     CE_TRY(ce_tree_build(ctx, &tree, staged));
     return ce_transaction_publish(transaction);
@@ -127,22 +128,21 @@ ce_error *ce_adopt(ce_ctx *ctx, const char *path, const char *name, ce_machines 
     ce_survey survey;
     CE_TRY(ce_survey_toolkit(ctx, path, &survey));
     CE_TRY(check_adoptable(ctx, &survey));
-    ce_plan plan = ce_plan_new(ctx->arena);
-    plan.name = name ? name : ce_version_head(ctx->arena, survey.version, 2);
-    plan.toolkit = survey.version;
-    bool jetson = ce_is_folder(ce_path(ctx->arena, survey.prefix, "targets/aarch64-linux"));
-    plan.platform =
-        jetson && ce_streq(ce_os_platform(), "linux-sbsa") ? "linux-aarch64" : ce_os_platform();
-    plan.source = "adopted";
+    bool jetson = ce_streq(ce_os_platform(), "linux-sbsa") &&
+                  ce_is_folder(ce_path(ctx->arena, survey.prefix, "targets/aarch64-linux"));
+    ce_plan plan = {.name = name ? name : ce_version_head(ctx->arena, survey.version, 2),
+                    .toolkit = survey.version,
+                    .platform = jetson ? "linux-aarch64" : ce_os_platform(),
+                    .source = "adopted"};
     CE_TRY(ce_check_name(plan.name));
     CE_TRY(list_parts(ctx, &survey, &plan));
-    add_library_paths(ctx->arena, &survey, &plan);
-    CE_TRY(judge(ctx, &survey, machines, &plan));
-    /* The plan holds more paths, such as those of cuDNN and of the host compiler. */
-    CE_TRY(ce_json_check_storable(ce_json_own(ctx->arena, ce_plan_to_json(&plan, CE_PLAN_LOCAL))));
     *out = ce_env_for_plan(ctx, &plan);
     out->adopted = true;
     out->prefix = survey.prefix;
+    add_library_paths(ctx->arena, &survey, out);
+    CE_TRY(judge(ctx, &survey, machines, out));
+    /* The receipt holds more paths, such as those of cuDNN and of the host compiler. */
+    CE_TRY(ce_json_check_storable(ce_env_receipt(ctx->arena, out)));
     CE_TRY(ce_env_check_usable(ctx, out));
     CE_TRY(ce_home_prepare(ctx));
     ce_transaction *transaction = NULL;

@@ -43,8 +43,11 @@ typedef struct {
 } ce_apply_options;
 
 /* Makes the environment hold exactly the plan, atomically, with no fallback between sources. */
-ce_error *ce_apply_plan(ce_ctx *ctx, ce_plan *plan, const ce_apply_options *options,
+ce_error *ce_apply_plan(ce_ctx *ctx, const ce_plan *plan, const ce_apply_options *options,
                         ce_applied *out);
+
+/* Makes an environment's files anew from its receipt. */
+ce_error *ce_rebuild_env(ce_ctx *ctx, const ce_env *env);
 
 /* Identifies the plan that an environment was made from; "" when that is not known. */
 const char *ce_env_fingerprint(const ce_env *env);

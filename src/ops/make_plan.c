@@ -79,17 +79,17 @@ static ce_error *check_request(ce_ctx *ctx, const ce_request *request)
 
 ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
 {
-    ce_plan_input full = *input;
-    full.needs = (ce_needs){0};
+    ce_planning planning = {.input = *input};
+    planning.input.needs = (ce_needs){0};
     for (size_t i = 0; i < input->needs.len; i++)
-        CE_PUSH(ctx->arena, full.needs, input->needs.at[i]);
-    CE_TRY(check_request(ctx, &full.request));
+        CE_PUSH(ctx->arena, planning.input.needs, input->needs.at[i]);
+    CE_TRY(check_request(ctx, &input->request));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->require)
-            CE_TRY((*feature)->require(ctx, &full));
-    CE_TRY(ce_resolve(ctx, &full, out));
+            CE_TRY((*feature)->require(ctx, &planning));
+    CE_TRY(ce_resolve(ctx, &planning.input, out));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->plan)
-            CE_TRY((*feature)->plan(ctx, &full, out));
+            CE_TRY((*feature)->plan(ctx, &planning, out));
     return ce_check_name(out->name);
 }

@@ -23,11 +23,10 @@ static void warn_of_frameworks(ce_ctx *ctx, const ce_env *env, ce_found_framewor
                                const ce_python *python)
 {
     const char *cuda = ce_version_head(ctx->arena, env->plan.toolkit, 2);
-    const json_t *supplied = json_object_get(ce_bindings_record(&env->plan), "bindings");
     for (size_t i = 0; i < found.len; i++) {
         const ce_found_framework *one = &found.at[i];
         if (one->cpu_only || one->framework->incidental || one->need.own_libraries ||
-            json_object_get(supplied, one->framework->name) ||
+            ce_plan_has_binding(&env->plan, one->framework->name) ||
             ce_strs_has(one->need.toolkits, cuda))
             continue;
         ce_warn(
@@ -50,13 +49,12 @@ ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python
     warn_of_frameworks(ctx, env, found, python);
     if (link.own_libraries && !env->plan.own_libraries)
         ce_note(ctx, "Its packages bring CUDA libraries of their own, which stay in front.");
-    const json_t *record = ce_bindings_record(&env->plan);
-    if (record && !(python->tag && ce_is_folder(ce_path(arena, env->folder,
-                                                        ce_python_folder(arena, python->tag)))))
+    bool sees_bindings = python->tag && ce_is_folder(ce_path(arena, env->folder, ce_python_folder(arena, python->tag)));
+    if (env->plan.python.bindings.len && !sees_bindings)
         ce_warn(ctx,
                 "the bindings in %s are for Python %s, so this Python %s does not see them; "
                 "`cudaenv install --name %s --python %s` adds its own",
-                env->name, ce_json_get(record, "version"),
+                env->name, env->plan.python.version,
                 ce_version_head(arena, python->version, 2), env->name,
                 ce_os_native_path(arena, python->root));
     return NULL;
@@ -65,7 +63,7 @@ ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python
 ce_error *ce_python_check_imports(ce_ctx *ctx, const ce_env *env)
 {
     ce_arena *arena = ctx->arena;
-    const char *program = ce_json_get(json_object_get(env->plan.local_extras, "python"), "program");
+    const char *program = env->plan.python.program;
     if (!program)
         return NULL;
     ce_catalog catalog;
@@ -74,10 +72,10 @@ ce_error *ce_python_check_imports(ce_ctx *ctx, const ce_env *env)
     CE_TRY(ce_bindings_read(arena, &catalog, &env->plan, &bindings));
     for (size_t i = 0; i < bindings.len; i++) {
         const ce_framework *framework = bindings.at[i].framework;
-        ce_spawn spawn = {CE_STRS(arena, program, "-c",
+        ce_spawn spawn = {.argv = CE_STRS(arena, program, "-c",
                                   ce_embedded("features/python/templates/check_import.py"),
                                   env->folder),
-                          ce_env_changes(ctx, env, false), .timeout_ms = IMPORT_MS};
+                          .env = ce_env_changes(ctx, env, false), .timeout_ms = IMPORT_MS};
         CE_PUSH(arena, spawn.env, CE_NO_LINK);
         for (size_t j = 0; j < framework->check_modules.len; j++)
             CE_PUSH(arena, spawn.argv, framework->check_modules.at[j]);

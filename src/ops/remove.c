@@ -23,11 +23,6 @@ static ce_strs own_names(ce_ctx *ctx)
     return names;
 }
 
-static const char *folder_of(ce_ctx *ctx, const char *name)
-{
-    return ce_path(ctx->arena, ce_home_path(ctx, "envs"), name);
-}
-
 /* Fails on a receipt that cannot be read, since then nobody knows what is in use. */
 static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
 {
@@ -35,7 +30,7 @@ static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
     ce_strs names = own_names(ctx);
     for (size_t i = 0; i < names.len; i++) {
         ce_env env;
-        ce_error *err = ce_env_read(ctx, folder_of(ctx, names.at[i]), &env);
+        ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, names.at[i]), &env);
         if (err && err->code != CE_NOT_FOUND)
             return ce_context(err, "cannot tell which store entries are in use");
         if (ce_ok(err))
@@ -98,7 +93,7 @@ ce_error *ce_remove_env(ce_ctx *ctx, const char *name, ce_removed *out)
     CE_TRY(ce_transaction_open(ctx, out->name, &transaction));
     ce_env env;
     ce_strs entries = {0};
-    if (ce_ok(ce_env_read(ctx, folder_of(ctx, out->name), &env))) {
+    if (ce_ok(ce_env_read(ctx, ce_env_folder(ctx, out->name), &env))) {
         add_entries(ctx->arena, &env.plan, &entries);
         out->adopted = env.adopted ? env.prefix : NULL;
     }

@@ -77,7 +77,7 @@ static ce_error *apply(syncing *s, ce_applied *out)
         return NULL;
     }
     ce_note(ctx, "%s CUDA %s as %s",
-            ce_exists(ce_env_for_plan(ctx, &plan).folder) ? "Replacing what is there with"
+            ce_exists(ce_env_folder(ctx, plan.name)) ? "Replacing what is there with"
                                                           : "Installing",
             plan.toolkit, plan.name);
     ce_apply_options options = {.routes = ce_routes_load(ctx, &plan.request),

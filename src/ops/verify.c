@@ -16,7 +16,7 @@ ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out)
         return err;
     if (err) {
         ce_damage damage = err->code == CE_NOT_FOUND ? CE_DAMAGE_MISSING : CE_DAMAGE_CHANGED;
-        CE_PUSH(ctx->arena, out->damaged, (ce_damaged_file){CE_FILES_PATH, damage});
+        CE_PUSH(ctx->arena, out->damaged, (ce_damaged_file){.path = CE_FILES_PATH, .damage = damage});
         ce_error_free(err);
         return NULL;
     }
@@ -27,7 +27,7 @@ ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out)
         out->bytes += files.at[i].size;
         if (damage[i] != CE_DAMAGE_NONE)
             CE_PUSH(ctx->arena, out->damaged,
-                    (ce_damaged_file){files.at[i].path, damage[i], files.at[i].entry});
+                    (ce_damaged_file){.path = files.at[i].path, .damage = damage[i], .origin = files.at[i].entry});
     }
     return NULL;
 }
@@ -110,11 +110,8 @@ static bool shares_damage(const ce_verification *a, const ce_verification *b)
 
 static ce_error *rebuild(ce_ctx *ctx, const ce_env *env, ce_strs *repaired)
 {
-    ce_plan plan = env->plan;
-    ce_apply_options options = {.routes = ce_routes_load(ctx, &plan.request), .rebuild = true};
-    ce_applied applied;
     CE_TRY(discard_ruined(ctx, env));
-    CE_TRY(ce_context(ce_apply_plan(ctx, &plan, &options, &applied), "repairing %s", env->name));
+    CE_TRY(ce_context(ce_rebuild_env(ctx, env), "repairing %s", env->name));
     CE_PUSH(ctx->arena, *repaired, env->name);
     return NULL;
 }

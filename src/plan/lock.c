@@ -76,7 +76,7 @@ static void add_keyed(ce_arena *arena, keyed_list *list, const char *lead, json_
 {
     const char *key =
         ce_format(arena, "%s %s", lead, ce_json_text(arena, ce_json_own(arena, json)));
-    CE_PUSH(arena, *list, (keyed){key, json});
+    CE_PUSH(arena, *list, (keyed){.key = key, .json = json});
 }
 
 static json_t *sorted_array(keyed_list list)

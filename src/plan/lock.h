@@ -26,8 +26,7 @@ char *ce_lockfile_text(ce_arena *arena, const ce_lockfile *lock);
 /* An error names `shown` as the file, with the line and the cause. */
 ce_error *ce_lockfile_read(ce_ctx *ctx, const char *path, const char *shown, ce_lockfile *out);
 
-/* Adds a plan, with its requirements from the manifest. One that is there only gains the machine.
- */
+/* Adds a plan, with its requirements from the manifest. An equal plan only gains the machine. */
 ce_error *ce_lockfile_add(ce_ctx *ctx, ce_lockfile *lock, const ce_plan *plan,
                           const ce_machine *machine);
 

@@ -7,8 +7,6 @@
 #include "plan/tracked_file.h"
 #include "platform/os.h"
 
-#include <stdlib.h>
-
 enum { LARGEST_LOCK = 16 * 1024 * 1024 };
 
 typedef struct {
@@ -78,24 +76,11 @@ static ce_error *compare(const document *d, json_t *given, json_t *read, const j
     return NULL;
 }
 
-/* The plan's reader says which artifact and which key, as in `artifact 2: "path" is ...`. */
-static ce_error *locate(const document *d, const json_t *plan, ce_error *err)
-{
-    if (!err)
-        return NULL;
-    const json_t *object = plan;
-    if (ce_starts_with(err->message, "artifact "))
-        object = json_array_get(json_object_get(plan, "artifacts"),
-                                strtoul(err->message + strlen("artifact "), NULL, 10) - 1);
-    ce_strs pieces = ce_split_all(d->arena, err->message, '"');
-    const char *key =
-        pieces.len > 1 && json_object_get(object, pieces.at[1]) ? pieces.at[1] : "name";
-    return at_key(d, json_is_object(object) ? object : plan, key, err);
-}
-
 static ce_error *check_artifacts(const document *d, const json_t *json, const ce_plan *plan)
 {
-    ce_strs sources = ce_split(d->arena, CE_SOURCE_NAMES, "|");
+    ce_strs sources = ce_split(d->arena, CE_LOCKABLE_SOURCE_NAMES, "|");
+    if (!ce_strs_has(sources, plan->source))
+        return invalid(d, json, "source");
     if (!plan->artifacts.len)
         return invalid(d, json, "artifacts");
     for (size_t i = 0; i < plan->artifacts.len; i++) {
@@ -124,7 +109,10 @@ static ce_machine read_machine(ce_arena *arena, const json_t *json)
 static ce_error *read_plan(const document *d, json_t *json, ce_locked *out)
 {
     *out = (ce_locked){0};
-    CE_TRY(locate(d, json, ce_plan_from_json(d->arena, json, CE_PLAN_PORTABLE, &out->plan)));
+    ce_json_fault fault = {0};
+    ce_error *err = ce_plan_from_json(d->arena, json, CE_PLAN_PORTABLE, &out->plan, &fault);
+    if (err)
+        return at_key(d, fault.object, fault.key, err);
     const json_t *requires = json_object_get(json, "requires");
     const json_t *machines = json_object_get(json, "machines");
     ce_locked_read_requirements(d->arena, requires, out);
@@ -151,8 +139,7 @@ static ce_error *read_document(document *d, ce_lockfile *out)
         locked.plan.request = out->request;
         CE_PUSH(d->arena, out->plans, locked);
     }
-    /* A later `install` looks into what `for` names, which must not be a path of the lock's choice.
-     */
+    /* A later `install` looks into what `for` names, so a lock must not choose a path. */
     for (size_t i = 0; i < out->request.targets.len; i++)
         if (strpbrk(out->request.targets.at[i], "/\\"))
             return invalid(d, json_object_get(d->root, "request"), "for");

@@ -1,9 +1,22 @@
 #include "plan/plan.h"
 
-ce_plan ce_plan_new(ce_arena *arena)
+static ce_strs copy_list(ce_arena *arena, ce_strs list)
 {
-    return (ce_plan){.extras = ce_json_own(arena, json_object()),
-                     .local_extras = ce_json_own(arena, json_object())};
+    ce_strs copy = {0};
+    for (size_t i = 0; i < list.len; i++)
+        CE_PUSH(arena, copy, list.at[i]);
+    return copy;
+}
+
+ce_plan ce_plan_copy(ce_arena *arena, const ce_plan *plan)
+{
+    ce_plan copy = *plan;
+    copy.artifacts = (ce_artifacts){0};
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        CE_PUSH(arena, copy.artifacts, plan->artifacts.at[i]);
+    copy.reasons = copy_list(arena, plan->reasons);
+    copy.warnings = copy_list(arena, plan->warnings);
+    return copy;
 }
 
 ce_artifact ce_artifact_of(const ce_archive *archive, const char *component)
@@ -37,15 +50,6 @@ void ce_plan_warn(ce_arena *arena, ce_plan *plan, const char *format, ...)
     va_end(args);
 }
 
-void ce_plan_variable(ce_arena *arena, ce_plan *plan, ce_variable variable)
-{
-    for (size_t i = 0; i < plan->variables.len; i++)
-        if (ce_streq(plan->variables.at[i].name, variable.name) &&
-            ce_streq(plan->variables.at[i].value, variable.value))
-            return;
-    CE_PUSH(arena, plan->variables, variable);
-}
-
 bool ce_plan_has(const ce_plan *plan, const char *part)
 {
     return ce_strs_has(plan->parts, part);
@@ -57,6 +61,14 @@ const char *ce_plan_library(const ce_plan *plan, const char *name)
         if (ce_streq(plan->libraries.at[i].name, name))
             return plan->libraries.at[i].version;
     return NULL;
+}
+
+bool ce_plan_has_binding(const ce_plan *plan, const char *name)
+{
+    for (size_t i = 0; i < plan->python.bindings.len; i++)
+        if (ce_streq(plan->python.bindings.at[i].name, name))
+            return true;
+    return false;
 }
 
 int64_t ce_plan_bytes(const ce_plan *plan)

@@ -1,21 +1,7 @@
-/* A plan as JSON, for output, receipts and locks. */
+/* Writing a plan as JSON, for output, receipts and locks. Fingerprints hash this text, so a change
+ * to its keys or their order makes every stored environment look out of date. */
 #include "base/hash.h"
-#include "base/path.h"
-#include "base/version.h"
 #include "plan/plan.h"
-
-static const char *const actions[] = {
-    [CE_VARIABLE_SET] = "set",         [CE_VARIABLE_DEFAULT] = "default",
-    [CE_VARIABLE_PREPEND] = "prepend", [CE_VARIABLE_LIBRARY] = "library",
-    [CE_VARIABLE_FLAG] = "flag",
-};
-
-static const int64_t largest_size = INT64_C(1) << 40;
-
-const char *ce_variable_action_name(ce_variable_action action)
-{
-    return actions[action];
-}
 
 static void write_artifact(json_t *json, const ce_artifact *artifact, ce_plan_form form)
 {
@@ -37,16 +23,59 @@ static void write_artifact(json_t *json, const ce_artifact *artifact, ce_plan_fo
     }
 }
 
+/* Without bindings the object stays empty, which asks for the hook alone. */
+static void write_python(json_t *json, const ce_python_plan *python)
+{
+    if (!python->bindings.len)
+        return;
+    ce_json_set(json, "tag", python->tag);
+    ce_json_set(json, "version", python->version);
+    ce_json_set_opt(json, "glibc", python->glibc);
+    json_t *bindings = ce_json_set_object(json, "bindings");
+    for (size_t i = 0; i < python->bindings.len; i++) {
+        const ce_planned_binding *binding = &python->bindings.at[i];
+        json_t *record = ce_json_set_object(bindings, binding->name);
+        /* Stored fingerprints have the two keys in these orders. */
+        if (!binding->prebuilt)
+            ce_json_set_bool(record, "prebuilt", false);
+        ce_json_set_strs(record, "choices", binding->choices);
+        if (binding->prebuilt)
+            ce_json_set_bool(record, "prebuilt", true);
+    }
+    if (python->pinned)
+        ce_json_set_bool(json, "pinned", true);
+}
+
+static void write_extras(json_t *json, const ce_plan *plan)
+{
+    if (plan->managed_gcc)
+        ce_json_set(ce_json_set_object(json, "gcc"), "version", plan->managed_gcc);
+    ce_json_set_opt(json, "zlibwapi", plan->zlibwapi);
+    if (plan->compat != CE_COMPAT_UNUSED)
+        ce_json_set_bool(ce_json_set_object(json, "compat"), "required",
+                         plan->compat == CE_COMPAT_REQUIRED);
+    if (plan->python.hook)
+        write_python(ce_json_set_object(json, "python"), &plan->python);
+}
+
+static void write_local_extras(json_t *json, const ce_plan *plan)
+{
+    json_t *compiler = plan->host == CE_HOST_UNCHOSEN ? NULL : ce_json_set_object(json, "compiler");
+    if (plan->host == CE_HOST_CHOSEN) {
+        ce_json_set(compiler, "kind", plan->host_compiler.kind);
+        ce_json_set(compiler, "version", plan->host_compiler.version);
+        ce_json_set_opt(compiler, "path", plan->host_compiler.path);
+    }
+    if (plan->python.packages) {
+        json_t *python = ce_json_set_object(json, "python");
+        ce_json_set_opt(python, "program", plan->python.program);
+        ce_json_set(python, "packages", plan->python.packages);
+    }
+}
+
 static void write_local(json_t *json, const ce_plan *plan)
 {
-    json_t *variables = ce_json_set_array(json, "variables");
-    for (size_t i = 0; i < plan->variables.len; i++) {
-        json_t *variable = ce_json_add_object(variables);
-        ce_json_set(variable, "name", plan->variables.at[i].name);
-        ce_json_set(variable, "value", plan->variables.at[i].value);
-        ce_json_set(variable, "action", actions[plan->variables.at[i].action]);
-    }
-    json_object_set_new(json, "local_extras", json_deep_copy(plan->local_extras));
+    write_local_extras(ce_json_set_object(json, "local_extras"), plan);
     json_object_set_new(json, "request", ce_request_to_json(&plan->request));
     ce_json_set_strs(json, "reasons", plan->reasons);
     ce_json_set_strs(json, "warnings", plan->warnings);
@@ -70,135 +99,18 @@ json_t *ce_plan_to_json(const ce_plan *plan, ce_plan_form form)
     json_t *artifacts = ce_json_set_array(json, "artifacts");
     for (size_t i = 0; i < plan->artifacts.len; i++)
         write_artifact(ce_json_add_object(artifacts), &plan->artifacts.at[i], form);
-    json_object_set_new(json, "extras", json_deep_copy(plan->extras));
+    write_extras(ce_json_set_object(json, "extras"), plan);
     if (form == CE_PLAN_LOCAL)
         write_local(json, plan);
     return json;
 }
 
-/* Names and versions end up in file names and scripts. */
-static bool is_word(const char *text)
+const char *ce_plan_fingerprint(ce_arena *arena, const ce_plan *plan)
 {
-    if (ce_is_empty(text) || text[0] == '.' || text[0] == '-')
-        return false;
-    for (; *text; text++)
-        if (!ce_is_alpha(*text) && !ce_is_digit(*text) && !strchr("._-+~:!", *text))
-            return false;
-    return true;
-}
-
-static bool are_words(ce_strs list)
-{
-    for (size_t i = 0; i < list.len; i++)
-        if (!is_word(list.at[i]))
-            return false;
-    return true;
-}
-
-static ce_error *require(bool valid, const char *key)
-{
-    return valid ? NULL : ce_fail(CE_BAD_INPUT, "\"%s\" is missing or not valid", key);
-}
-
-static ce_error *check_artifact(const ce_artifact *a)
-{
-    CE_TRY(require(is_word(a->name), "name"));
-    CE_TRY(require(is_word(a->version), "version"));
-    CE_TRY(require(is_word(a->component), "component"));
-    CE_TRY(require(is_word(a->source), "source"));
-    CE_TRY(require(a->path && ce_path_is_contained(a->path), "path"));
-    CE_TRY(require(!a->sha256 || ce_is_hex(a->sha256, CE_SHA256_DIGITS), "sha256"));
-    CE_TRY(require(!a->md5 || ce_is_hex(a->md5, CE_MD5_DIGITS), "md5"));
-    CE_TRY(require(a->size >= 0 && a->size < largest_size, "size"));
-    CE_TRY(require(a->unpacked >= 0 && a->unpacked < largest_size, "unpacked"));
-    CE_TRY(require(!a->folder || ce_path_is_contained(a->folder), "folder"));
-    CE_TRY(require(!a->entry || is_word(a->entry), "entry"));
-    return require(are_words(a->parts), "parts");
-}
-
-static ce_artifact read_artifact(ce_arena *arena, const json_t *json, ce_plan_form form)
-{
-    return (ce_artifact){
-        .name = ce_json_get(json, "name"),
-        .version = ce_json_get(json, "version"),
-        .component = ce_json_get(json, "component"),
-        .source = ce_json_get(json, "source"),
-        .path = ce_json_get(json, "path"),
-        .sha256 = ce_json_get(json, "sha256"),
-        .md5 = ce_json_get(json, "md5"),
-        .size = ce_json_get_int(json, "size"),
-        .unpacked = ce_json_get_int(json, "unpacked"),
-        .license = ce_json_get(json, "license"),
-        .folder = ce_json_get(json, "folder"),
-        .parts = ce_json_get_strs(arena, json, "parts"),
-        .local = form == CE_PLAN_LOCAL ? ce_json_get(json, "local") : NULL,
-        .users_file = form == CE_PLAN_LOCAL && ce_json_get(json, "local"),
-        .entry = form == CE_PLAN_LOCAL ? ce_json_get(json, "entry") : NULL,
-    };
-}
-
-static ce_error *read_contents(ce_arena *arena, const json_t *json, ce_plan_form form,
-                               ce_plan *plan)
-{
-    const json_t *artifacts = json_object_get(json, "artifacts");
-    CE_TRY(require(json_is_array(artifacts), "artifacts"));
-    for (size_t i = 0; i < json_array_size(artifacts); i++) {
-        ce_artifact artifact = read_artifact(arena, json_array_get(artifacts, i), form);
-        CE_TRY(ce_context(check_artifact(&artifact), "artifact %zu", i + 1));
-        CE_PUSH(arena, plan->artifacts, artifact);
-    }
-    const char *name;
-    json_t *version;
-    json_object_foreach (json_object_get(json, "libraries"), name, version) {
-        CE_TRY(require(is_word(name) && is_word(json_string_value(version)), "libraries"));
-        CE_PUSH(arena, plan->libraries, (ce_library_choice){name, json_string_value(version)});
-    }
-    return NULL;
-}
-
-static ce_error *read_local(ce_arena *arena, const json_t *json, ce_plan *plan)
-{
-    const json_t *variables = json_object_get(json, "variables");
-    for (size_t i = 0; i < json_array_size(variables); i++) {
-        const json_t *item = json_array_get(variables, i);
-        ce_variable variable = {ce_json_get(item, "name"), ce_json_get(item, "value")};
-        size_t action = 0;
-        while (action < CE_COUNT(actions) &&
-               !ce_streq(actions[action], ce_json_get(item, "action")))
-            action++;
-        CE_TRY(require(is_word(variable.name) && !strpbrk(variable.name, ".-+~:!") &&
-                           variable.value && action < CE_COUNT(actions),
-                       "variables"));
-        variable.action = (ce_variable_action)action;
-        CE_PUSH(arena, plan->variables, variable);
-    }
-    json_object_update(plan->local_extras, json_object_get(json, "local_extras"));
-    plan->request = ce_request_from_json(arena, json_object_get(json, "request"));
-    plan->reasons = ce_json_get_strs(arena, json, "reasons");
-    plan->warnings = ce_json_get_strs(arena, json, "warnings");
-    plan->next_steps = ce_json_get_strs(arena, json, "next_steps");
-    return NULL;
-}
-
-ce_error *ce_plan_from_json(ce_arena *arena, const json_t *json, ce_plan_form form, ce_plan *out)
-{
-    *out = ce_plan_new(arena);
-    out->name = ce_json_get(json, "name");
-    out->toolkit = ce_json_get(json, "toolkit");
-    out->platform = ce_json_get(json, "platform");
-    out->source = ce_json_get(json, "source");
-    out->profile = ce_json_get(json, "profile");
-    out->parts = ce_json_get_strs(arena, json, "parts");
-    out->arch = ce_json_get_strs(arena, json, "arch");
-    out->own_libraries = ce_json_get_bool(json, "own_libraries");
-    json_object_update(out->extras, json_object_get(json, "extras"));
-    CE_TRY(require(out->name != NULL, "name"));
-    CE_TRY(ce_recode(ce_check_name(out->name), CE_BAD_INPUT));
-    CE_TRY(require(ce_version_valid(out->toolkit), "toolkit"));
-    CE_TRY(require(is_word(out->platform), "platform"));
-    CE_TRY(require(is_word(out->source), "source"));
-    CE_TRY(require(are_words(out->parts), "parts"));
-    CE_TRY(require(are_words(out->arch), "arch"));
-    CE_TRY(read_contents(arena, json, form, out));
-    return form == CE_PLAN_LOCAL ? read_local(arena, json, out) : NULL;
+    json_t *json = ce_json_own(arena, ce_plan_to_json(plan, CE_PLAN_PORTABLE));
+    json_object_del(json, "profile");
+    ce_json_set_array(json, "variables"); /* always empty, but part of stored fingerprints */
+    write_local_extras(ce_json_set_object(json, "local_extras"), plan);
+    const char *text = ce_json_text(arena, json);
+    return ce_hash_bytes(arena, CE_SHA256, text, strlen(text));
 }

@@ -5,10 +5,15 @@
 
 enum { RECEIPT_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
 
+const char *ce_env_folder(ce_ctx *ctx, const char *name)
+{
+    return ce_path(ctx->arena, ce_home_path(ctx, "envs"), name);
+}
+
 ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan)
 {
-    const char *folder = ce_path(ctx->arena, ce_home_path(ctx, "envs"), plan->name);
-    return (ce_env){.name = plan->name, .folder = folder, .prefix = folder, .plan = *plan};
+    const char *folder = ce_env_folder(ctx, plan->name);
+    return (ce_env){.name = plan->name, .folder = folder, .prefix = folder, .plan = ce_plan_copy(ctx->arena, plan)};
 }
 
 static ce_error *parse_receipt(ce_arena *arena, const char *text, ce_env *env)
@@ -19,7 +24,13 @@ static ce_error *parse_receipt(ce_arena *arena, const char *text, ce_env *env)
     const char *adopted = ce_json_get(json, "adopted");
     env->adopted = adopted != NULL;
     env->prefix = adopted ? adopted : env->folder;
-    return ce_plan_from_json(arena, json, CE_PLAN_LOCAL, &env->plan);
+    const json_t *local = json_object_get(json, "local_extras");
+    env->fingerprint = ce_json_get(local, "fingerprint");
+    env->wheels_supplied = ce_json_get_bool(json_object_get(local, "python"), "supplied");
+    env->library_folders = ce_json_get_strs(arena, local, "library_folders");
+    env->system_cudnn = ce_json_get(local, "system_cudnn");
+    CE_TRY(ce_plan_from_json(arena, json, CE_PLAN_LOCAL, &env->plan, NULL));
+    return ce_variables_from_json(arena, json_object_get(json, "variables"), &env->variables);
 }
 
 /* The artifacts are most of a receipt, and parsing them would slow `run` down. No JSON
@@ -49,11 +60,19 @@ ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out)
     return ce_context(err, "%s", ce_os_native_path(ctx->arena, path));
 }
 
-char *ce_env_receipt(ce_arena *arena, const ce_env *env)
+json_t *ce_env_receipt(ce_arena *arena, const ce_env *env)
 {
     json_t *json = ce_json_own(arena, json_object());
     ce_json_set_int(json, "format", RECEIPT_FORMAT);
     ce_json_set_opt(json, "adopted", env->adopted ? env->prefix : NULL);
     json_object_update(json, ce_json_own(arena, ce_plan_to_json(&env->plan, CE_PLAN_LOCAL)));
-    return ce_json_text(arena, json);
+    json_object_set_new(json, "variables", ce_variables_to_json(env->variables));
+    json_t *local = json_object_get(json, "local_extras");
+    ce_json_set_opt(local, "fingerprint", env->fingerprint);
+    if (env->wheels_supplied)
+        ce_json_set_bool(json_object_get(local, "python"), "supplied", true);
+    ce_json_set_opt(local, "system_cudnn", env->system_cudnn);
+    if (env->adopted)
+        ce_json_set_strs(local, "library_folders", env->library_folders);
+    return json;
 }

@@ -3,6 +3,7 @@
 
 #include "config/context.h"
 #include "plan/plan.h"
+#include "prefix/variable.h"
 
 /* The variables that name the active environment. */
 #define CE_ACTIVE_VARIABLE "CUDAENV_ACTIVE"
@@ -14,15 +15,28 @@ typedef struct {
     const char *prefix; /* the toolkit's root: `folder`, or the folder that was adopted */
     bool adopted;
     bool site; /* it lies in the site's home, and is read-only */
+
+    /* The plan as applied: its artifacts have their hashes and store entries, and include the
+     * wheels that the bindings turned out to need. */
     ce_plan plan;
+    const char *fingerprint; /* of the plan as it was made; NULL when that is not known */
+    ce_variables variables;  /* beyond the standard ones */
+    bool wheels_supplied;    /* those wheels have been added */
+
+    /* Only for an adopted toolkit. */
+    ce_strs library_folders;
+    const char *system_cudnn; /* the system's folder, when the toolkit gets its cuDNN from there */
 } ce_env;
 
 typedef CE_VEC(ce_env) ce_envs;
 
-/* An environment in the user's home that holds this plan. Nothing is read or written. */
+/* Where the user's environment of that name lies, if there is one. */
+const char *ce_env_folder(ce_ctx *ctx, const char *name);
+
+/* An environment in the user's home that holds a copy of this plan. Nothing is read or written. */
 ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan);
 
 /* Reads the receipt in a folder. CE_NOT_FOUND when it has none. */
 ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out);
-char *ce_env_receipt(ce_arena *arena, const ce_env *env); /* the text of CE_RECEIPT_PATH */
+json_t *ce_env_receipt(ce_arena *arena, const ce_env *env); /* the arena owns it */
 #define CE_RECEIPT_PATH ".cudaenv/receipt.json"

@@ -3,11 +3,7 @@
 
 #include "prefix/env.h"
 
-/* The key of an adopted toolkit's library folders in the plan's local extras. */
-#define CE_LIBRARY_FOLDERS "library_folders"
-/* The key of the system's folder, when its cuDNN is the one that the toolkit gets. */
-#define CE_SYSTEM_CUDNN "system_cudnn"
-
+/* A new list, which the caller may extend. */
 ce_strs ce_env_library_folders(ce_arena *arena, const ce_env *env);
 
 /* The path of libSTEM.so.N or STEM64_N.dll in the first folder that has one, or NULL. */

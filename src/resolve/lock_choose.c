@@ -79,7 +79,7 @@ static ce_machines as_the_plan_sees(ce_arena *arena, const ce_locked *locked, ce
         if (level && machine.driver_cuda && !machine.l4t)
             machine.driver_cuda = level;
         /* With forward compatibility, the plan brings its own driver library. */
-        if (json_object_get(locked->plan.extras, "compat"))
+        if (locked->plan.compat != CE_COMPAT_UNUSED)
             machine.driver_version = machine.driver_cuda = NULL;
         CE_PUSH(arena, seen, machine);
     }

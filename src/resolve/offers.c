@@ -36,7 +36,7 @@ ce_error *ce_resolve_offers(ce_ctx *ctx, const ce_plan_input *input, ce_offers *
     *out = (ce_offers){0};
     ce_resolver r;
     CE_TRY(ce_resolver_start(ctx, input, &r));
-    ce_plan unused = ce_plan_new(ctx->arena);
+    ce_plan unused = {0};
     const ce_toolkit *automatic = NULL;
     ce_error_free(ce_choose_toolkit(&r, &unused, &automatic));
     for (size_t i = 0; i < r.toolkits.len; i++) {

@@ -92,7 +92,7 @@ static void warn_of_unmet_needs(const ce_resolver *r, ce_plan *plan)
 
 ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
 {
-    *out = ce_plan_new(ctx->arena);
+    *out = (ce_plan){0};
     ce_resolver r;
     const ce_toolkit *toolkit = NULL;
     CE_TRY(ce_resolver_start(ctx, input, &r));

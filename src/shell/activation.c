@@ -78,20 +78,12 @@ static const char *users_share(ce_arena *arena, const char *kind, const char *no
     return now;
 }
 
-static bool is_variable_name(const char *name)
-{
-    for (const char *c = name; *c; c++)
-        if (!ce_is_alpha(*c) && *c != '_' && (c == name || !ce_is_digit(*c)))
-            return false;
-    return *name != '\0';
-}
-
 static void undo(overlay *o)
 {
     ce_strs record = ce_split(o->arena, get(o, CE_RECORD_VARIABLE), " ");
     for (size_t i = 0; i < record.len; i++) {
         ce_strs step = ce_split(o->arena, record.at[i], ".");
-        if (step.len != 2 || !is_variable_name(step.at[0]))
+        if (step.len != 2 || !ce_is_variable_name(step.at[0]))
             continue;
         const char *name = step.at[0], *now = get(o, name), *ours = get(o, new_key(o->arena, name));
         if (!ce_is_empty(now) && ours) {

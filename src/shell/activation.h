@@ -10,7 +10,7 @@
 
 #define CE_RECORD_VARIABLE "_CUDAENV_UNDO"
 
-/* The standard variables and then the plan's, with "{prefix}" filled in as a native path. Apply
+/* The standard variables and then its own, with "{prefix}" filled in as a native path. Apply
  * them in order: a later folder goes in front of an earlier one. With plan.own_libraries the
  * prefix's library folders are left out. Optional folders (CUPTI, nvvm, bin/x64) count when they
  * are on disk below env->prefix. */

@@ -108,8 +108,8 @@ ce_variables ce_tree_variables(ce_ctx *ctx, const ce_env *env, const ce_tree *tr
                 .tree = tree,
                 .windows = ce_platform_is_windows(env->plan.platform)};
     add_standard(&s);
-    for (size_t i = 0; i < env->plan.variables.len; i++) {
-        const ce_variable *extra = &env->plan.variables.at[i];
+    for (size_t i = 0; i < env->variables.len; i++) {
+        const ce_variable *extra = &env->variables.at[i];
         const char *value = ce_replace(s.arena, extra->value, "{prefix}", native(&s, ""));
         if (ce_starts_with(extra->value, "{prefix}"))
             value = ce_os_native_path(s.arena, value);

@@ -84,13 +84,13 @@ static void a_mutated_plan_is_refused_or_stays_in_the_home(void **state)
         ce_plan_input_of(ctx, &(ce_request){.version = "11.0", .profile = "minimal"}, machines);
     assert_ok(ce_resolve(ctx, &input, &plan));
     json_t *json = ce_json_own(*state, ce_plan_to_json(&plan, CE_PLAN_LOCAL));
-    assert_ok(ce_plan_from_json(*state, json, CE_PLAN_LOCAL, &again));
+    assert_ok(ce_plan_from_json(*state, json, CE_PLAN_LOCAL, &again, NULL));
     assert_true(json_equal(json, ce_json_own(*state, ce_plan_to_json(&again, CE_PLAN_LOCAL))));
     const char *text = ce_json_text(*state, json);
     uint64_t seed = 5;
     for (int round = 0; round < 1500; round++) {
         if (!ce_ok(ce_json_parse(*state, unit_mutate(*state, text, &seed), &json)) ||
-            !ce_ok(ce_plan_from_json(*state, json, CE_PLAN_LOCAL, &again)))
+            !ce_ok(ce_plan_from_json(*state, json, CE_PLAN_LOCAL, &again, NULL)))
             continue;
         assert_true(ce_path_is_contained(again.name) && !strchr(again.name, '/'));
         for (size_t i = 0; i < again.artifacts.len; i++)

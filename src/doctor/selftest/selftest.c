@@ -87,7 +87,7 @@ static ce_error *exercise(const ce_test_run *t, const library_check *check, cons
 static const char *find_library(const ce_test_run *t, const library_check *check)
 {
     ce_strs folders = ce_env_library_folders(t->arena, t->env);
-    const char *system = ce_json_get(t->env->plan.local_extras, CE_SYSTEM_CUDNN);
+    const char *system = t->env->system_cudnn;
     if (check == &cudnn && system)
         CE_PUSH(t->arena, folders, system);
     return ce_shared_library_find(t->arena, folders, check->name);
@@ -108,7 +108,7 @@ static ce_error *try_library(const ce_test_run *t, const library_check *check, i
 /* With forward compatibility, programs in the environment get another driver library. */
 static ce_error *probe_in_environment(ce_test_run *t)
 {
-    if (!json_object_get(t->env->plan.extras, "compat"))
+    if (t->env->plan.compat == CE_COMPAT_UNUSED)
         return NULL;
     ce_readings *readings = CE_NEW(t->arena, ce_readings);
     *readings = *t->machine.readings;

@@ -1,6 +1,5 @@
-/* The resolver only waives its driver check. Here the archive is chosen, and its
- * library is put on the loader path only once it has been seen to work. The plan's extras hold
- * "compat": {"required"}, true when the toolkit cannot run without it. */
+/* The resolver only waives its driver check. Here the archive is chosen, and its library is put on
+ * the loader path only once it has been seen to work. */
 #include "features/compat/feature.h"
 
 #include "base/path.h"
@@ -24,8 +23,9 @@ static ce_error *without_compat(ce_arena *arena, ce_plan *plan, const ce_fit *fi
     return NULL;
 }
 
-static ce_error *plan_compat(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
+static ce_error *plan_compat(ce_ctx *ctx, const ce_planning *planning, ce_plan *plan)
 {
+    const ce_plan_input *input = &planning->input;
     ce_machines machines = input->machines;
     ce_toolkits toolkits;
     if (!ce_request_wants(&plan->request, "compat", NULL))
@@ -52,8 +52,7 @@ static ce_error *plan_compat(ce_ctx *ctx, const ce_plan_input *input, ce_plan *p
     if (obstacle)
         return without_compat(ctx->arena, plan, &fit, obstacle);
     CE_PUSH(ctx->arena, plan->artifacts, archive);
-    ce_json_set_bool(ce_json_set_object(plan->extras, "compat"), "required",
-                     fit.level == CE_FIT_NO);
+    plan->compat = fit.level == CE_FIT_NO ? CE_COMPAT_REQUIRED : CE_COMPAT_OPTIONAL;
     ce_plan_reason(ctx->arena, plan,
                    "forward compatibility brings the library of driver %s, which is turned on "
                    "if it proves to work with the installed driver",
@@ -68,11 +67,11 @@ static ce_error *add_names(ce_ctx *ctx, ce_strs *names)
 }
 
 /* Each source keeps the libraries in a folder of its own naming. */
-static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
+static ce_error *arrange(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 {
     const char *folder = NULL;
     size_t count = tree->nodes.len;
-    if (!json_object_get(env->plan.extras, "compat"))
+    if (env->plan.compat == CE_COMPAT_UNUSED)
         return NULL;
     for (size_t i = 0; i < count; i++)
         if (ce_glob("compat/*/libcuda.so.1", tree->nodes.at[i].path))
@@ -86,20 +85,21 @@ static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
     return NULL;
 }
 
-static void turn_off(ce_plan *plan)
+static ce_variables without_compat_folder(ce_arena *arena, ce_variables variables)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < plan->variables.len; i++)
-        if (!ce_streq(plan->variables.at[i].value, COMPAT_FOLDER))
-            plan->variables.at[kept++] = plan->variables.at[i];
-    plan->variables.len = kept;
+    ce_variables kept = {0};
+    for (size_t i = 0; i < variables.len; i++)
+        if (!ce_streq(variables.at[i].value, COMPAT_FOLDER))
+            CE_PUSH(arena, kept, variables.at[i]);
+    return kept;
 }
 
-/* NULL when the library in the staged prefix starts and finds a GPU. */
-static ce_error *try_library(ce_ctx *ctx, const char *staged, const char **problem)
+/* `problem` is NULL when the library starts and finds a GPU. */
+static ce_error *try_library(ce_ctx *ctx, ce_trial *trial, const char **problem)
 {
     ce_arena *arena = ctx->arena;
-    const char *folder = ce_path(arena, staged, "compat");
+    const char *folder = NULL;
+    CE_TRY(ce_trial_folder(trial, "compat", &folder));
     const char *path = ce_os_getenv(arena, "LD_LIBRARY_PATH");
     const char *change = ce_format(arena, "LD_LIBRARY_PATH=%s%s%s", folder,
                                    ce_is_empty(path) ? "" : ":", path ? path : "");
@@ -115,14 +115,11 @@ static ce_error *try_library(ce_ctx *ctx, const char *staged, const char **probl
     return NULL;
 }
 
-static ce_error *stage(const ce_fetcher *fetcher, ce_env *env, const char *staged, ce_tree *added)
+static ce_error *probe_compat(ce_ctx *ctx, ce_env *env, ce_trial *trial)
 {
-    (void)added;
-    ce_ctx *ctx = fetcher->ctx;
-    const json_t *compat = json_object_get(env->plan.extras, "compat");
-    ce_machine here;
-    if (!compat)
+    if (env->plan.compat == CE_COMPAT_UNUSED)
         return NULL;
+    ce_machine here;
     CE_TRY(ce_machine_detect(ctx, &here));
     const char *cuda = ce_version_head(ctx->arena, env->plan.toolkit, 2), *problem = NULL;
     if (!ce_probe_works(&here.readings->cuda)) {
@@ -133,13 +130,13 @@ static ce_error *stage(const ce_fetcher *fetcher, ce_env *env, const char *stage
                 cuda, env->name);
         return NULL;
     }
-    turn_off(&env->plan);
+    env->variables = without_compat_folder(ctx->arena, env->variables);
     if (here.driver_cuda && ce_version_compare(here.driver_cuda, cuda) >= 0) {
         ce_note(ctx, "Forward compatibility stays off: this driver runs CUDA %s by itself.", cuda);
         return NULL;
     }
-    CE_TRY(try_library(ctx, staged, &problem));
-    if (problem && ce_json_get_bool(compat, "required"))
+    CE_TRY(try_library(ctx, trial, &problem));
+    if (problem && env->plan.compat == CE_COMPAT_REQUIRED)
         return ce_hint(ce_fail(CE_DRIVER_OLD, "CUDA %s needs forward compatibility here, but %s",
                                cuda, problem),
                        "update the driver; `cudaenv list --available` shows what runs as it is");
@@ -147,8 +144,8 @@ static ce_error *stage(const ce_fetcher *fetcher, ce_env *env, const char *stage
         ce_warn(ctx, "forward compatibility stays off: %s", problem);
         return NULL;
     }
-    ce_plan_variable(ctx->arena, &env->plan,
-                     (ce_variable){"LD_LIBRARY_PATH", COMPAT_FOLDER, CE_VARIABLE_LIBRARY});
+    ce_variables_add(ctx->arena, &env->variables,
+                     (ce_variable){.name = "LD_LIBRARY_PATH", .value = COMPAT_FOLDER, .action = CE_VARIABLE_LIBRARY});
     ce_note(ctx, "Forward compatibility works with this driver, and is turned on.");
     return NULL;
 }
@@ -157,5 +154,5 @@ const ce_feature ce_compat_feature = {
     .names = add_names,
     .plan = plan_compat,
     .arrange = arrange,
-    .stage = stage,
+    .probe = probe_compat,
 };

@@ -1,6 +1,3 @@
-/* The plan's extras hold "gcc": {"version"} for a managed compiler. Its local extras hold
- * "compiler": {"kind", "version", "path"} for one of the machine's, with no path when nvcc would
- * take it anyway, and empty when none fits. */
 #include "features/compiler/feature.h"
 
 #include "base/path.h"
@@ -20,42 +17,36 @@ typedef struct {
     ce_compilers found;
 } choice;
 
-static ce_error *start(ce_ctx *ctx, ce_plan *plan, choice *c)
+/* Gives NULL for Windows, where nvcc works only with MSVC, and for an unknown toolkit. */
+static ce_error *find_toolkit(ce_ctx *ctx, const ce_plan *plan, const ce_toolkit **out)
 {
-    *c = (choice){.ctx = ctx, .arena = ctx->arena, .plan = plan};
+    *out = NULL;
     if (ce_platform_is_windows(plan->platform))
         return NULL;
     ce_toolkits toolkits;
     CE_TRY(ce_toolkits_load(ctx, &toolkits));
-    c->toolkit = ce_toolkit_find(toolkits, plan->toolkit);
-    c->here = ce_streq(ce_replace(ctx->arena, plan->platform, "aarch64", "sbsa"), ce_os_platform());
+    *out = ce_toolkit_find(toolkits, plan->toolkit);
     return NULL;
 }
 
-static const char *managed_version(const ce_plan *plan)
+static bool runs_here(ce_arena *arena, const ce_plan *plan)
 {
-    return ce_json_get(json_object_get(plan->extras, "gcc"), "version");
+    return ce_streq(ce_replace(arena, plan->platform, "aarch64", "sbsa"), ce_os_platform());
 }
 
-static void record(choice *c, const ce_compiler *compiler, bool is_default)
+static ce_error *start(ce_ctx *ctx, ce_plan *plan, choice *c)
 {
-    json_t *json = ce_json_set_object(c->plan->local_extras, "compiler");
-    ce_json_set(json, "kind", compiler->kind);
-    ce_json_set(json, "version", compiler->version);
-    ce_json_set_opt(json, "path", is_default ? NULL : compiler->path);
-}
-
-static ce_compiler recorded(const ce_plan *plan)
-{
-    const json_t *json = json_object_get(plan->local_extras, "compiler");
-    return (ce_compiler){ce_json_get(json, "kind"), ce_json_get(json, "version"),
-                         ce_json_get(json, "path")};
+    *c = (choice){.ctx = ctx, .arena = ctx->arena, .plan = plan, .here = runs_here(ctx->arena, plan)};
+    return find_toolkit(ctx, plan, &c->toolkit);
 }
 
 static void take(choice *c, const ce_compiler *compiler, bool is_default)
 {
     const char *title = ce_compiler_title(c->arena, compiler);
-    record(c, compiler, is_default);
+    c->plan->host = CE_HOST_CHOSEN;
+    c->plan->host_compiler = *compiler;
+    if (is_default)
+        c->plan->host_compiler.path = NULL;
     if (ce_compiler_judge(c->toolkit, compiler) == CE_COMPILER_ACCEPTED)
         ce_plan_reason(c->arena, c->plan, "nvcc will use %s (%s): CUDA %s takes %s", title,
                        compiler->path, c->toolkit->cuda, ce_compilers_wanted(c->arena, c->toolkit));
@@ -112,7 +103,7 @@ static const char *what_to_get(const choice *c, bool conda_has_one)
 static void warn_of_none(choice *c, bool conda_has_one)
 {
     ce_strs titles = {0};
-    ce_json_set_object(c->plan->local_extras, "compiler");
+    c->plan->host = CE_HOST_NONE_FITS;
     for (size_t i = 0; i < c->found.len; i++)
         ce_strs_add(c->arena, &titles, ce_compiler_title(c->arena, &c->found.at[i]));
     ce_plan_warn(
@@ -136,12 +127,7 @@ static bool conda_is_usable(const choice *c, const ce_routes *routes, bool asked
 
 static ce_error *read_need(const choice *c, ce_machines machines, ce_managed_need *need)
 {
-    *need = (ce_managed_need){.toolkit = c->toolkit, .platform = c->plan->platform};
-    for (size_t i = 0; i < machines.len; i++) {
-        const char *glibc = machines.at[i].glibc;
-        if (glibc && (!need->glibc || ce_version_compare(glibc, need->glibc) < 0))
-            need->glibc = glibc;
-    }
+    *need = (ce_managed_need){.toolkit = c->toolkit, .platform = c->plan->platform, .glibc = ce_oldest_glibc(machines)};
     const char *typed = NULL;
     if (!ce_request_wants(&c->plan->request, "gcc", &typed) || !typed)
         return NULL;
@@ -157,7 +143,7 @@ static void take_managed(choice *c, const ce_managed *managed, bool asked)
 {
     for (size_t i = 0; i < managed->artifacts.len; i++)
         CE_PUSH(c->arena, c->plan->artifacts, managed->artifacts.at[i]);
-    ce_json_set(ce_json_set_object(c->plan->extras, "gcc"), "version", managed->version);
+    c->plan->managed_gcc = managed->version;
     bool conda = ce_source_of(&managed->artifacts.at[0]) == &ce_source_conda;
     ce_plan_reason(c->arena, c->plan, "g++ %s comes from %s: CUDA %s takes %s%s", managed->version,
                    conda ? "conda-forge" : "the distribution's packages", c->toolkit->cuda,
@@ -201,7 +187,7 @@ static ce_error *add_names(ce_ctx *ctx, ce_strs *names)
     return NULL;
 }
 
-static ce_error *plan_compiler(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
+static ce_error *plan_compiler(ce_ctx *ctx, const ce_planning *planning, ce_plan *plan)
 {
     bool asked = ce_request_wants(&plan->request, "gcc", NULL);
     if (asked && ce_platform_is_windows(plan->platform))
@@ -211,7 +197,7 @@ static ce_error *plan_compiler(ce_ctx *ctx, const ce_plan_input *input, ce_plan 
     CE_TRY(start(ctx, plan, &c));
     if (!c.toolkit || !(asked || (c.here && ce_plan_has(plan, "nvcc:bin"))))
         return NULL;
-    return choose(&c, input, asked);
+    return choose(&c, &planning->input, asked);
 }
 
 /* The distribution's packages suit only machines just like this one. */
@@ -224,27 +210,27 @@ static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
     if (kept == plan->artifacts.len)
         return NULL;
     plan->artifacts.len = kept;
-    json_object_del(plan->extras, "gcc");
+    plan->managed_gcc = NULL;
     ce_plan_warn(ctx->arena, plan,
                  "the lock holds no host compiler, since the distribution's packages cannot be "
                  "locked; set conda-url and add --with gcc to lock conda-forge's");
     return NULL;
 }
 
-static void set_default(ce_arena *arena, ce_plan *plan, const char *name, const char *value)
+static void set_default(ce_arena *arena, ce_env *env, const char *name, const char *value)
 {
-    ce_plan_variable(arena, plan, (ce_variable){name, value, CE_VARIABLE_DEFAULT});
+    ce_variables_add(arena, &env->variables, (ce_variable){.name = name, .value = value, .action = CE_VARIABLE_DEFAULT});
 }
 
-static void name_in_variables(ce_arena *arena, ce_plan *plan, const char *path)
+static void name_in_variables(ce_arena *arena, ce_env *env, const char *path)
 {
-    set_default(arena, plan, "CUDAHOSTCXX", path);
-    set_default(arena, plan, "CXX", path);
+    set_default(arena, env, "CUDAHOSTCXX", path);
+    set_default(arena, env, "CXX", path);
     /* nvcc splits this variable at spaces, whatever the quoting. */
     if (!strchr(path, ' '))
-        ce_plan_variable(arena, plan,
-                         (ce_variable){"NVCC_PREPEND_FLAGS", ce_format(arena, "-ccbin=%s", path),
-                                       CE_VARIABLE_FLAG});
+        ce_variables_add(arena, &env->variables,
+                         (ce_variable){.name = "NVCC_PREPEND_FLAGS", .value = ce_format(arena, "-ccbin=%s", path),
+                                       .action = CE_VARIABLE_FLAG});
 }
 
 /* nvcc knows clang only by the name after -ccbin, and would read its headers as gcc's otherwise. */
@@ -268,50 +254,50 @@ static ce_error *choose_late(choice *c)
     return NULL;
 }
 
-static ce_error *prepare(ce_ctx *ctx, ce_plan *plan)
+static ce_error *prepare(ce_ctx *ctx, ce_env *env)
 {
+    ce_plan *plan = &env->plan;
     bool compiles = ce_plan_has(plan, "nvcc:bin");
     if (compiles)
-        ce_add_arch_variables(ctx->arena, plan);
+        ce_add_arch_variables(ctx->arena, env);
     choice c;
     CE_TRY(start(ctx, plan, &c));
-    if (compiles && c.here && c.toolkit && !managed_version(plan) &&
-        !json_object_get(plan->local_extras, "compiler"))
+    if (compiles && c.here && c.toolkit && !plan->managed_gcc && plan->host == CE_HOST_UNCHOSEN)
         CE_TRY(choose_late(&c));
-    ce_compiler compiler = recorded(plan);
-    if (needs_its_name(&compiler)) {
-        name_in_variables(ctx->arena, plan, compiler.path);
-    } else if (managed_version(plan) || compiler.path) {
-        set_default(ctx->arena, plan, "CUDAHOSTCXX", "{prefix}/" CE_HOST_BIN "/g++");
-        set_default(ctx->arena, plan, "CXX", CE_HOST_CXX);
+    if (needs_its_name(&plan->host_compiler)) {
+        name_in_variables(ctx->arena, env, plan->host_compiler.path);
+    } else if (plan->managed_gcc || plan->host_compiler.path) {
+        set_default(ctx->arena, env, "CUDAHOSTCXX", "{prefix}/" CE_HOST_BIN "/g++");
+        set_default(ctx->arena, env, "CXX", CE_HOST_CXX);
     }
     return NULL;
 }
 
-static ce_error *arrange(ce_ctx *ctx, ce_env *env, ce_tree *tree)
+static ce_error *arrange(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 {
-    choice c;
-    CE_TRY(start(ctx, &env->plan, &c));
-    if (c.toolkit)
-        CE_TRY(ce_patch_math_header(ctx, c.toolkit, tree));
-    ce_compiler compiler = recorded(&env->plan);
-    if (managed_version(&env->plan))
-        return ce_wire_managed_compiler(ctx->arena, managed_version(&env->plan), c.here, tree);
-    if (compiler.path && !needs_its_name(&compiler))
-        ce_wire_system_compiler(ctx->arena, &compiler, tree);
+    const ce_plan *plan = &env->plan;
+    const ce_toolkit *toolkit = NULL;
+    CE_TRY(find_toolkit(ctx, plan, &toolkit));
+    if (toolkit)
+        CE_TRY(ce_patch_math_header(ctx, toolkit, tree));
+    if (plan->managed_gcc)
+        return ce_wire_managed_compiler(ctx->arena, plan->managed_gcc, runs_here(ctx->arena, plan), tree);
+    if (plan->host_compiler.path && !needs_its_name(&plan->host_compiler))
+        ce_wire_system_compiler(ctx->arena, &plan->host_compiler, tree);
     return NULL;
 }
 
-void ce_name_host_compiler(ce_ctx *ctx, const ce_toolkit *toolkit, ce_plan *plan)
+void ce_name_host_compiler(ce_ctx *ctx, const ce_toolkit *toolkit, ce_env *env)
 {
+    ce_plan *plan = &env->plan;
     choice c = {.ctx = ctx, .arena = ctx->arena, .plan = plan, .toolkit = toolkit, .here = true};
     if (!take_accepted(&c) && !take_risky(&c))
         ce_plan_warn(ctx->arena, plan,
                      "CUDA %s runs, but cannot compile here: nvcc needs %s. Put one on the PATH "
                      "and adopt it again, or let `cudaenv install %s` bring one",
                      toolkit->cuda, ce_compilers_wanted(ctx->arena, toolkit), toolkit->cuda);
-    if (recorded(plan).path)
-        name_in_variables(ctx->arena, plan, recorded(plan).path);
+    if (plan->host_compiler.path)
+        name_in_variables(ctx->arena, env, plan->host_compiler.path);
 }
 
 const ce_feature ce_host_compiler_feature = {

@@ -7,4 +7,4 @@
 extern const ce_feature ce_host_compiler_feature;
 
 /* For a toolkit whose files cannot be changed: names a compiler of the machine's in variables. */
-void ce_name_host_compiler(ce_ctx *ctx, const ce_toolkit *toolkit, ce_plan *plan);
+void ce_name_host_compiler(ce_ctx *ctx, const ce_toolkit *toolkit, ce_env *env);

@@ -50,7 +50,7 @@ static bool are_twins(ce_arena *arena, const char *gxx, const char *gcc)
 bool ce_compiler_default(ce_arena *arena, ce_compiler *out)
 {
     const char *gcc = ce_os_which(arena, "gcc", NULL), *gxx = ce_os_which(arena, "g++", NULL);
-    *out = (ce_compiler){"gcc", gcc && gxx ? ce_gcc_version(arena, gxx) : NULL, gxx};
+    *out = (ce_compiler){.kind = "gcc", .version = gcc && gxx ? ce_gcc_version(arena, gxx) : NULL, .path = gxx};
     return out->version &&
            (are_twins(arena, gxx, gcc) || ce_streq(ce_gcc_version(arena, gcc), out->version));
 }
@@ -58,7 +58,7 @@ bool ce_compiler_default(ce_arena *arena, ce_compiler *out)
 bool ce_compiler_of_env(ce_arena *arena, const ce_env *env, ce_compiler *out)
 {
     const char *own = ce_path(arena, env->folder, CE_HOST_BIN "/g++");
-    const char *named = ce_json_get(json_object_get(env->plan.local_extras, "compiler"), "path");
+    const char *named = env->plan.host_compiler.path;
     if (ce_exists(own))
         return ce_compiler_identify(arena, own, out);
     return named ? ce_compiler_identify(arena, named, out) : ce_compiler_default(arena, out);

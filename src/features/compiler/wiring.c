@@ -181,8 +181,9 @@ ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool he
     return NULL;
 }
 
-void ce_add_arch_variables(ce_arena *arena, ce_plan *plan)
+void ce_add_arch_variables(ce_arena *arena, ce_env *env)
 {
+    const ce_plan *plan = &env->plan;
     ce_strs numbers = {0};
     for (size_t i = 0; i < plan->arch.len; i++) {
         /* To CMake, a bare number is machine code and PTX. */
@@ -193,9 +194,8 @@ void ce_add_arch_variables(ce_arena *arena, ce_plan *plan)
     }
     if (!numbers.len)
         return;
-    ce_plan_variable(arena, plan,
-                     (ce_variable){"CUDAARCHS", ce_join(arena, numbers, ";"), CE_VARIABLE_DEFAULT});
-    ce_plan_variable(arena, plan,
-                     (ce_variable){"TORCH_CUDA_ARCH_LIST", ce_join(arena, plan->arch, ";"),
-                                   CE_VARIABLE_DEFAULT});
+    ce_variables_add(arena, &env->variables,
+                     (ce_variable){.name = "CUDAARCHS", .value = ce_join(arena, numbers, ";"), .action = CE_VARIABLE_DEFAULT});
+    ce_variables_add(arena, &env->variables,
+                     (ce_variable){.name = "TORCH_CUDA_ARCH_LIST", .value = ce_join(arena, plan->arch, ";"), .action = CE_VARIABLE_DEFAULT});
 }

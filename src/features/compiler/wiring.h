@@ -19,4 +19,4 @@ ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool he
 ce_error *ce_patch_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *tree);
 
 /* Sets CUDAARCHS and TORCH_CUDA_ARCH_LIST from the plan's targets. */
-void ce_add_arch_variables(ce_arena *arena, ce_plan *plan);
+void ce_add_arch_variables(ce_arena *arena, ce_env *env);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "features/python/specifier.h"
+#include "features/feature.h"
 
 typedef struct {
     ce_ctx *ctx;
@@ -33,20 +34,21 @@ static bool can_use_conda(const planner *p, const char *binding)
 }
 
 /* Takes conda-forge's build where it suits the system and the user's packages. */
-static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *record, bool *taken)
+static ce_error *plan_conda(const planner *p, const ce_want *want, ce_planned_binding *binding)
 {
     ce_arena *arena = p->ctx->arena;
     ce_rows rows;
     CE_TRY(ce_query(p->ctx, &rows, "features/python/sql/conda_bindings.sql", want->framework->name,
                     p->plan->platform, p->python->tag, p->cuda));
-    *taken = rows.len && can_use_conda(p, want->framework->name) && p->glibc &&
+    bool usable = rows.len && can_use_conda(p, want->framework->name) && p->glibc &&
              ce_version_compare(p->glibc, ce_cell(&rows.at[0], "glibc")) >= 0 &&
              ce_specifiers_allow(want->requirement.specifiers, ce_cell(&rows.at[0], "version"));
-    ce_strs needs = *taken ? ce_cell_words(arena, &rows.at[0], "requires") : (ce_strs){0};
-    for (size_t i = 0; i < needs.len; i++)
-        *taken &= suits_installed(p, needs.at[i]);
-    if (!*taken)
+    if (!usable)
         return NULL;
+    ce_strs needs = ce_cell_words(arena, &rows.at[0], "requires");
+    for (size_t i = 0; i < needs.len; i++)
+        if (!suits_installed(p, needs.at[i]))
+            return NULL;
     enum { UNPACKED_TIMES = 5 };
     for (size_t i = 0; i < rows.len; i++) {
         const ce_row *row = &rows.at[i];
@@ -64,7 +66,8 @@ static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *recor
         };
         CE_PUSH(arena, p->plan->artifacts, artifact);
     }
-    ce_json_set_strs(record, "choices", needs);
+    binding->prebuilt = true;
+    binding->choices = needs;
     ce_plan_reason(arena, p->plan,
                    "%s %s comes prebuilt from conda-forge, for CUDA %s and Python %s",
                    want->framework->title, ce_cell(&rows.at[0], "version"), p->cuda,
@@ -72,7 +75,7 @@ static ce_error *plan_conda(const planner *p, const ce_want *want, json_t *recor
     return NULL;
 }
 
-static ce_error *plan_wheel(const planner *p, const ce_want *want, json_t *record)
+static ce_error *plan_wheel(const planner *p, const ce_want *want, ce_planned_binding *binding)
 {
     ce_arena *arena = p->ctx->arena;
     const ce_framework *framework = want->framework;
@@ -95,7 +98,7 @@ static ce_error *plan_wheel(const planner *p, const ce_want *want, json_t *recor
             continue;
         }
         ce_requirement choice = {
-            build->package, .specifiers = ce_specifiers_range(arena, build->first, build->last)};
+.name = build->package, .specifiers = ce_specifiers_range(arena, build->first, build->last)};
         for (size_t j = 0; j < want->requirement.specifiers.len; j++)
             ce_strs_add(arena, &choice.specifiers, want->requirement.specifiers.at[j]);
         CE_PUSH(arena, choices, ce_requirement_text(arena, &choice));
@@ -108,7 +111,7 @@ static ce_error *plan_wheel(const planner *p, const ce_want *want, json_t *recor
                        "cudaenv never changes your packages: install NumPy %s yourself, or name "
                        "another Python",
                        numpys.len ? ce_join_prose(arena, numpys, "or") : "anew");
-    ce_json_set_strs(record, "choices", choices);
+    binding->choices = choices;
     ce_plan_reason(arena, p->plan, "%s is %s for CUDA %s and Python %s%s%s", choices.at[0],
                    source ? "built once from source" : "prebuilt", p->cuda,
                    ce_version_head(arena, p->python->version, 2), numpy ? ", and suits NumPy " : "",
@@ -123,70 +126,53 @@ static void note_interpreter(const planner *p)
     for (size_t i = 0; i < p->installed.len; i++)
         ce_buf_format(&list, "%s %s\n", p->installed.at[i].name, p->installed.at[i].version);
     const char *text = ce_buf_text(&list);
-    json_t *facts = ce_json_set_object(p->plan->local_extras, "python");
-    ce_json_set_opt(facts, "program", p->python->program);
-    ce_json_set(facts, "packages", ce_hash_bytes(list.arena, CE_XXH3, text, strlen(text)));
+    ce_python_plan *python = &p->plan->python;
+    python->tag = p->python->tag;
+    python->version = ce_version_head(list.arena, p->python->version, 2);
+    python->glibc = p->glibc;
+    python->program = p->python->program;
+    python->packages = ce_hash_bytes(list.arena, CE_XXH3, text, strlen(text));
 }
 
 ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, const ce_plan_input *input,
                            ce_plan *plan)
 {
-    ce_machines machines = input->machines;
-    planner p = {ctx,
-                 plan,
-                 &wants->python,
-                 ce_python_packages(ctx->arena, &wants->python),
-                 ce_version_head(ctx->arena, plan->toolkit, 2),
+    planner p = {.ctx = ctx,
+                 .plan = plan,
+                 .python = &wants->python,
+                 .installed = ce_python_packages(ctx->arena, &wants->python),
+                 .cuda = ce_version_head(ctx->arena, plan->toolkit, 2),
+                 .glibc = ce_oldest_glibc(input->machines),
                  .routes = &input->routes};
-    for (size_t i = 0; i < machines.len; i++)
-        if (machines.at[i].glibc &&
-            (!p.glibc || ce_version_compare(machines.at[i].glibc, p.glibc) < 0))
-            p.glibc = machines.at[i].glibc;
-    json_t *bindings = NULL;
     for (size_t i = 0; i < wants->wants.len; i++) {
         const ce_want *want = &wants->wants.at[i];
         if (want->kind != CE_WANT_BINDING)
             continue;
-        if (!bindings) {
-            json_t *facts = ce_json_set_object(plan->extras, "python");
-            ce_json_set(facts, "tag", p.python->tag);
-            ce_json_set(facts, "version", ce_version_head(ctx->arena, p.python->version, 2));
-            ce_json_set_opt(facts, "glibc", p.glibc);
-            bindings = ce_json_set_object(facts, "bindings");
-            note_interpreter(&p);
-        }
-        json_t *record = ce_json_set_object(bindings, want->framework->name);
-        bool prebuilt;
-        CE_TRY(plan_conda(&p, want, record, &prebuilt));
-        ce_json_set_bool(record, "prebuilt", prebuilt);
-        if (!prebuilt)
-            CE_TRY(plan_wheel(&p, want, record));
+        ce_planned_binding binding = {.name = want->framework->name};
+        CE_TRY(plan_conda(&p, want, &binding));
+        if (!binding.prebuilt)
+            CE_TRY(plan_wheel(&p, want, &binding));
+        CE_PUSH(ctx->arena, plan->python.bindings, binding);
     }
+    if (plan->python.bindings.len)
+        note_interpreter(&p);
     return NULL;
-}
-
-json_t *ce_bindings_record(const ce_plan *plan)
-{
-    json_t *facts = json_object_get(plan->extras, "python");
-    return json_object_size(json_object_get(facts, "bindings")) ? facts : NULL;
 }
 
 ce_error *ce_bindings_read(ce_arena *arena, const ce_catalog *catalog, const ce_plan *plan,
                            ce_bindings *out)
 {
     *out = (ce_bindings){0};
-    const char *name;
-    json_t *record;
-    json_object_foreach (json_object_get(ce_bindings_record(plan), "bindings"), name, record) {
-        ce_binding binding = {ce_framework_of(catalog, name),
-                              .prebuilt = ce_json_get_bool(record, "prebuilt")};
+    for (size_t i = 0; i < plan->python.bindings.len; i++) {
+        const ce_planned_binding *planned = &plan->python.bindings.at[i];
+        ce_binding binding = {.framework = ce_framework_of(catalog, planned->name),
+                              .prebuilt = planned->prebuilt};
         if (!binding.framework)
-            return ce_hint(ce_fail(CE_BAD_INPUT, "the binding %.100s is not known", name),
+            return ce_hint(ce_fail(CE_BAD_INPUT, "the binding %.100s is not known", planned->name),
                            "use a newer cudaenv");
-        ce_strs choices = ce_json_get_strs(arena, record, "choices");
-        for (size_t i = 0; i < choices.len; i++) {
+        for (size_t j = 0; j < planned->choices.len; j++) {
             ce_requirement choice;
-            CE_TRY(ce_requirement_parse(arena, choices.at[i], &choice));
+            CE_TRY(ce_requirement_parse(arena, planned->choices.at[j], &choice));
             CE_PUSH(arena, binding.choices, choice);
         }
         CE_PUSH(arena, *out, binding);
@@ -196,13 +182,12 @@ ce_error *ce_bindings_read(ce_arena *arena, const ce_catalog *catalog, const ce_
 
 ce_error *ce_bindings_installer(ce_ctx *ctx, const ce_plan *plan, ce_installer *out)
 {
-    const json_t *facts = ce_bindings_record(plan);
-    const char *program = ce_json_get(json_object_get(plan->local_extras, "python"), "program");
-    const char *tag = ce_json_get(facts, "tag"), *version = ce_json_get(facts, "version");
-    if (!ce_version_valid(version) || !tag || !ce_starts_with(tag, "cp3") ||
-        tag[2 + strspn(tag + 2, "0123456789t")])
-        return ce_fail(CE_BAD_INPUT, "the plan's bindings name no Python");
-    *out = (ce_installer){
-        ctx, {.version = version, .tag = tag}, plan->platform, ce_json_get(facts, "glibc")};
-    return program ? ce_python_open(ctx, program, CE_PYTHON_MAY_RUN, &out->python) : NULL;
+    const ce_python_plan *python = &plan->python;
+    *out = (ce_installer){.ctx = ctx,
+                          .python = {.version = python->version, .tag = python->tag},
+                          .platform = plan->platform,
+                          .glibc = python->glibc};
+    if (!python->program)
+        return NULL;
+    return ce_python_open(ctx, python->program, CE_PYTHON_MAY_RUN, &out->python);
 }

@@ -1,9 +1,4 @@
-/* Bindings in a plan. `extras.python` records them:
- *
- *   {"tag": "cp311", "version": "3.11", "glibc": "2.36", "pinned": true,
- *    "bindings": {"cupy": {"choices": ["cupy-cuda12x>=14.0.0,<15", ...], "prebuilt": false}}}
- *
- * With "pinned", the plan's artifacts already hold every wheel. */
+/* Choosing the bindings of a plan, and reading them back from it. */
 #pragma once
 
 #include "features/python/supply.h"
@@ -13,8 +8,6 @@
 ce_error *ce_bindings_plan(ce_ctx *ctx, const ce_wants *wants, const ce_plan_input *input,
                            ce_plan *plan);
 
-/* The record, or NULL when the plan has no bindings. */
-json_t *ce_bindings_record(const ce_plan *plan);
 ce_error *ce_bindings_read(ce_arena *arena, const ce_catalog *catalog, const ce_plan *plan,
                            ce_bindings *out);
 

@@ -221,7 +221,7 @@ static ce_error *walk_once(walk *w)
 }
 
 ce_error *ce_supply(ce_wheel_source *source, const ce_catalog *catalog, ce_bindings bindings,
-                    ce_packages installed, ce_wheel_artifacts *out)
+                    ce_packages installed, ce_artifacts *out)
 {
     ce_arena *arena = source->installer.ctx->arena;
     walk w = {arena, source, catalog, bindings, installed, .restart = true};

@@ -11,9 +11,8 @@ typedef struct {
 } ce_binding;
 
 typedef CE_VEC(ce_binding) ce_bindings;
-typedef CE_VEC(ce_artifact) ce_wheel_artifacts;
 
 /* Picks the bindings and each dependency that `installed` lacks, leaving out CUDA itself. Where a
  * release does not suit an installed package, an earlier release is tried. */
 ce_error *ce_supply(ce_wheel_source *source, const ce_catalog *catalog, ce_bindings bindings,
-                    ce_packages installed, ce_wheel_artifacts *out);
+                    ce_packages installed, ce_artifacts *out);

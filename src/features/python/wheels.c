@@ -130,8 +130,10 @@ static ce_error *build_and_keep(ce_wheel_source *source, const ce_requirement *r
                                     source->installer.python.tag));
     ce_note(ctx, "building %s against CUDA %s; this takes a few minutes, once",
             ce_requirement_text(ctx->arena, requirement), cuda);
+    ce_env toolkit;
+    CE_TRY(ce_trial_env(source->trial, &toolkit));
     CE_TRY(ce_installer_build(&source->installer, requirement,
-                              ce_env_changes(ctx, source->toolkit, true), log, &file));
+                              ce_env_changes(ctx, &toolkit, true), log, &file));
     *path = ce_path(ctx->arena, folder, ce_path_name(file));
     return ce_os_rename(file, *path);
 }
@@ -141,12 +143,12 @@ ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirem
     ce_ctx *ctx = source->installer.ctx;
     const ce_python *python = &source->installer.python;
     const char *path = kept_build(ctx, source->plan, requirement, python->tag);
-    if (path && !(source->toolkit && source->plan->request.force) &&
+    if (path && !(source->trial && source->plan->request.force) &&
         ce_ok(read_wheel(ctx->arena, path, out))) {
         ce_detail(ctx, "using the kept build %s", path);
         return NULL;
     }
-    if (!source->toolkit)
+    if (!source->trial)
         return ce_hint(
             ce_fail(CE_UNAVAILABLE, "%s must be built before it can be locked", requirement->name),
             "run `cudaenv install %s --with %s` with Python %s once, on a %s machine, "

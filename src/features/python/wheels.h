@@ -2,7 +2,7 @@
 #pragma once
 
 #include "features/python/installer.h"
-#include "prefix/env.h"
+#include "features/trial.h"
 
 typedef struct {
     const char *name, *version;
@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     ce_installer installer;
     const ce_plan *plan;
-    const ce_env *toolkit; /* on disk, to build against; NULL when nothing may be built */
+    ce_trial *trial; /* gives the toolkit to build against; NULL when nothing may be built */
     CE_VEC(ce_wheel) known;
 } ce_wheel_source;
 

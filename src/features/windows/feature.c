@@ -1,5 +1,5 @@
-/* What an install on Windows needs beside NVIDIA's files: MSVC for nvcc, and zlib for cuDNN. */
-#include "features/feature.h"
+#include "features/windows/feature.h"
+
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
@@ -82,25 +82,25 @@ static ce_error *plan_zlib(ce_ctx *ctx, const ce_routes *routes, ce_plan *plan, 
                           .size = ce_cell_int(package, "size"),
                           .license = ce_cell(package, "license"),
                           .folder = ZLIB_COMPONENT});
-    ce_json_set(plan->extras, "zlibwapi", ce_cell(package, "file"));
+    plan->zlibwapi = ce_cell(package, "file");
     ce_plan_reason(ctx->arena, plan, "%s: %s", ce_cell(package, "name"), need);
     return NULL;
 }
 
-static ce_error *plan_windows(ce_ctx *ctx, const ce_plan_input *input, ce_plan *plan)
+static ce_error *plan_windows(ce_ctx *ctx, const ce_planning *planning, ce_plan *plan)
 {
     if (!ce_platform_is_windows(plan->platform))
         return NULL;
     if (ce_plan_has(plan, "nvcc:bin"))
         CE_TRY(plan_compiler(ctx, plan));
     const char *cudnn = ce_plan_library(plan, "cudnn");
-    return cudnn ? plan_zlib(ctx, &input->routes, plan, cudnn) : NULL;
+    return cudnn ? plan_zlib(ctx, &planning->input.routes, plan, cudnn) : NULL;
 }
 
 /* Beside cuDNN it is found however cuDNN was: through PATH, or through Python's own search. */
-static ce_error *arrange_zlib(ce_ctx *ctx, ce_env *env, ce_tree *tree)
+static ce_error *arrange_zlib(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 {
-    const char *file = ce_json_get(env->plan.extras, "zlibwapi");
+    const char *file = env->plan.zlibwapi;
     if (!file)
         return NULL;
     const ce_node *packed = ce_tree_get(tree, ce_path(ctx->arena, ZLIB_COMPONENT, file));
