@@ -13,6 +13,20 @@ const char *ce_library_stem_starting(const ce_library_names *names, const char *
     return longest;
 }
 
+ce_error *ce_component_stems_load(ce_ctx *ctx, ce_component_stems *out)
+{
+    *out = (ce_component_stems){0};
+    ce_rows rows;
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/library_stems.sql"));
+    for (size_t i = 0; i < rows.len; i++) {
+        ce_component_stem stem = {.stem = ce_cell(&rows.at[i], "stem"),
+                                  .component = ce_cell(&rows.at[i], "component")};
+        if (stem.component)
+            CE_PUSH(ctx->arena, *out, stem);
+    }
+    return NULL;
+}
+
 static ce_error *components_by_need(ce_ctx *ctx, const char *need, ce_strs *out)
 {
     ce_rows rows;

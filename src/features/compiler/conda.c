@@ -1,6 +1,7 @@
 #include "features/compiler/managed.h"
 
 #include "base/version.h"
+#include "manifest/conda_packages.h"
 
 enum { UNPACKED_PERCENT = 450 };
 
@@ -16,27 +17,18 @@ bool ce_managed_fits(const ce_managed_need *need, const char *major)
 static ce_error *add_packages(ce_ctx *ctx, const ce_managed_need *need, const char *major,
                               ce_managed *out)
 {
-    ce_rows rows;
+    ce_archives packages;
     const char *glibc = need->glibc ? need->glibc : need->toolkit->glibc;
-    CE_TRY(
-        ce_query(ctx, &rows, "features/compiler/sql/packages.sql", need->platform, major, glibc));
-    for (size_t i = 0; i < rows.len; i++) {
-        const ce_row *row = &rows.at[i];
-        ce_artifact artifact = {
-            .name = ce_cell(row, "name"),
-            .version = ce_cell(row, "version"),
-            .component = "gcc",
-            .source = ce_source_conda.name,
-            .path = ce_cell(row, "path"),
-            .sha256 = ce_cell(row, "sha256"),
-            .size = ce_cell_int(row, "size"),
-            .unpacked = ce_cell_int(row, "size") * UNPACKED_PERCENT / 100,
-            .folder = CE_HOST_ROOT,
-        };
-        if (ce_starts_with(artifact.name, "gxx_impl")) {
+    CE_TRY(ce_conda_gcc_packages(ctx, need->platform, major, glibc, &packages));
+    for (size_t i = 0; i < packages.len; i++) {
+        ce_artifact artifact = ce_artifact_of(&packages.at[i], CE_COMPILER_COMPONENT);
+        artifact.unpacked = artifact.size * UNPACKED_PERCENT / 100;
+        artifact.folder = CE_HOST_ROOT;
+        /* The compiler's own package gives the version and the licence for them all. */
+        if (ce_starts_with(artifact.name, "gxx_impl"))
             out->version = artifact.version;
-            artifact.license = ce_cell(row, "license");
-        }
+        else
+            artifact.license = NULL;
         CE_PUSH(ctx->arena, out->artifacts, artifact);
     }
     return NULL;
@@ -45,10 +37,10 @@ static ce_error *add_packages(ce_ctx *ctx, const ce_managed_need *need, const ch
 ce_error *ce_managed_from_conda(ce_ctx *ctx, const ce_managed_need *need, ce_managed *out)
 {
     *out = (ce_managed){0};
-    ce_rows majors;
-    CE_TRY(ce_query(ctx, &majors, "features/compiler/sql/majors.sql", need->platform));
+    ce_strs majors;
+    CE_TRY(ce_conda_gcc_majors(ctx, need->platform, &majors));
     for (size_t i = 0; i < majors.len; i++)
-        if (ce_managed_fits(need, ce_cell(&majors.at[i], "gcc")))
-            return add_packages(ctx, need, ce_cell(&majors.at[i], "gcc"), out);
+        if (ce_managed_fits(need, majors.at[i]))
+            return add_packages(ctx, need, majors.at[i], out);
     return NULL;
 }

@@ -94,7 +94,7 @@ static bool read_artifact(ce_arena *arena, const char *line, ce_artifact *out)
         ce_starts_with(words.at[3], "SHA256:") ? words.at[3] + strlen("SHA256:") : "";
     *out = (ce_artifact){.name = pieces.at[0],
                          .version = ce_replace(arena, pieces.at[1], "%3a", ":"),
-                         .component = "gcc",
+                         .component = CE_COMPILER_COMPONENT,
                          .source = ce_source_debian.name,
                          .path = words.at[1],
                          .sha256 = ce_is_hex(hash, CE_SHA256_DIGITS) ? hash : NULL,

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *version; /* NULL when the source has none that fits */
-    CE_VEC(ce_artifact) artifacts;
+    ce_artifacts artifacts;
 } ce_managed;
 
 typedef struct {

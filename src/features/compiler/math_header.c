@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "features/compiler/wiring.h"
+#include "manifest/math_clashes.h"
 
 #include <stdlib.h>
 
@@ -58,18 +59,18 @@ static int by_place(const void *left, const void *right)
     return (a->at > b->at) - (a->at < b->at);
 }
 
-static ce_error *patch(ce_arena *arena, ce_rows clashes, ce_node node, ce_tree *tree)
+static ce_error *patch(ce_arena *arena, ce_math_clashes clashes, ce_node node, ce_tree *tree)
 {
     char *original = NULL;
     CE_TRY(ce_node_text(arena, &node, &original));
     CE_VEC(insertion) insertions = {0};
     ce_strs releases = {0};
     for (size_t i = 0; i < clashes.len; i++) {
-        const char *glibc = ce_cell(&clashes.at[i], "glibc");
-        const char *at = declaration_end(arena, original, ce_cell(&clashes.at[i], "function"));
+        const char *glibc = clashes.at[i].glibc;
+        const char *at = declaration_end(arena, original, clashes.at[i].function);
         if (!at)
             continue;
-        CE_PUSH(arena, insertions, (insertion){at, macro_for(arena, glibc)});
+        CE_PUSH(arena, insertions, (insertion){.at = at, .macro = macro_for(arena, glibc)});
         ce_strs_add(arena, &releases, glibc);
     }
     if (!insertions.len)
@@ -93,9 +94,9 @@ ce_error *ce_patch_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *
 {
     if (!toolkit->glibc_headers)
         return NULL;
-    ce_rows clashes;
+    ce_math_clashes clashes;
     CE_TRY(
-        ce_query(ctx, &clashes, "features/compiler/sql/math_clashes.sql", toolkit->glibc_headers));
+        ce_math_clashes_after(ctx, toolkit->glibc_headers, &clashes));
     for (size_t i = 0; i < tree->nodes.len; i++) {
         ce_node node = tree->nodes.at[i];
         if (ce_ends_with(node.path, "include/crt/math_functions.h") && !node.link &&

@@ -5,6 +5,9 @@
 #include "base/version.h"
 #include "features/python/specifier.h"
 #include "features/feature.h"
+#include "manifest/conda_packages.h"
+
+enum { UNPACKED_TIMES = 5 };
 
 typedef struct {
     ce_ctx *ctx;
@@ -33,44 +36,35 @@ static bool can_use_conda(const planner *p, const char *binding)
             ce_routes_own_place(p->routes, conda));
 }
 
+static bool suits(const planner *p, const ce_want *want, const ce_conda_binding *build)
+{
+    for (size_t i = 0; i < build->requirements.len; i++)
+        if (!suits_installed(p, build->requirements.at[i]))
+            return false;
+    return p->glibc && ce_version_compare(p->glibc, build->glibc) >= 0 &&
+           ce_specifiers_allow(want->requirement.specifiers, build->packages.at[0].version);
+}
+
 /* Takes conda-forge's build where it suits the system and the user's packages. */
 static ce_error *plan_conda(const planner *p, const ce_want *want, ce_planned_binding *binding)
 {
     ce_arena *arena = p->ctx->arena;
-    ce_rows rows;
-    CE_TRY(ce_query(p->ctx, &rows, "features/python/sql/conda_bindings.sql", want->framework->name,
-                    p->plan->platform, p->python->tag, p->cuda));
-    bool usable = rows.len && can_use_conda(p, want->framework->name) && p->glibc &&
-             ce_version_compare(p->glibc, ce_cell(&rows.at[0], "glibc")) >= 0 &&
-             ce_specifiers_allow(want->requirement.specifiers, ce_cell(&rows.at[0], "version"));
-    if (!usable)
+    const char *name = want->framework->name;
+    ce_conda_binding build;
+    CE_TRY(ce_conda_binding_find(p->ctx, name, p->plan->platform, p->python->tag, p->cuda, &build));
+    if (!build.packages.len || !can_use_conda(p, name) || !suits(p, want, &build))
         return NULL;
-    ce_strs needs = ce_cell_words(arena, &rows.at[0], "requires");
-    for (size_t i = 0; i < needs.len; i++)
-        if (!suits_installed(p, needs.at[i]))
-            return NULL;
-    enum { UNPACKED_TIMES = 5 };
-    for (size_t i = 0; i < rows.len; i++) {
-        const ce_row *row = &rows.at[i];
-        ce_artifact artifact = {
-            .name = ce_cell(row, "name"),
-            .version = ce_cell(row, "version"),
-            .component = want->framework->name,
-            .source = ce_source_conda.name,
-            .path = ce_cell(row, "path"),
-            .sha256 = ce_cell(row, "sha256"),
-            .size = ce_cell_int(row, "size"),
-            .unpacked = ce_cell_int(row, "size") * UNPACKED_TIMES,
-            .license = ce_cell(row, "license"),
-            .folder = ce_path(arena, ce_python_folder(arena, p->python->tag), "conda"),
-        };
+    for (size_t i = 0; i < build.packages.len; i++) {
+        ce_artifact artifact = ce_artifact_of(&build.packages.at[i], name);
+        artifact.unpacked = artifact.size * UNPACKED_TIMES;
+        artifact.folder = ce_path(arena, ce_python_folder(arena, p->python->tag), "conda");
         CE_PUSH(arena, p->plan->artifacts, artifact);
     }
     binding->prebuilt = true;
-    binding->choices = needs;
+    binding->choices = build.requirements;
     ce_plan_reason(arena, p->plan,
                    "%s %s comes prebuilt from conda-forge, for CUDA %s and Python %s",
-                   want->framework->title, ce_cell(&rows.at[0], "version"), p->cuda,
+                   want->framework->title, build.packages.at[0].version, p->cuda,
                    ce_version_head(arena, p->python->version, 2));
     return NULL;
 }

@@ -3,90 +3,6 @@
 #include "base/version.h"
 #include "features/python/interpreter.h"
 
-ce_strs ce_toolkits_between(ce_arena *arena, const ce_catalog *catalog, const char *first,
-                            const char *last)
-{
-    ce_strs list = {0};
-    for (size_t i = 0; i < catalog->toolkits.len; i++)
-        if (ce_version_between(catalog->toolkits.at[i].cuda, first, last))
-            CE_PUSH(arena, list, catalog->toolkits.at[i].cuda);
-    return list;
-}
-
-static ce_build read_build(ce_arena *arena, const ce_catalog *catalog, const ce_row *row)
-{
-    return (ce_build){
-        .first = ce_cell(row, "first"),
-        .last = ce_cell(row, "last"),
-        .package = ce_cell(row, "package"),
-        .variant = ce_cell(row, "variant"),
-        .selector = ce_cell(row, "selector"),
-        .built = ce_cell(row, "built"),
-        .toolkits = ce_toolkits_between(arena, catalog, ce_cell(row, "cuda_first"),
-                                        ce_cell(row, "cuda_last")),
-        .cudnn = ce_cell(row, "cudnn"),
-        .cudnn_first = ce_cell(row, "cudnn_first"),
-        .library = ce_cell(row, "library"),
-        .runtime = ce_cell(row, "runtime"),
-        .cc_first = ce_cell(row, "cc_first"),
-        .cc_last = ce_cell(row, "cc_last"),
-        .python_first = ce_cell(row, "python_first"),
-        .python_last = ce_cell(row, "python_last"),
-        .numpy = ce_cell(row, "numpy"),
-        .windows = ce_cell(row, "windows"),
-    };
-}
-
-static ce_framework read_framework(ce_arena *arena, const ce_row *row)
-{
-    return (ce_framework){
-        .name = ce_cell(row, "name"),
-        .title = ce_cell(row, "title"),
-        .packages = ce_cell_words(arena, row, "packages"),
-        .aliases = ce_cell_words(arena, row, "aliases"),
-        .modules = ce_cell_words(arena, row, "modules"),
-        .parts = ce_cell_words(arena, row, "parts"),
-        .extras = ce_cell_words(arena, row, "extras"),
-        .incidental = ce_cell(row, "incidental") != NULL,
-        .jit = ce_cell(row, "jit") != NULL,
-        .ignores_loader_path = ce_cell(row, "ignores_loader_path") != NULL,
-        .binding = ce_cell(row, "binding"),
-        .undeclared = ce_cell_words(arena, row, "undeclared"),
-        .check_modules = ce_cell_words(arena, row, "check_module"),
-        .build_file = ce_cell(row, "build_file"),
-        .cuda_key = ce_cell(row, "cuda_key"),
-        .cudnn_key = ce_cell(row, "cudnn_key"),
-        .cpu_mark = ce_cell_words(arena, row, "cpu_mark"),
-        .binaries = ce_cell_words(arena, row, "binaries"),
-    };
-}
-
-ce_error *ce_catalog_load(ce_ctx *ctx, ce_catalog *out)
-{
-    ce_arena *arena = ctx->arena;
-    *out = (ce_catalog){0};
-    CE_TRY(ce_toolkits_load(ctx, &out->toolkits));
-    ce_rows rows;
-    CE_TRY(ce_query(ctx, &rows, "features/python/sql/cuda_packages.sql"));
-    for (size_t i = 0; i < rows.len; i++) {
-        CE_PUSH(arena, out->cuda_packages, ce_cell(&rows.at[i], "pattern"));
-        if (ce_cell(&rows.at[i], "marks_own"))
-            CE_PUSH(arena, out->own_marks, ce_cell(&rows.at[i], "pattern"));
-    }
-    CE_TRY(ce_query(ctx, &rows, "features/python/sql/frameworks.sql"));
-    for (size_t i = 0; i < rows.len; i++)
-        CE_PUSH(arena, out->frameworks, read_framework(arena, &rows.at[i]));
-    for (size_t i = 0; i < out->frameworks.len; i++) {
-        ce_framework *framework = &out->frameworks.at[i];
-        CE_TRY(ce_query(ctx, &rows, "features/python/sql/builds.sql", framework->name));
-        for (size_t j = 0; j < rows.len; j++) {
-            CE_PUSH(arena, framework->builds, read_build(arena, out, &rows.at[j]));
-            framework->builds.at[j].framework = framework;
-        }
-    }
-    return NULL;
-}
-
 const ce_framework *ce_framework_of(const ce_catalog *catalog, const char *package)
 {
     for (size_t i = 0; i < catalog->frameworks.len; i++) {
@@ -125,10 +41,12 @@ bool ce_build_has_python(const ce_build *build, const char *python)
 
 const char *ce_range_prose(ce_arena *arena, const char *first, const char *last)
 {
-    if (!first || !last)
-        return first  ? ce_format(arena, "%s or later", first)
-               : last ? ce_format(arena, "%s or earlier", last)
-                      : "of any version";
+    if (!first && !last)
+        return "of any version";
+    if (!last)
+        return ce_format(arena, "%s or later", first);
+    if (!first)
+        return ce_format(arena, "%s or earlier", last);
     return ce_streq(first, last) ? first : ce_format(arena, "%s to %s", first, last);
 }
 
@@ -151,9 +69,9 @@ ce_need ce_build_need(ce_arena *arena, const ce_build *build, const char *versio
         /* A build that is tied to one toolkit is safest with the very cuDNN that it knows. */
         const char *tested = build->toolkits.len == 1 ? build->cudnn_first : NULL;
         CE_PUSH(arena, need.libraries,
-                (ce_library_need){"cudnn", build->cudnn, build->cudnn_first, tested});
+                (ce_library_need){.name = "cudnn", .series = build->cudnn, .at_least = build->cudnn_first, .preferred = tested});
     }
     if (build->library)
-        CE_PUSH(arena, need.libraries, (ce_library_need){build->library, build->first});
+        CE_PUSH(arena, need.libraries, (ce_library_need){.name = build->library, .series = build->first});
     return need;
 }

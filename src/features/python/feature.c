@@ -8,16 +8,6 @@
 #include "platform/os.h"
 #include "resolve/fit.h"
 
-static ce_error *names(ce_ctx *ctx, ce_strs *out)
-{
-    ce_rows rows;
-    CE_TRY(ce_query(ctx, &rows, "features/python/sql/frameworks.sql"));
-    for (size_t i = 0; i < rows.len; i++)
-        if (ce_cell(&rows.at[i], "binding"))
-            CE_PUSH(ctx->arena, *out, ce_cell(&rows.at[i], "name"));
-    return NULL;
-}
-
 static ce_error *require(ce_ctx *ctx, ce_planning *planning)
 {
     ce_plan_input *input = &planning->input;
@@ -172,7 +162,7 @@ static void lift_data_folders(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 }
 
 const ce_feature ce_python_feature = {
-    .names = names,
+    .names = ce_binding_names,
     .require = require,
     .plan = plan_python,
     .pin = pin,

@@ -3,7 +3,7 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/version.h"
-#include "manifest/library_names.h"
+#include "manifest/library_stems.h"
 #include "platform/file.h"
 
 /* site reads .pth files in order, and what runs before a restart runs twice. */
@@ -28,18 +28,16 @@ static bool opens(ce_arena *arena, const ce_framework *framework, const char *co
 /* For each module, the libraries to load before it when the loader's path is not enough. */
 static ce_error *libraries_table(ce_ctx *ctx, const ce_catalog *catalog, const char **out)
 {
-    ce_library_names names;
-    CE_TRY(ce_library_names_load(ctx, &names));
+    ce_component_stems known;
+    CE_TRY(ce_component_stems_load(ctx, &known));
     ce_buf table = {.arena = ctx->arena};
     ce_buf_add(&table, "cudaenv-libraries 1\n");
     for (size_t i = 0; i < catalog->frameworks.len; i++) {
         const ce_framework *framework = &catalog->frameworks.at[i];
         ce_strs stems = {0};
-        for (size_t j = 0; j < names.stems.len; j++) {
-            const char *component = ce_cell(&names.stems.at[j], "component");
-            if (component && opens(ctx->arena, framework, component))
-                CE_PUSH(ctx->arena, stems, ce_cell(&names.stems.at[j], "stem"));
-        }
+        for (size_t j = 0; j < known.len; j++)
+            if (opens(ctx->arena, framework, known.at[j].component))
+                CE_PUSH(ctx->arena, stems, known.at[j].stem);
         for (size_t j = 0; j < framework->modules.len; j++)
             ce_buf_format(&table, "%s\t%s\t%s\n",
                           framework->ignores_loader_path ? "roaming" : "module",

@@ -5,6 +5,7 @@
 #include "platform/os.h"
 #include "resolve/fit.h"
 #include "resolve/msvc_choice.h"
+#include "manifest/conda_packages.h"
 
 #define ZLIB_COMPONENT "zlib"
 
@@ -56,34 +57,26 @@ static ce_error *plan_compiler(ce_ctx *ctx, ce_plan *plan)
 
 static ce_error *plan_zlib(ce_ctx *ctx, const ce_routes *routes, ce_plan *plan, const char *cudnn)
 {
-    ce_rows rows;
-    CE_TRY(ce_query(ctx, &rows, "ops/sql/zlibwapi.sql", cudnn));
-    if (!rows.len)
+    ce_zlibwapi zlib;
+    CE_TRY(ce_zlibwapi_for(ctx, cudnn, &zlib));
+    if (!zlib.file)
         return NULL;
-    const ce_row *package = &rows.at[0];
     const char *need = ce_format(ctx->arena, "cuDNN %s %s zlibwapi.dll, which NVIDIA does not ship",
-                                 cudnn, ce_cell_int(package, "certain") ? "needs" : "may need");
+                                 cudnn, zlib.certain ? "needs" : "may need");
     if (!ce_routes_allow(ctx->arena, routes, &ce_source_conda, ZLIB_COMPONENT)) {
         ce_plan_warn(
             ctx->arena, plan,
             "%s. To have cudaenv add it, put micromamba or conda on PATH or set conda-url, "
             "and install again; or take %s from conda-forge's package %s and put it on "
             "PATH",
-            need, ce_cell(package, "file"), ce_cell(package, "name"));
+            need, zlib.file, zlib.package.name);
         return NULL;
     }
-    CE_PUSH(ctx->arena, plan->artifacts,
-            (ce_artifact){.name = ce_cell(package, "name"),
-                          .version = ce_cell(package, "version"),
-                          .component = ZLIB_COMPONENT,
-                          .source = ce_source_conda.name,
-                          .path = ce_cell(package, "path"),
-                          .sha256 = ce_cell(package, "sha256"),
-                          .size = ce_cell_int(package, "size"),
-                          .license = ce_cell(package, "license"),
-                          .folder = ZLIB_COMPONENT});
-    plan->zlibwapi = ce_cell(package, "file");
-    ce_plan_reason(ctx->arena, plan, "%s: %s", ce_cell(package, "name"), need);
+    ce_artifact artifact = ce_artifact_of(&zlib.package, ZLIB_COMPONENT);
+    artifact.folder = ZLIB_COMPONENT;
+    CE_PUSH(ctx->arena, plan->artifacts, artifact);
+    plan->zlibwapi = zlib.file;
+    ce_plan_reason(ctx->arena, plan, "%s: %s", zlib.package.name, need);
     return NULL;
 }
 
