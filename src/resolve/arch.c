@@ -1,6 +1,7 @@
 /* The GPU targets that builds in the environment default to. */
 #include "base/version.h"
 #include "resolve/resolver.h"
+#include "resolve/gpu_verdict.h"
 
 /* Turns 8.6, 86, sm_86, compute_86, 9.0a or 8.6+PTX into "8.6", "9.0a"; NULL for anything else. */
 static const char *read_arch(ce_arena *arena, const char *typed, bool *ptx)
@@ -34,19 +35,10 @@ ce_error *ce_arch_machine(ce_arena *arena, ce_strs typed, ce_machine *machine)
     return NULL;
 }
 
-static void add_target(const ce_resolver *r, const ce_toolkit *toolkit, const char *arch, bool ptx,
-                       ce_plan *plan)
+/* Keeps the list in ascending order, with each target once. */
+static void insert_target(ce_arena *arena, const char *target, bool ptx, ce_plan *plan)
 {
-    const char *cc = ce_version_head(r->arena, arch, 2), *target = ce_native_target(toolkit, cc);
-    if (ce_streq(target, cc))
-        target = arch;
-    ptx |= !target;
-    for (size_t i = toolkit->targets.len; !target && i-- > 0;)
-        if (ce_ptx_serves(toolkit->targets.at[i], cc))
-            target = toolkit->targets.at[i];
-    if (!target)
-        return;
-    const char *with_ptx = ce_format(r->arena, "%s+PTX", target);
+    const char *with_ptx = ce_format(arena, "%s+PTX", target);
     size_t at = 0;
     for (; at < plan->arch.len; at++) {
         if (ce_streq(plan->arch.at[at], target) || ce_streq(plan->arch.at[at], with_ptx)) {
@@ -55,10 +47,22 @@ static void add_target(const ce_resolver *r, const ce_toolkit *toolkit, const ch
             return;
         }
     }
-    CE_PUSH(r->arena, plan->arch, NULL);
+    CE_PUSH(arena, plan->arch, NULL);
     for (; at > 0 && ce_version_compare(plan->arch.at[at - 1], target) > 0; at--)
         plan->arch.at[at] = plan->arch.at[at - 1];
     plan->arch.at[at] = ptx ? with_ptx : target;
+}
+
+static void add_target(const ce_resolver *r, const ce_toolkit *toolkit, const char *arch, bool ptx,
+                       ce_plan *plan)
+{
+    const char *cc = ce_version_head(r->arena, arch, 2);
+    ce_gpu_verdict verdict = ce_gpu_judge_toolkit(toolkit, cc);
+    if (!ce_gpu_runs(verdict.outcome))
+        return;
+    /* A typed suffix, as in 9.0a, stays when the toolkit builds for that very GPU. */
+    const char *target = ce_streq(verdict.code.target, cc) ? arch : verdict.code.target;
+    insert_target(r->arena, target, ptx || verdict.outcome == CE_GPU_RUNS_PTX, plan);
 }
 
 void ce_add_arch(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan)

@@ -3,6 +3,7 @@
 #include "features/python/specifier.h"
 #include "features/python/wants.h"
 #include "resolve/fit.h"
+#include "resolve/gpu_verdict.h"
 
 typedef struct {
     ce_arena *arena;
@@ -49,12 +50,10 @@ static obstacle toolkit_obstacle(const chooser *c, const ce_build *build, bool o
 
 static obstacle gpu_obstacle(const chooser *c, const ce_build *build, const ce_gpu *gpu)
 {
-    bool old = build->cc_first && !ce_ptx_serves(build->cc_first, gpu->cc);
-    bool fresh = build->cc_last && ce_ptx_serves(build->cc_last, gpu->cc) &&
-                 !ce_sass_serves(build->cc_last, gpu->cc);
-    if (!old && !fresh)
+    ce_gpu_outcome outcome = ce_gpu_judge_range(build->cc_first, build->cc_last, gpu->cc);
+    if (ce_gpu_runs(outcome))
         return (obstacle){0};
-    return (obstacle){old ? CE_GPU_OLD : CE_GPU_NEW,
+    return (obstacle){.code = outcome == CE_GPU_TOO_OLD ? CE_GPU_OLD : CE_GPU_NEW, .why =
                       ce_format(c->arena,
                                 "has no code for %s (compute capability %s): it was built for %s",
                                 gpu->name ? gpu->name : "the GPU", gpu->cc,
