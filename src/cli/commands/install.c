@@ -1,16 +1,16 @@
 #include "cli/plan_output.h"
 #include "cli/request_options.h"
-#include "doctor/selftest/selftest.h"
+#include "doctor/tested_install.h"
 #include "features/python/wants.h"
 #include "ops/python.h"
 #include "platform/os.h"
-#include "prefix/pin.h"
+#include "ops/project_request.h"
 #include "resolve/machines.h"
 
 static const ce_option options[] = {
-    {"link", NULL, "Tie the virtual environment of --for or --python to the result"},
-    {"dry-run", NULL, "Show the plan and its reasons, and change nothing"},
-    {NULL},
+    {.name = "link", .help = "Tie the virtual environment of --for or --python to the result"},
+    {.name = "dry-run", .help = "Show the plan and its reasons, and change nothing"},
+    {0},
 };
 
 static ce_error *dry_run(ce_cli *cli, const ce_request *request, ce_machines machines)
@@ -56,36 +56,10 @@ static ce_error *report(ce_cli *cli, const ce_applied *applied, const char *link
     return NULL;
 }
 
-/* A bare `install` in a project gives it the version that it pins. */
-static ce_error *follow_pin(ce_cli *cli, ce_request *request)
-{
-    if (request->version || request->name || request->targets.len || request->from.len)
-        return NULL;
-    ce_pin pin;
-    CE_TRY(ce_pin_find(cli->ctx, &pin));
-    if (pin.file && ce_version_typed(cli->arena, pin.wanted)) {
-        request->version = pin.wanted;
-        ce_note(cli->ctx, "%s asks for %s", ce_os_native_path(cli->arena, pin.file), pin.wanted);
-    }
-    return NULL;
-}
-
-/* The environment is in place by now, so what fails here is a warning. */
-static void try_out(ce_ctx *ctx, const ce_env *env, ce_machines machines)
-{
-    if (machines.at[0].file || machines.at[0].driver != CE_DRIVER_PRESENT)
-        return;
-    ce_quick_test(ctx, env, machines);
-    ce_error *err = ce_python_check_imports(ctx, env);
-    if (err)
-        ce_warn(ctx, "%s%s%s", err->message, err->hint ? "; " : "", err->hint ? err->hint : "");
-    ce_error_free(err);
-}
-
 static ce_error *run(ce_cli *cli)
 {
     ce_request request = ce_request_from_cli(cli);
-    CE_TRY(follow_pin(cli, &request));
+    CE_TRY(ce_request_for_install(cli->ctx, &request));
     ce_machines machines;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
     ce_python python = {0};
@@ -95,11 +69,7 @@ static ce_error *run(ce_cli *cli)
     if (ce_flag(cli, "dry-run"))
         return dry_run(cli, &request, machines);
     ce_applied applied;
-    CE_TRY(ce_install(cli->ctx, &request, machines, &applied));
-    if (link)
-        CE_TRY(ce_python_link(cli->ctx, &applied.env, &python));
-    if (applied.changed)
-        try_out(cli->ctx, &applied.env, machines);
+    CE_TRY(ce_install_and_test(cli->ctx, &request, machines, link ? &python : NULL, &applied));
     return report(cli, &applied, link ? ce_os_native_path(cli->arena, python.root) : NULL);
 }
 

@@ -1,36 +1,12 @@
 #include "base/path.h"
 #include "cli/plan_output.h"
 #include "cli/request_options.h"
-#include "ops/provision.h"
+#include "ops/project_request.h"
+#include "ops/write_lock.h"
 #include "platform/os.h"
 #include "prefix/pin.h"
 #include "project/project.h"
 #include "resolve/machines.h"
-
-enum { LARGEST_COMPARED = 16 * 1024 * 1024 };
-
-static ce_error *read_request(ce_cli *cli, const char *project_file, ce_request *request)
-{
-    *request = ce_request_from_cli(cli);
-    if (project_file) {
-        ce_project project;
-        CE_TRY(ce_project_read(cli->arena, project_file, &project));
-        ce_note(cli->ctx, "Read %s", ce_os_native_path(cli->arena, project_file));
-        /* Typed targets take the place of the project's. */
-        if (request->targets.len)
-            project.request.targets.len = 0;
-        *request = ce_request_merge(cli->arena, &project.request, request);
-        if (project.machines.len && !ce_flag(cli, "machine"))
-            cli->ctx->machine_files = project.machines;
-    }
-    if (request->version || request->from.len || (request->targets.len && !project_file))
-        return NULL;
-    ce_pin pin;
-    CE_TRY(ce_pin_find(cli->ctx, &pin));
-    if (pin.file && ce_version_typed(cli->arena, pin.wanted))
-        request->version = pin.wanted;
-    return NULL;
-}
 
 static void report(ce_cli *cli, const ce_lockfile *lock, const char *path, bool changed)
 {
@@ -59,43 +35,42 @@ static void report(ce_cli *cli, const ce_lockfile *lock, const char *path, bool 
     ce_say_table(cli, "  ", table);
 }
 
+static const char *project_path(ce_cli *cli)
+{
+    const char *named = ce_value(cli, "project");
+    return named ? ce_os_absolute(cli->arena, named) : ce_find_upward(cli->arena, CE_PROJECT_FILE);
+}
+
+static const char *output_path(ce_cli *cli, const char *project)
+{
+    const char *path = ce_value(cli, "output");
+    if (!path && project)
+        path = ce_path(cli->arena, ce_path_parent(cli->arena, project), CE_LOCK_FILE);
+    return ce_os_absolute(cli->arena, path ? path : CE_LOCK_FILE);
+}
+
 static ce_error *run(ce_cli *cli)
 {
-    ce_arena *arena = cli->arena;
-    const char *project = ce_flag(cli, "project") ? ce_os_absolute(arena, ce_value(cli, "project"))
-                                                  : ce_find_upward(arena, CE_PROJECT_FILE);
-    const char *path = ce_value(cli, "output");
-    if (!path)
-        path =
-            project ? ce_path(arena, ce_path_parent(arena, project), CE_LOCK_FILE) : CE_LOCK_FILE;
-    path = ce_os_absolute(arena, path);
-    ce_request request;
+    const char *project = project_path(cli), *path = output_path(cli, project);
+    ce_request request = ce_request_from_cli(cli);
+    ce_strs project_machines;
+    CE_TRY(ce_request_for_lock(cli->ctx, project, &request, &project_machines));
+    if (project_machines.len && !ce_flag(cli, "machine"))
+        cli->ctx->machine_files = project_machines;
     ce_machines machines;
-    ce_lockfile previous, lock;
-    CE_TRY(read_request(cli, project, &request));
+    ce_written_lock written;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
-    ce_error *err = ce_lockfile_read(cli->ctx, path, path, &previous);
-    if (err && err->code == CE_NEWER_FORMAT)
-        return err;
-    if (!ce_ok(err))
-        previous = (ce_lockfile){0};
-    CE_TRY(ce_lockfile_make(cli->ctx, &request, machines, &previous, &lock));
-    char *text = ce_lockfile_text(arena, &lock), *present = NULL;
-    bool changed = !ce_is_file(path) ||
-                   !ce_ok(ce_read_text(arena, path, LARGEST_COMPARED, &present)) ||
-                   !ce_streq(present, text);
-    if (changed)
-        CE_TRY(ce_replace_file(path, text, strlen(text)));
-    report(cli, &lock, ce_os_native_path(arena, path), changed);
+    CE_TRY(ce_write_lock(cli->ctx, &request, machines, path, &written));
+    report(cli, &written.lock, ce_os_native_path(cli->arena, path), written.changed);
     return NULL;
 }
 
 static const ce_option options[] = {
-    {"output", "FILE", "Write this file instead of cudaenv.lock", .complete = CE_COMPLETE_FILE,
+    {.name = "output", .value = "FILE", .help = "Write this file instead of cudaenv.lock", .complete = CE_COMPLETE_FILE,
      .letter = 'o'},
-    {"project", "FILE", "Read this file instead of the nearest cudaenv.toml",
+    {.name = "project", .value = "FILE", .help = "Read this file instead of the nearest cudaenv.toml",
      .complete = CE_COMPLETE_FILE},
-    {NULL},
+    {0},
 };
 
 const ce_command ce_cmd_lock = {

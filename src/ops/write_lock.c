@@ -1,0 +1,28 @@
+#include "ops/write_lock.h"
+
+#include "ops/provision.h"
+#include "platform/os.h"
+
+enum { LARGEST_COMPARED = 16 * 1024 * 1024 };
+
+static bool file_holds(ce_arena *arena, const char *path, const char *text)
+{
+    char *present = NULL;
+    return ce_is_file(path) && ce_ok(ce_read_text(arena, path, LARGEST_COMPARED, &present)) &&
+           ce_streq(present, text);
+}
+
+ce_error *ce_write_lock(ce_ctx *ctx, const ce_request *request, ce_machines machines,
+                        const char *path, ce_written_lock *out)
+{
+    ce_lockfile previous;
+    ce_error *err = ce_lockfile_read(ctx, path, path, &previous);
+    if (err && err->code == CE_NEWER_FORMAT)
+        return err;
+    if (!ce_ok(err))
+        previous = (ce_lockfile){0};
+    CE_TRY(ce_lockfile_make(ctx, request, machines, &previous, &out->lock));
+    const char *text = ce_lockfile_text(ctx->arena, &out->lock);
+    out->changed = !file_holds(ctx->arena, path, text);
+    return out->changed ? ce_replace_file(path, text, strlen(text)) : NULL;
+}
