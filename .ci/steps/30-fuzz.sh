@@ -14,7 +14,7 @@ fuzz() {
     clang -g -O0 -std=gnu11 -Isrc -DCE_SANITIZE -fsanitize=fuzzer,address,undefined \
         -fno-sanitize-recover=all -fno-sanitize-coverage=trace-cmp,stack-depth \
         "tests/fuzz/fuzz_$name.c" "$@" src/base/arena.c \
-        "$build/libcudaenv_core.a" -l{sqlite3,pcre2-8,jansson,nettle,xxhash,zstd,lz4} \
+        "$build/libcudaenv_core.a" -l{archive,sqlite3,pcre2-8,jansson,nettle,xxhash,lzma,zstd,lz4,z} \
         -o "$folder/fuzz_$name"
     "$folder/fuzz_$name" -seed=1 -runs=$((runs * ${FUZZ_TIMES:-1})) -timeout=10 -max_len=16384 \
         -artifact_prefix="$folder/" "$folder/$name" >"$folder/$name.out" 2>&1 || {

@@ -21,6 +21,8 @@ static void check_finding(ce_arena *arena, const ce_finding *finding)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     ce_ctx ctx = {.arena = ce_arena_new()};
+    /* Planning a fix looks for installed environments. */
+    ctx.settings.of[CE_SETTING_HOME].value = "/nonexistent";
     ce_diagnosis d = {.ctx = &ctx, .arena = ctx.arena};
     CE_PUSH(ctx.arena, d.machines, (ce_machine){.platform = "linux-x86_64"});
     ce_clue_reader *reader = NULL;
