@@ -22,10 +22,12 @@ const ce_option ce_global_options[] = {
 };
 
 /* What people type out of habit from other tools. */
-static const char *const synonyms[][2] = {
-    {"uninstall", "remove"}, {"rm", "remove"},   {"delete", "remove"},  {"ls", "list"},
-    {"use", "activate"},     {"add", "install"}, {"create", "install"}, {"exec", "run"},
-    {"info", "detect"},      {"clean", "gc"},    {"prune", "gc"},       {"check", "doctor"},
+static const struct {
+    const char *typed, *command;
+} synonyms[] = {
+    {.typed = "uninstall", .command = "remove"}, {.typed = "rm", .command = "remove"},   {.typed = "delete", .command = "remove"},  {.typed = "ls", .command = "list"},
+    {.typed = "use", .command = "activate"},     {.typed = "add", .command = "install"}, {.typed = "create", .command = "install"}, {.typed = "exec", .command = "run"},
+    {.typed = "info", .command = "detect"},      {.typed = "clean", .command = "gc"},    {.typed = "prune", .command = "gc"},       {.typed = "check", .command = "doctor"},
 };
 
 ce_error *ce_command_find(ce_arena *arena, const char *name, const ce_command **out)
@@ -41,8 +43,8 @@ ce_error *ce_command_find(ce_arena *arena, const char *name, const ce_command **
     }
     const char *guess = ce_suggest(name, names);
     for (size_t i = 0; i < CE_COUNT(synonyms); i++)
-        if (ce_streq(synonyms[i][0], name))
-            guess = synonyms[i][1];
+        if (ce_streq(synonyms[i].typed, name))
+            guess = synonyms[i].command;
     ce_error *err = ce_fail(CE_USAGE, "there is no command \"%.100s\"", name);
     return guess ? ce_hint(err, "did you mean `cudaenv %s`?", guess)
                  : ce_hint(err, "`cudaenv help` lists the commands");

@@ -2,26 +2,23 @@
 #include "config/source_list.h"
 
 const ce_option ce_request_options[] = {
-    {"name", "NAME", "Name the environment; the default is its major.minor version",
+    {.name = "name", .value = "NAME", .help = "Name the environment; the default is its major.minor version",
      .complete = CE_COMPLETE_ENV},
-    {"profile", "PROFILE", "How much to take", .choices = "minimal|runtime|default|full"},
-    {"with", "NAME[=VERSION]",
-     "Add a library, a component, a Python binding, gcc or compat; may repeat",
+    {.name = "profile", .value = "PROFILE", .help = "How much to take", .choices = "minimal|runtime|default|full"},
+    {.name = "with", .value = "NAME[=VERSION]", .help = "Add a library, a component, a Python binding, gcc or compat; may repeat",
      .complete = CE_COMPLETE_PART, .repeats = true},
-    {"without", "NAME", "Leave one out; may repeat", .complete = CE_COMPLETE_PART, .repeats = true},
-    {"for", "TARGET",
-     "Take what a framework needs: a requirement, a virtual environment, a requirements file or a "
+    {.name = "without", .value = "NAME", .help = "Leave one out; may repeat", .complete = CE_COMPLETE_PART, .repeats = true},
+    {.name = "for", .value = "TARGET", .help = "Take what a framework needs: a requirement, a virtual environment, a requirements file or a "
      "wheel; may repeat",
      .complete = CE_COMPLETE_FILE, .repeats = true},
-    {"python", "PATH", "The interpreter that bindings are for", .complete = CE_COMPLETE_FILE},
-    {"source", "SOURCE", "Use only this source", .choices = CE_TOOLKIT_SOURCE_NAMES},
-    {"from", "FILE", "Use an installer or a library's archive that you have; may repeat",
+    {.name = "python", .value = "PATH", .help = "The interpreter that bindings are for", .complete = CE_COMPLETE_FILE},
+    {.name = "source", .value = "SOURCE", .help = "Use only this source", .choices = CE_TOOLKIT_SOURCE_NAMES},
+    {.name = "from", .value = "FILE", .help = "Use an installer or a library's archive that you have; may repeat",
      .complete = CE_COMPLETE_FILE, .repeats = true},
-    {"arch", "LIST", "Build for these compute capabilities, such as 8.6,9.0", .repeats = true},
-    {"allow-unverified", NULL, "Accept a download that has no known hash"},
-    {"force", NULL,
-     "Go on although the machine cannot run it or the disk seems full; link an environment anew"},
-    {NULL},
+    {.name = "arch", .value = "LIST", .help = "Build for these compute capabilities, such as 8.6,9.0", .repeats = true},
+    {.name = "allow-unverified", .help = "Accept a download that has no known hash"},
+    {.name = "force", .help = "Go on although the machine cannot run it or the disk seems full; link an environment anew"},
+    {0},
 };
 
 /* Each value may be a list, in any case. */

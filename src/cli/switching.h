@@ -6,7 +6,7 @@
 
 #define CE_NO_LIBS_OPTION                                                                          \
     {                                                                                              \
-        "no-libs", NULL, "Keep the environment's libraries off the loader path"                    \
+        .name = "no-libs", .help = "Keep the environment's libraries off the loader path"                    \
     }
 
 /* The environment that the first argument names, or the one that is meant, if it can be used. Its

@@ -161,7 +161,7 @@ static ce_error *read_variable(ce_arena *arena, ce_setting_id id, ce_settings *s
         text = ce_replace(arena, text, "\"", "");
     ce_error *err = ce_setting_parse(arena, id, text, NULL, &value);
     if (!err)
-        settings->of[id] = (ce_setting){value, variable};
+        settings->of[id] = (ce_setting){.value = value, .origin = variable};
     else if (!err->hint)
         ce_hint(err, "fix or unset %s", variable);
     return ce_context(err, "%s", variable);
@@ -170,7 +170,7 @@ static ce_error *read_variable(ce_arena *arena, ce_setting_id id, ce_settings *s
 ce_error *ce_settings_load(ce_arena *arena, ce_settings *out)
 {
     for (int id = 0; id < CE_SETTING_COUNT; id++)
-        out->of[id] = (ce_setting){NULL, DEFAULT_ORIGIN};
+        out->of[id] = (ce_setting){.origin = DEFAULT_ORIGIN};
     ce_error *err = NULL;
     for (int owner = CE_FILE_OF_SITE; owner <= CE_FILE_OF_USER; owner++) {
         const char *path = ce_settings_path(arena, (ce_settings_owner)owner);
@@ -185,7 +185,7 @@ ce_error *ce_settings_load(ce_arena *arena, ce_settings *out)
     if (!data)
         return ce_first(err, ce_hint(ce_fail(CE_BAD_INPUT, "cannot find your home folder"),
                                      "set CUDAENV_HOME"));
-    out->of[CE_SETTING_HOME] = (ce_setting){ce_path(arena, data, "cudaenv"), DEFAULT_ORIGIN};
+    out->of[CE_SETTING_HOME] = (ce_setting){.value = ce_path(arena, data, "cudaenv"), .origin = DEFAULT_ORIGIN};
     return err;
 }
 

@@ -127,7 +127,7 @@ CASES = [
     ("torch 2.1.0+cu121: CUDA is not available", "470.57.02", None, "driver-too-old", None),
     ("torch 2.1.0+cu121: CUDA is not available", "none", None, "no-driver", None),
     ("torch 2.1.0+cu121: CUDA is not available", "550.54.14", None, "unknown", None),
-    # A toolkit mends a build of one's own, and not a wheel.
+    # A toolkit fixes a build of one's own, and not a wheel.
     ("a.cu:4: CUDA error 222", "470.57.02", "8.6", "ptx-too-new", "11.4"),
     ("site-packages/a.py: CUDA error 222", "470.57.02", "8.6", "ptx-too-new", None),
     ("ValueError: Unknown CUDA arch (8.9)", None, "8.9", "gpu-too-new", None),

@@ -27,12 +27,11 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"shell", "SHELL",
-     "Print the code for this shell to evaluate; `github` writes GITHUB_ENV and "
+    {.name = "shell", .value = "SHELL", .help = "Print the code for this shell to evaluate; `github` writes GITHUB_ENV and "
      "GITHUB_PATH",
      .complete = CE_COMPLETE_SHELL},
     CE_NO_LIBS_OPTION,
-    {NULL},
+    {0},
 };
 
 const ce_command ce_cmd_activate = {

@@ -11,7 +11,8 @@ static ce_error *keep_plans_for_machines(ce_cli *cli, ce_lockfile *lock)
     ce_lockfile kept = {.request = lock->request};
     for (size_t i = 0; i < machines.len; i++) {
         ce_locked chosen;
-        CE_TRY(ce_lockfile_choose(cli->arena, lock, (ce_machines){&machines.at[i], 1, 0}, false,
+        ce_machines one = {.at = &machines.at[i], .len = 1};
+        CE_TRY(ce_lockfile_choose(cli->arena, lock, one, false,
                                   &chosen));
         CE_PUSH(cli->arena, kept.plans, chosen);
     }
@@ -51,9 +52,9 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"output", "FILE", "Write this file instead of cudaenv.bundle", .complete = CE_COMPLETE_FILE,
+    {.name = "output", .value = "FILE", .help = "Write this file instead of cudaenv.bundle", .complete = CE_COMPLETE_FILE,
      .letter = 'o'},
-    {NULL},
+    {0},
 };
 
 const ce_command ce_cmd_bundle = {

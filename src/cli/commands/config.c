@@ -99,9 +99,9 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"unset", NULL, "Remove the key from the file"},
-    {"site", NULL, "Change the site's file instead of yours"},
-    {NULL},
+    {.name = "unset", .help = "Remove the key from the file"},
+    {.name = "site", .help = "Change the site's file instead of yours"},
+    {0},
 };
 
 const ce_command ce_cmd_config = {

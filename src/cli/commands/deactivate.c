@@ -15,8 +15,8 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"shell", "SHELL", "Print the code for this shell to evaluate", .complete = CE_COMPLETE_SHELL},
-    {NULL},
+    {.name = "shell", .value = "SHELL", .help = "Print the code for this shell to evaluate", .complete = CE_COMPLETE_SHELL},
+    {0},
 };
 
 const ce_command ce_cmd_deactivate = {

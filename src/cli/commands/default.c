@@ -44,11 +44,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"persist", NULL,
-     "On Windows, also set your own variables, for programs started from the desktop"},
-    {"no-persist", NULL, "Undo --persist"},
-    {"unset", NULL, "Have no default, and undo --persist"},
-    {NULL},
+    {.name = "persist", .help = "On Windows, also set your own variables, for programs started from the desktop"},
+    {.name = "no-persist", .help = "Undo --persist"},
+    {.name = "unset", .help = "Have no default, and undo --persist"},
+    {0},
 };
 
 const ce_command ce_cmd_default = {

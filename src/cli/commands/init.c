@@ -32,8 +32,8 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"auto", NULL, "Also switch environment on entering a folder with .cuda-version"},
-    {NULL},
+    {.name = "auto", .help = "Also switch environment on entering a folder with .cuda-version"},
+    {0},
 };
 
 const ce_command ce_cmd_init = {

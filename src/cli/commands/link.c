@@ -3,10 +3,9 @@
 #include "prefix/environments.h"
 
 static const ce_option options[] = {
-    {"python", "PATH",
-     "The virtual or conda environment, or its interpreter (default: the active one)",
+    {.name = "python", .value = "PATH", .help = "The virtual or conda environment, or its interpreter (default: the active one)",
      .complete = CE_COMPLETE_FILE},
-    {NULL},
+    {0},
 };
 
 static ce_error *run(ce_cli *cli)

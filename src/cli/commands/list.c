@@ -7,9 +7,9 @@
 #include "resolve/resolve.h"
 
 static const ce_option options[] = {
-    {"available", NULL, "List the releases, with whether and why each fits this machine",
+    {.name = "available", .help = "List the releases, with whether and why each fits this machine",
      .letter = 'a'},
-    {NULL},
+    {0},
 };
 
 static void add_env_json(ce_cli *cli, json_t *list, const ce_env *env, bool active, bool is_default)

@@ -114,8 +114,8 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"markdown", NULL, "Print Markdown instead of roff"},
-    {NULL},
+    {.name = "markdown", .help = "Print Markdown instead of roff"},
+    {0},
 };
 
 const ce_command ce_cmd_man = {

@@ -32,8 +32,8 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"name", "NAME", "Call the modules NAME/... instead of cuda/..."},
-    {NULL},
+    {.name = "name", .value = "NAME", .help = "Call the modules NAME/... instead of cuda/..."},
+    {0},
 };
 
 const ce_command ce_cmd_modulefiles = {

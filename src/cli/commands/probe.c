@@ -9,7 +9,7 @@ static void write_line(void *cli, const char *line)
 
 static ce_error *run(ce_cli *cli)
 {
-    ce_reporter reporter = {cli->arena, write_line, cli};
+    ce_reporter reporter = {.arena = cli->arena, .write = write_line, .state = cli};
     const char *job = cli->args.at[0];
     if (ce_streq(job, "cuda"))
         ce_ask_cuda(&reporter);

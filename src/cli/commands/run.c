@@ -10,7 +10,7 @@ static ce_error *run(ce_cli *cli)
     return ce_cli_exec(cli, &env, cli->rest);
 }
 
-static const ce_option options[] = {CE_NO_LIBS_OPTION, {NULL}};
+static const ce_option options[] = {CE_NO_LIBS_OPTION, {0}};
 
 const ce_command ce_cmd_run = {
     .name = "run",

@@ -12,10 +12,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"shell", "PROGRAM", "Start this shell instead of the one that you are in",
+    {.name = "shell", .value = "PROGRAM", .help = "Start this shell instead of the one that you are in",
      .complete = CE_COMPLETE_SHELL},
     CE_NO_LIBS_OPTION,
-    {NULL},
+    {0},
 };
 
 const ce_command ce_cmd_shell = {

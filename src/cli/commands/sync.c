@@ -49,11 +49,11 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"name", "NAME", "Name the environment this, whatever the lock says",
+    {.name = "name", .value = "NAME", .help = "Name the environment this, whatever the lock says",
      .complete = CE_COMPLETE_ENV},
-    {"dry-run", NULL, "Show what would be installed, and change nothing"},
-    {"force", NULL, "Go on although the machine cannot run it; link the environment anew"},
-    {NULL},
+    {.name = "dry-run", .help = "Show what would be installed, and change nothing"},
+    {.name = "force", .help = "Go on although the machine cannot run it; link the environment anew"},
+    {0},
 };
 
 const ce_command ce_cmd_sync = {

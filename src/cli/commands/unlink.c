@@ -3,8 +3,8 @@
 #include "ops/python.h"
 
 static const ce_option options[] = {
-    {"python", "PATH", "The same as the argument", .complete = CE_COMPLETE_FILE},
-    {NULL},
+    {.name = "python", .value = "PATH", .help = "The same as the argument", .complete = CE_COMPLETE_FILE},
+    {0},
 };
 
 static ce_error *run(ce_cli *cli)

@@ -2,10 +2,10 @@
 #include "cli/output.h"
 
 static const ce_option options[] = {
-    {"from", "FILE", "Import one redistrib_*.json instead of reading the index",
+    {.name = "from", .value = "FILE", .help = "Import one redistrib_*.json instead of reading the index",
      .complete = CE_COMPLETE_FILE},
-    {"table", NULL, "Print the rows as a table for manifests/archives, and store nothing"},
-    {NULL},
+    {.name = "table", .help = "Print the rows as a table for manifests/archives, and store nothing"},
+    {0},
 };
 
 static void say_table(ce_cli *cli, ce_imports imports)

@@ -207,7 +207,7 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {"python", "PATH", "Take the argument as a module of this interpreter or environment",
+    {.name = "python", .value = "PATH", .help = "Take the argument as a module of this interpreter or environment",
      .complete = CE_COMPLETE_FILE},
     {0},
 };

@@ -99,18 +99,18 @@ static void weigh(ce_log_analysis *analysis, const ce_clue *clue)
         const char *kind;
         void (*weigh)(ce_log_analysis *, const ce_clue *);
     } kinds[] = {
-        {"plain", weigh_plain},
-        {"missing", ce_weigh_missing},
-        {"broken", ce_weigh_broken},
-        {"symbol", ce_weigh_symbol},
-        {"unloadable", ce_weigh_unloadable},
-        {"target", ce_weigh_target},
-        {"code", ce_weigh_code},
-        {"ptx", ce_weigh_ptx},
-        {"compiler", ce_weigh_compiler},
-        {"runtime", ce_weigh_runtime},
-        {"failure", ce_weigh_failure},
-        {"mentioned", ce_weigh_mentioned},
+        {.kind = "plain", .weigh = weigh_plain},
+        {.kind = "missing", .weigh = ce_weigh_missing},
+        {.kind = "broken", .weigh = ce_weigh_broken},
+        {.kind = "symbol", .weigh = ce_weigh_symbol},
+        {.kind = "unloadable", .weigh = ce_weigh_unloadable},
+        {.kind = "target", .weigh = ce_weigh_target},
+        {.kind = "code", .weigh = ce_weigh_code},
+        {.kind = "ptx", .weigh = ce_weigh_ptx},
+        {.kind = "compiler", .weigh = ce_weigh_compiler},
+        {.kind = "runtime", .weigh = ce_weigh_runtime},
+        {.kind = "failure", .weigh = ce_weigh_failure},
+        {.kind = "mentioned", .weigh = ce_weigh_mentioned},
     };
     for (size_t i = 0; i < CE_COUNT(kinds); i++)
         if (ce_streq(kinds[i].kind, clue->rule->kind))

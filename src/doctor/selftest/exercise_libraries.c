@@ -28,7 +28,7 @@ bool ce_exercise_cublas(const ce_gpu_test *test)
     int (*multiply)(void *handle, int op_a, int op_b, int m, int n, int k, const float *alpha,
                     const void *a, int lda, const void *b, int ldb, const float *beta, void *c,
                     int ldc) = NULL;
-    const ce_binding bindings[] = {{"cublasCreate_v2", &create}, {"cublasSgemm_v2", &multiply}};
+    const ce_binding bindings[] = {{.name = "cublasCreate_v2", .pointer = &create}, {.name = "cublasSgemm_v2", .pointer = &multiply}};
     float a[AREA], b[AREA], c[AREA] = {0}, expected[AREA] = {0};
     fill(a, AREA, 7);
     fill(b, AREA, 5);
@@ -67,15 +67,15 @@ typedef struct {
 static bool bind_cudnn(cudnn_api *api)
 {
     const ce_binding bindings[] = {
-        {"cudnnGetErrorString", &api->error_text},
-        {"cudnnCreate", &api->create},
-        {"cudnnCreateTensorDescriptor", &api->new_tensor},
-        {"cudnnCreateFilterDescriptor", &api->new_filter},
-        {"cudnnCreateConvolutionDescriptor", &api->new_convolution},
-        {"cudnnSetTensor4dDescriptor", &api->set_tensor},
-        {"cudnnSetFilter4dDescriptor", &api->set_filter},
-        {"cudnnSetConvolution2dDescriptor", &api->set_convolution},
-        {"cudnnConvolutionForward", &api->convolve},
+        {.name = "cudnnGetErrorString", .pointer = &api->error_text},
+        {.name = "cudnnCreate", .pointer = &api->create},
+        {.name = "cudnnCreateTensorDescriptor", .pointer = &api->new_tensor},
+        {.name = "cudnnCreateFilterDescriptor", .pointer = &api->new_filter},
+        {.name = "cudnnCreateConvolutionDescriptor", .pointer = &api->new_convolution},
+        {.name = "cudnnSetTensor4dDescriptor", .pointer = &api->set_tensor},
+        {.name = "cudnnSetFilter4dDescriptor", .pointer = &api->set_filter},
+        {.name = "cudnnSetConvolution2dDescriptor", .pointer = &api->set_convolution},
+        {.name = "cudnnConvolutionForward", .pointer = &api->convolve},
     };
     return ce_gpu_test_bind(api->test, api->test->library, bindings, CE_COUNT(bindings));
 }

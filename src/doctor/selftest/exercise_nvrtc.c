@@ -23,15 +23,15 @@ typedef struct {
 static bool bind_calls(const ce_gpu_test *test, calls *api)
 {
     const ce_binding compiler[] = {
-        {"nvrtcCreateProgram", &api->create},          {"nvrtcCompileProgram", &api->compile},
-        {"nvrtcGetProgramLogSize", &api->log.size},    {"nvrtcGetProgramLog", &api->log.get},
-        {"nvrtcGetPTXSize", &api->ptx.size},           {"nvrtcGetPTX", &api->ptx.get},
-        {"nvrtcGetCUBINSize", &api->cubin.size, true}, {"nvrtcGetCUBIN", &api->cubin.get, true},
+        {.name = "nvrtcCreateProgram", .pointer = &api->create},          {.name = "nvrtcCompileProgram", .pointer = &api->compile},
+        {.name = "nvrtcGetProgramLogSize", .pointer = &api->log.size},    {.name = "nvrtcGetProgramLog", .pointer = &api->log.get},
+        {.name = "nvrtcGetPTXSize", .pointer = &api->ptx.size},           {.name = "nvrtcGetPTX", .pointer = &api->ptx.get},
+        {.name = "nvrtcGetCUBINSize", .pointer = &api->cubin.size, .optional = true}, {.name = "nvrtcGetCUBIN", .pointer = &api->cubin.get, .optional = true},
     };
     const ce_binding driver[] = {
-        {"cuModuleLoadData", &api->load},
-        {"cuModuleGetFunction", &api->find},
-        {"cuLaunchKernel", &api->launch},
+        {.name = "cuModuleLoadData", .pointer = &api->load},
+        {.name = "cuModuleGetFunction", .pointer = &api->find},
+        {.name = "cuLaunchKernel", .pointer = &api->launch},
     };
     return ce_gpu_test_bind(test, test->library, compiler, CE_COUNT(compiler)) &&
            ce_gpu_test_bind(test, test->driver.library, driver, CE_COUNT(driver));
