@@ -164,6 +164,11 @@ def test_5_a_pycuda_from_elsewhere_wants_cuda_8(cudaenv, root):
     assert plan["toolkit"].startswith("10.0.")
     assert "pycuda" in json.dumps(plan).lower()
 
+    # conda-forge's 10.0 has no headers to build PyCUDA with.
+    cudaenv.env["CUDAENV_SOURCES"] = "conda"
+    advice = first(cudaenv, "why", "--python", python.root, "pycuda.driver")["advice"]
+    assert "`cudaenv install 10.0 --with pycuda --source nvidia`" in " ".join(advice)
+
 
 def test_6_a_procedure_could_not_be_found(cudaenv, root):
     cudaenv.use_machine("301.42", ["2.1"], platform=WINDOWS)

@@ -17,18 +17,26 @@ static ce_error *show(ce_cli *cli)
     return NULL;
 }
 
+static ce_error *check_options(const ce_cli *cli)
+{
+    bool unset = ce_flag(cli, "unset");
+    bool stops_persisting = unset || ce_flag(cli, "no-persist");
+    if ((unset && cli->args.len) || (stops_persisting && ce_flag(cli, "persist")))
+        return ce_hint(ce_fail(CE_USAGE, "those contradict each other"),
+                       "see `cudaenv help default`");
+    return NULL;
+}
+
 static ce_error *run(ce_cli *cli)
 {
     bool unset = ce_flag(cli, "unset"), persist = ce_flag(cli, "persist");
-    bool forget = ce_flag(cli, "no-persist");
-    if ((unset && cli->args.len) || (persist && (unset || forget)))
-        return ce_hint(ce_fail(CE_USAGE, "those contradict each other"),
-                       "see `cudaenv help default`");
+    CE_TRY(check_options(cli));
     ce_env env = {0};
-    if (cli->args.len || persist)
-        CE_TRY(ce_env_select(
-            cli->ctx, cli->args.len ? cli->args.at[0] : ce_env_default_name(cli->ctx), &env));
-    if (unset || forget)
+    if (cli->args.len)
+        CE_TRY(ce_env_select(cli->ctx, cli->args.at[0], &env));
+    else if (persist)
+        CE_TRY(ce_env_select(cli->ctx, ce_env_default_name(cli->ctx), &env));
+    if (unset || ce_flag(cli, "no-persist"))
         CE_TRY(ce_env_unpersist(cli->ctx));
     else if (persist || (env.name && ce_env_persisted_name(cli->ctx)))
         CE_TRY(ce_env_persist(cli->ctx, &env));

@@ -48,25 +48,45 @@ ce_fix ce_reactivation(const ce_checkup *c)
     return c->active ? ce_fix_activate(c->arena, c->active->name) : (ce_fix){.kind = CE_FIX_NONE};
 }
 
-static void check_machine(ce_checkup *c, const ce_machine *machine)
+static void observe_platform(ce_checkup *c, const ce_machine *machine)
 {
-    ce_observe(c, "platform", "%s%s%s%s", machine->platform, machine->wsl ? " under WSL" : "",
-               machine->glibc ? ", glibc " : "", machine->glibc ? machine->glibc : "");
+    ce_buf text = {.arena = c->arena};
+    ce_buf_add(&text, machine->platform);
+    if (machine->wsl)
+        ce_buf_add(&text, " under WSL");
+    if (machine->glibc)
+        ce_buf_format(&text, ", glibc %s", machine->glibc);
+    ce_observe(c, "platform", "%s", ce_buf_text(&text));
+}
+
+static void observe_driver(ce_checkup *c, const ce_machine *machine)
+{
+    const char *version = machine->driver_version;
     if (machine->driver_cuda)
         ce_observe(c, "driver",
                    "%s, for CUDA up to %s. That is the \"CUDA Version\" in nvidia-smi: the most "
                    "that the driver runs in full, not an installed toolkit",
-                   machine->driver_version ? machine->driver_version : "present",
-                   machine->driver_cuda);
-    else if (machine->driver_version)
-        ce_observe(c, "driver", "%s", machine->driver_version);
+                   version ? version : "present", machine->driver_cuda);
+    else if (version)
+        ce_observe(c, "driver", "%s", version);
     else
         ce_observe(c, "driver", "%s", machine->driver == CE_DRIVER_NONE ? "none" : "unknown");
-    for (size_t i = 0; i < machine->gpus.len; i++) {
-        const ce_gpu *gpu = &machine->gpus.at[i];
-        ce_observe(c, "GPU", "%s, compute capability %s%s", gpu->name ? gpu->name : "unnamed",
-                   gpu->cc ? gpu->cc : "unknown", gpu->hidden ? " (hidden from CUDA)" : "");
-    }
+}
+
+static void observe_gpu(ce_checkup *c, const ce_gpu *gpu)
+{
+    const char *name = gpu->name ? gpu->name : "unnamed";
+    const char *cc = gpu->cc ? gpu->cc : "unknown";
+    ce_observe(c, "GPU", "%s, compute capability %s%s", name, cc,
+               gpu->hidden ? " (hidden from CUDA)" : "");
+}
+
+static void check_machine(ce_checkup *c, const ce_machine *machine)
+{
+    observe_platform(c, machine);
+    observe_driver(c, machine);
+    for (size_t i = 0; i < machine->gpus.len; i++)
+        observe_gpu(c, &machine->gpus.at[i]);
     ce_driver_findings(c->arena, machine, &c->d->findings);
     if (!machine->readings && machine->driver == CE_DRIVER_NONE)
         ce_findings_add(c->arena, &c->d->findings,
@@ -91,35 +111,47 @@ static void report_unfit(ce_checkup *c, const ce_env *env, const ce_fit *fit)
     ce_findings_add(c->arena, &c->d->findings, finding);
 }
 
+static void report_limited(ce_checkup *c, const ce_env *env, const ce_fit *fit)
+{
+    ce_finding finding = {
+        .cause = CE_CAUSE_PTX_TOO_NEW,
+        .severity = CE_SEVERITY_NOTE,
+        .summary = ce_format(c->arena, "environment %s: %s", env->name, fit->limits.at[0])};
+    if (fit->needs_ptx) {
+        finding.cause = CE_CAUSE_GPU_TOO_NEW;
+        finding.severity = CE_SEVERITY_WARNING;
+    }
+    ce_findings_add(c->arena, &c->d->findings, finding);
+}
+
+static void check_usable(ce_checkup *c, const ce_env *env)
+{
+    ce_error *err = ce_env_check_usable(c->d->ctx, env);
+    if (!err)
+        return;
+    ce_finding finding = {.cause = CE_CAUSE_MISSING_TOOLKIT,
+                          .severity = env == c->active ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
+                          .summary = ce_strdup(c->arena, err->message)};
+    if (err->hint)
+        ce_advise(c->arena, &finding, "%s", err->hint);
+    ce_findings_add(c->arena, &c->d->findings, finding);
+    ce_error_free(err);
+}
+
 static void check_environment(ce_checkup *c, const ce_env *env)
 {
     ce_observe(c, "environment", "%s: CUDA %s%s%s", env->name, env->plan.toolkit,
                env->adopted ? ", adopted" : "", env == c->active ? ", active" : "");
-    ce_error *err = ce_env_check_usable(c->d->ctx, env);
-    if (err) {
-        ce_finding finding = {.cause = CE_CAUSE_MISSING_TOOLKIT,
-                              .severity =
-                                  env == c->active ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING,
-                              .summary = ce_strdup(c->arena, err->message)};
-        if (err->hint)
-            ce_advise(c->arena, &finding, "%s", err->hint);
-        ce_findings_add(c->arena, &c->d->findings, finding);
-        ce_error_free(err);
-    }
+    check_usable(c, env);
     const ce_toolkit *toolkit = ce_toolkit_find(c->d->names.toolkits, env->plan.toolkit);
     if (!toolkit || !ce_streq(env->plan.platform, c->d->machines.at[0].platform))
         return;
     ce_fit fit = ce_toolkit_fit(c->arena, toolkit, c->d->machines);
-    if (fit.level == CE_FIT_NO &&
-        !(fit.refusal == CE_DRIVER_OLD && ce_plan_has(&env->plan, "compat:lib")))
+    bool compat_helps = fit.refusal == CE_DRIVER_OLD && ce_plan_has(&env->plan, "compat:lib");
+    if (fit.level == CE_FIT_NO && !compat_helps)
         report_unfit(c, env, &fit);
     else if (fit.level == CE_FIT_LIMITED)
-        ce_findings_add(
-            c->arena, &c->d->findings,
-            (ce_finding){
-                .cause = fit.needs_ptx ? CE_CAUSE_GPU_TOO_NEW : CE_CAUSE_PTX_TOO_NEW,
-                .severity = fit.needs_ptx ? CE_SEVERITY_WARNING : CE_SEVERITY_NOTE,
-                .summary = ce_format(c->arena, "environment %s: %s", env->name, fit.limits.at[0])});
+        report_limited(c, env, &fit);
 }
 
 static void check_environments(ce_checkup *c)

@@ -168,41 +168,58 @@ static void check_msvc(ce_checkup *c)
     report(c, finding);
 }
 
+static bool find_host_compiler(const ce_checkup *c, ce_compiler *out)
+{
+    if (c->active && ce_path_below(c->nvcc, c->active->prefix))
+        return ce_compiler_of_env(c->arena, c->active, out);
+    return ce_compiler_default(c->arena, out);
+}
+
+static void report_host_compiler(ce_checkup *c, ce_finding finding)
+{
+    finding.cause = CE_CAUSE_HOST_COMPILER;
+    const ce_compiler *best = ce_compiler_best(c->toolkit, ce_compilers_find(c->arena), "gcc");
+    if (best && ce_compiler_judge(c->toolkit, best) == CE_COMPILER_ACCEPTED)
+        ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);
+    ce_need need = {.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
+                    .parts = CE_STRS(c->arena, CE_COMPILER_COMPONENT)};
+    ce_suggest_fix(c->d, &need, &finding);
+    report(c, finding);
+}
+
+static void check_gcc(ce_checkup *c)
+{
+    const char *cuda = c->toolkit->cuda;
+    ce_compiler compiler;
+    bool found = find_host_compiler(c, &compiler);
+    const char *title = found ? ce_compiler_title(c->arena, &compiler) : "none";
+    ce_observe(c, "compiler", "%s; nvcc %s takes %s", title, cuda,
+               ce_compilers_wanted(c->arena, c->toolkit));
+    ce_finding finding = {.severity = CE_SEVERITY_WARNING};
+    if (!found) {
+        finding.summary = "nvcc finds no C++ compiler, so it cannot build";
+        report_host_compiler(c, finding);
+        return;
+    }
+    ce_compiler_verdict verdict = ce_compiler_judge(c->toolkit, &compiler);
+    if (verdict == CE_COMPILER_ACCEPTED)
+        return;
+    finding.evidence = compiler.path;
+    if (verdict == CE_COMPILER_RISKY) {
+        finding.summary = ce_format(c->arena, "nvcc %s fails on some headers of %s", cuda, title);
+    } else {
+        finding.severity = CE_SEVERITY_ERROR;
+        finding.summary = ce_format(c->arena, "nvcc %s refuses %s", cuda, title);
+    }
+    report_host_compiler(c, finding);
+}
+
 void ce_check_host_compiler(ce_checkup *c)
 {
     if (!c->toolkit)
         return;
-    if (ce_os_is_windows()) {
+    if (ce_os_is_windows())
         check_msvc(c);
-        return;
-    }
-    ce_compiler compiler;
-    bool own = c->active && ce_path_below(c->nvcc, c->active->prefix);
-    bool found = own ? ce_compiler_of_env(c->arena, c->active, &compiler)
-                     : ce_compiler_default(c->arena, &compiler);
-    const char *title = found ? ce_compiler_title(c->arena, &compiler) : "none";
-    ce_compiler_verdict verdict =
-        found ? ce_compiler_judge(c->toolkit, &compiler) : CE_COMPILER_REFUSED;
-    ce_observe(c, "compiler", "%s; nvcc %s takes %s", title, c->toolkit->cuda,
-               ce_compilers_wanted(c->arena, c->toolkit));
-    if (verdict == CE_COMPILER_ACCEPTED)
-        return;
-    ce_finding finding = {.cause = CE_CAUSE_HOST_COMPILER,
-                          .severity = found && verdict == CE_COMPILER_REFUSED ? CE_SEVERITY_ERROR
-                                                                              : CE_SEVERITY_WARNING,
-                          .evidence = found ? compiler.path : NULL};
-    if (found)
-        finding.summary =
-            ce_format(c->arena, "nvcc %s %s %s", c->toolkit->cuda,
-                      verdict == CE_COMPILER_RISKY ? "fails on some headers of" : "refuses", title);
     else
-        finding.summary = "nvcc finds no C++ compiler, so it cannot build";
-    const ce_compiler *best = ce_compiler_best(c->toolkit, ce_compilers_find(c->arena), "gcc");
-    if (best && ce_compiler_judge(c->toolkit, best) == CE_COMPILER_ACCEPTED)
-        ce_advise(c->arena, &finding, "or pass nvcc `-ccbin %s`", best->path);
-    ce_suggest_fix(c->d,
-                   &(ce_need){.toolkits = CE_STRS(c->arena, c->toolkit->cuda),
-                              .parts = CE_STRS(c->arena, CE_COMPILER_COMPONENT)},
-                   &finding);
-    report(c, finding);
+        check_gcc(c);
 }

@@ -277,12 +277,16 @@ static void describe_framework(ce_checkup *c, const ce_found_framework *found)
 ce_error *ce_check_python(ce_checkup *c, const char *named)
 {
     const char *where = named ? named : ce_python_active(c->arena);
+    if (!where) {
+        ce_observe(c, "Python", "none");
+        return NULL;
+    }
     ce_python python;
-    ce_error *err = where ? ce_python_open(c->d->ctx, where, CE_PYTHON_MAY_RUN, &python) : NULL;
+    ce_error *err = ce_python_open(c->d->ctx, where, CE_PYTHON_MAY_RUN, &python);
     if (err && (named || err->code == CE_INTERRUPTED))
         return err;
-    if (err || !where) {
-        ce_observe(c, "Python", "%s", err ? err->message : "none");
+    if (err) {
+        ce_observe(c, "Python", "%s", err->message);
         ce_error_free(err);
         return NULL;
     }

@@ -7,12 +7,16 @@ static const char *skip_item(const char *at)
 {
     if (*at == '\\')
         return at[1] ? at + 2 : at + 1;
-    const char *opener = strchr("([{", *at);
-    if (!opener)
+    char opener = *at;
+    if (!strchr("([{", opener))
         return at + 1;
-    int closer = *opener == '(' ? ')' : *opener + 2;
-    for (at++; *at && *at != closer;)
-        at = *opener == '(' || *at == '\\' ? skip_item(at) : at + 1;
+    char closer = '}';
+    if (opener != '{')
+        closer = opener == '(' ? ')' : ']';
+    for (at++; *at && *at != closer;) {
+        bool nested = opener == '(' || *at == '\\';
+        at = nested ? skip_item(at) : at + 1;
+    }
     return *at ? at + 1 : at;
 }
 

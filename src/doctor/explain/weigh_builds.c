@@ -44,22 +44,51 @@ static bool could_be_dropped(const ce_log_analysis *analysis, const char *cc)
 
 static bool target_was_dropped(const ce_log_analysis *analysis, const char *target, ce_strs with)
 {
+    if (!with.len)
+        return could_be_dropped(analysis, target);
+    const char *first_with = with.at[with.len - 1], *last_with = with.at[0];
+    const char *newest = toolkits_of(analysis)->at[0].cuda;
     const ce_toolkit *used = find_toolkit(analysis, analysis->toolkit);
     /* The first toolkit with a target may have gained it only in an update. */
-    if (used && with.len &&
-        (!ce_strs_has(with, used->cuda) || ce_streq(used->cuda, with.at[with.len - 1])))
-        return ce_version_compare(used->cuda, with.at[0]) > 0;
+    if (used && (!ce_strs_has(with, used->cuda) || ce_streq(used->cuda, first_with)))
+        return ce_version_compare(used->cuda, last_with) > 0;
     /* A log that shows very old tools is unlikely to come from the newest major version. */
-    if (with.len && ce_clues_have(analysis->clues, "old-tools") && !analysis->level &&
-        ce_version_part(with.at[0], 0) + 1 >= ce_version_part(toolkits_of(analysis)->at[0].cuda, 0))
+    bool kept_until_lately = ce_version_part(last_with, 0) + 1 >= ce_version_part(newest, 0);
+    if (kept_until_lately && !analysis->level && ce_clues_have(analysis->clues, "old-tools"))
         return false;
     if (could_be_dropped(analysis, target))
         return true;
     /* nvcc needs no driver, so a far older target was dropped whatever the driver's level is. */
     const ce_toolkit *level = find_toolkit(analysis, analysis->level);
-    return level && with.len && !ce_streq(with.at[0], toolkits_of(analysis)->at[0].cuda) &&
-           ce_version_part(level->cuda, 0) >= ce_version_part(with.at[0], 0) - 1 &&
+    if (!level || ce_streq(last_with, newest))
+        return false;
+    return ce_version_part(level->cuda, 0) >= ce_version_part(last_with, 0) - 1 &&
            ce_version_part(highest(level->targets), 0) > ce_version_part(target, 0) + 1;
+}
+
+static const char *target_summary(const ce_log_analysis *analysis, const char *target, ce_strs with,
+                                  bool dropped)
+{
+    ce_buf text = {.arena = analysis->arena};
+    ce_buf_add(&text, "the toolkit in use");
+    if (!analysis->toolkit && could_be_dropped(analysis, target))
+        ce_buf_add(&text, " most likely");
+    ce_buf_add(&text, dropped ? " no longer builds for" : " is too old to build for");
+    ce_buf_format(&text, " compute capability %s", target);
+    if (with.len)
+        ce_buf_format(&text, "; CUDA %s can", ce_toolkits_text(analysis->arena, with));
+    return ce_buf_text(&text);
+}
+
+static ce_strs those_for_the_gpu(const ce_log_analysis *analysis, ce_strs toolkits)
+{
+    ce_strs kept = {0};
+    for (size_t i = 0; i < toolkits.len; i++) {
+        const ce_toolkit *toolkit = find_toolkit(analysis, toolkits.at[i]);
+        if (toolkit && ce_native_target(toolkit, analysis->cc))
+            CE_PUSH(analysis->arena, kept, toolkits.at[i]);
+    }
+    return kept;
 }
 
 void ce_weigh_target(ce_log_analysis *analysis, const ce_clue *clue)
@@ -81,24 +110,15 @@ void ce_weigh_target(ce_log_analysis *analysis, const ce_clue *clue)
     ce_strs with = toolkits_with_target(analysis, target);
     bool dropped = target_was_dropped(analysis, target, with);
     conclusion->finding.cause = dropped ? CE_CAUSE_GPU_TOO_OLD : CE_CAUSE_GPU_TOO_NEW;
-    conclusion->finding.summary =
-        ce_format(analysis->arena, "the toolkit in use%s %s compute capability %s%s",
-                  analysis->toolkit || !could_be_dropped(analysis, target) ? "" : " most likely",
-                  dropped ? "no longer builds for" : "is too old to build for", target,
-                  with.len ? ce_format(analysis->arena, "; CUDA %s can",
-                                       ce_toolkits_text(analysis->arena, with))
-                           : "");
-    for (size_t i = 0; i < with.len; i++) {
-        const ce_toolkit *toolkit = find_toolkit(analysis, with.at[i]);
-        if (!analysis->cc || !dropped || (toolkit && ce_native_target(toolkit, analysis->cc)))
-            CE_PUSH(analysis->arena, conclusion->need.toolkits, with.at[i]);
-    }
+    conclusion->finding.summary = target_summary(analysis, target, with, dropped);
+    conclusion->need.toolkits = dropped && analysis->cc ? those_for_the_gpu(analysis, with) : with;
     if (!dropped && !analysis->level)
         ce_conclusion_prefer_nearest(conclusion);
     conclusion->need.parts = CE_STRS(analysis->arena, "nvcc:bin");
-    conclusion->fixable =
-        conclusion->need.toolkits.len && !ce_clues_have(analysis->clues, "own-compiler");
-    if (!conclusion->fixable && conclusion->need.toolkits.len)
+    if (!conclusion->need.toolkits.len)
+        return;
+    conclusion->fixable = !ce_clues_have(analysis->clues, "own-compiler");
+    if (!conclusion->fixable)
         ce_advise(analysis->arena, &conclusion->finding,
                   "the program brings its own compiler, so use another release or build of it");
 }

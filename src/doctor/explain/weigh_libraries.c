@@ -233,18 +233,46 @@ static bool is_optional(const ce_log_analysis *analysis, const ce_library_name *
     return name->component && ce_strs_has(analysis->optional_components, name->component);
 }
 
+static void weigh_absent_foreign_file(ce_log_analysis *analysis, const ce_clue *clue,
+                                      const char *file)
+{
+    ce_library_name user;
+    if (!identify(analysis, needed_by(analysis, file), &user)) {
+        blame_foreign(analysis, clue, file, "was not found");
+        return;
+    }
+    ce_conclusion *conclusion = ce_conclusion_add(analysis, clue);
+    conclusion->finding.cause = CE_CAUSE_MISSING_DEPENDENCY;
+    conclusion->finding.summary = ce_format(
+        analysis->arena, "%s needs the system's %s, which was not found", user.title, file);
+}
+
+static void weigh_absent_driver_file(ce_log_analysis *analysis, const ce_clue *clue,
+                                     const char *file, const ce_library_name *name)
+{
+    const char *by = needed_by(analysis, file);
+    bool development_link = !name->suffix && !name->windows;
+    bool of_one_release = name->suffix && strchr(name->suffix, '.');
+    ce_library_name user;
+    if (development_link && identify(analysis, by, &user))
+        blame_driver_link(analysis, clue, file, by);
+    else if (of_one_release)
+        blame_driver_mismatch(analysis, clue, file);
+    else
+        blame_driver(analysis, clue, file);
+}
+
+static bool may_go_without_gpu(const ce_log_analysis *analysis)
+{
+    return ce_clues_have(analysis->clues, "gpu-optional") &&
+           !ce_clues_have(analysis->clues, "gpu-skipped");
+}
+
 static void weigh_absent_file(ce_log_analysis *analysis, const ce_clue *clue, const char *file)
 {
     ce_library_name name, user;
     if (!identify(analysis, file, &name)) {
-        if (!identify(analysis, needed_by(analysis, file), &user)) {
-            blame_foreign(analysis, clue, file, "was not found");
-            return;
-        }
-        ce_conclusion *conclusion = ce_conclusion_add(analysis, clue);
-        conclusion->finding.cause = CE_CAUSE_MISSING_DEPENDENCY;
-        conclusion->finding.summary = ce_format(
-            analysis->arena, "%s needs the system's %s, which was not found", user.title, file);
+        weigh_absent_foreign_file(analysis, clue, file);
         return;
     }
     /* A framework tries optional libraries unasked, and only warns when they do not load. */
@@ -257,15 +285,9 @@ static void weigh_absent_file(ce_log_analysis *analysis, const ce_clue *clue, co
         note_optional(analysis, clue, file, &name);
     else if (ce_streq(name.product, "zlib"))
         blame_zlib(analysis, clue, file, "cuDNN needs zlibwapi.dll, which does not come with it");
-    else if (ce_streq(name.product, "driver") && !name.suffix && !name.windows &&
-             identify(analysis, by, &user))
-        blame_driver_link(analysis, clue, file, by);
-    else if (ce_streq(name.product, "driver") && name.suffix && strchr(name.suffix, '.'))
-        blame_driver_mismatch(analysis, clue, file);
     else if (ce_streq(name.product, "driver"))
-        blame_driver(analysis, clue, file);
-    else if (tried && ce_clues_have(analysis->clues, "gpu-optional") &&
-             !ce_clues_have(analysis->clues, "gpu-skipped") && ce_streq(name.stem, "cudart"))
+        weigh_absent_driver_file(analysis, clue, file, &name);
+    else if (tried && ce_streq(name.stem, "cudart") && may_go_without_gpu(analysis))
         blame_missing(analysis, clue, file, &name, 2 * OPTIONAL);
     else
         blame_missing(analysis, clue, file, &name, clue->rule->weight);

@@ -51,6 +51,33 @@ static void offer_toolkits(const ce_test_run *t, const ce_failure *failure, ce_f
         ce_suggest_fix(&diagnosis, &need, finding);
 }
 
+/* False when nvcc accepts the compiler that it finds. */
+static bool blame_gcc(const ce_test_run *t, ce_finding *finding)
+{
+    ce_compiler compiler;
+    bool found = ce_compiler_of_env(t->arena, t->env, &compiler);
+    if (found && ce_compiler_judge(t->toolkit, &compiler) == CE_COMPILER_ACCEPTED)
+        return false;
+    finding->cause = CE_CAUSE_HOST_COMPILER;
+    finding->summary = ce_format(t->arena, "nvcc of CUDA %s needs %s, and finds %s",
+                                 t->toolkit->cuda, ce_compilers_wanted(t->arena, t->toolkit),
+                                 found ? ce_compiler_title(t->arena, &compiler) : "none");
+    ce_need need = {.parts = CE_STRS(t->arena, CE_COMPILER_COMPONENT)};
+    install_again(t, (ce_request){0}, &need, finding);
+    return true;
+}
+
+static bool blame_host_compiler(const ce_test_run *t, ce_clues clues, ce_finding *finding)
+{
+    if (!ce_os_is_windows())
+        return t->toolkit && blame_gcc(t, finding);
+    if (!ce_clues_have(clues, "compiler-absent"))
+        return false;
+    finding->cause = CE_CAUSE_HOST_COMPILER;
+    ce_advise(t->arena, finding, "install Visual Studio's C++ build tools");
+    return true;
+}
+
 static void blame_compiler(const ce_test_run *t, const ce_failure *failure, ce_clues clues,
                            ce_finding *finding)
 {
@@ -58,28 +85,12 @@ static void blame_compiler(const ce_test_run *t, const ce_failure *failure, ce_c
     const ce_clue *first_error = ce_clues_find(clues, "error-line");
     if (first_error)
         finding->evidence = first_error->line;
+    else if (ce_is_empty(failure->text))
+        finding->evidence = NULL;
     else
-        finding->evidence =
-            ce_is_empty(failure->text) ? NULL : ce_last_line(t->arena, failure->text);
-    bool nvcc = ce_streq(failure->component, "nvcc");
-    if (nvcc && ce_os_is_windows() && ce_clues_have(clues, "compiler-absent")) {
-        finding->cause = CE_CAUSE_HOST_COMPILER;
-        ce_advise(t->arena, finding, "install Visual Studio's C++ build tools");
-        return;
-    }
-    ce_compiler compiler;
-    bool judged = nvcc && !ce_os_is_windows() && t->toolkit;
-    bool found = judged && ce_compiler_of_env(t->arena, t->env, &compiler);
-    if (!judged || (found && ce_compiler_judge(t->toolkit, &compiler) == CE_COMPILER_ACCEPTED)) {
+        finding->evidence = ce_last_line(t->arena, failure->text);
+    if (!ce_streq(failure->component, "nvcc") || !blame_host_compiler(t, clues, finding))
         ce_advise(t->arena, finding, "`cudaenv verify %s` looks for damaged files", t->env->name);
-        return;
-    }
-    finding->cause = CE_CAUSE_HOST_COMPILER;
-    finding->summary = ce_format(t->arena, "nvcc of CUDA %s needs %s, and finds %s",
-                                 t->toolkit->cuda, ce_compilers_wanted(t->arena, t->toolkit),
-                                 found ? ce_compiler_title(t->arena, &compiler) : "none");
-    ce_need need = {.parts = CE_STRS(t->arena, CE_COMPILER_COMPONENT)};
-    install_again(t, (ce_request){0}, &need, finding);
 }
 
 /* The toolkit suits the GPU, but the environment's default targets were chosen for another. */

@@ -51,16 +51,17 @@ static const char *compile(const ce_gpu_test *test, const calls *api, const char
                            const char *sass_target)
 {
     bool sass = api->cubin.size && api->cubin.get && !ce_streq(sass_target, "-");
-    const char *option = ce_format(test->arena, "--gpu-architecture=%s_%s", sass ? "sm" : "compute",
-                                   sass ? sass_target : ptx_target);
+    const char *option = sass ? ce_format(test->arena, "--gpu-architecture=sm_%s", sass_target)
+                              : ce_format(test->arena, "--gpu-architecture=compute_%s", ptx_target);
     void *program = NULL;
     ce_gpu_test_step(test, CE_STEP_COMPILE);
     int status = api->create(&program, ce_embedded("doctor/selftest/templates/kernel.cu"),
                              "kernel.cu", 0, NULL, NULL);
     if (status == 0)
         status = api->compile(program, 1, &option);
-    const char *image =
-        status == 0 ? read_output(test->arena, sass ? api->cubin : api->ptx, program) : NULL;
+    const char *image = NULL;
+    if (status == 0)
+        image = read_output(test->arena, sass ? api->cubin : api->ptx, program);
     if (!image)
         ce_gpu_test_fail(test, CE_STEP_COMPILE, status,
                          program ? read_output(test->arena, api->log, program) : NULL);

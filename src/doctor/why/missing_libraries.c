@@ -124,8 +124,10 @@ static const ce_toolkit *toolkit_in_reach(ce_why *why, const ce_process *process
             ce_toolkit_fit(why->arena, toolkit, why->d->machines).level == CE_FIT_NO)
             continue;
         closeness how = closeness_of(why, process, m, toolkit->cuda);
-        best = how > closest ? toolkit : best;
-        closest = CE_MAX(closest, how);
+        if (how > closest) {
+            best = toolkit;
+            closest = how;
+        }
     }
     return best;
 }
@@ -279,40 +281,63 @@ static bool pip_may_supply(const ce_why *why, const ce_module *m)
     return false;
 }
 
+static void note(ce_why *why, const ce_module *m, const char *summary)
+{
+    report(why, (ce_finding){.cause = CE_CAUSE_MISSING_LIBRARY,
+                             .severity = CE_SEVERITY_NOTE,
+                             .summary = summary,
+                             .evidence = m->name});
+}
+
+static void report_stub(ce_why *why, const ce_module *m)
+{
+    const char *via = m->via ? m->via : "its package";
+    ce_finding finding = {
+        .cause = CE_CAUSE_STUB_DRIVER,
+        .severity = CE_SEVERITY_ERROR,
+        .summary = ce_format(why->arena, "%s is a link-time stub, found through %s", m->name, via),
+        .evidence = ce_shown_path(why->arena, m->path)};
+    ce_advise(why->arena, &finding, "take that folder off the search");
+    report(why, finding);
+}
+
+/* A copy off the search path is of no use to a module, unless its package may load that first. */
+static bool is_absent(const ce_why *why, const ce_module *m)
+{
+    if (m->state != CE_MODULE_NEARBY)
+        return m->state == CE_MODULE_MISSING;
+    return why->module && !why->package_preloads && !ce_path_below(m->path, why->package);
+}
+
 static ce_error *check_module(ce_why *why, const ce_process *process, const ce_module *m)
 {
-    bool absent = m->state == CE_MODULE_MISSING;
-    if (m->state == CE_MODULE_NEARBY)
-        absent = why->module && !why->package_preloads && !ce_path_below(m->path, why->package);
+    bool absent = is_absent(why, m);
     if (m->state == CE_MODULE_DAMAGED || m->state == CE_MODULE_WRONG_ARCH)
         report_unreadable(why, process, m);
     else if (absent && pip_may_supply(why, m))
-        report(why, (ce_finding){
-                        .cause = CE_CAUSE_MISSING_LIBRARY,
-                        .severity = CE_SEVERITY_NOTE,
-                        .summary = "the wheel needs libraries from the packages that it requires, "
-                                   "which pip installs with it",
-                        .evidence = m->name});
+        note(why, m,
+             "the wheel needs libraries from the packages that it requires, which pip installs with it");
     else if (absent && m->nvidia && m->library.component)
         return report_missing_cuda(why, process, m);
     else if (absent && m->parent)
         report_missing_other(why, process, m);
     else if (m->state == CE_MODULE_NEARBY && why->files.len == 1)
-        report(why, (ce_finding){
-                        .cause = CE_CAUSE_MISSING_LIBRARY,
-                        .severity = CE_SEVERITY_NOTE,
-                        .summary = "some libraries are off the search path, so the file loads only "
-                                   "after their own package was imported",
-                        .evidence = m->name});
+        note(why, m,
+             "some libraries are off the search path, so the file loads only after their own package was imported");
     else if (m->path && m->parent && ce_glob("*/stubs/*", m->path))
-        report(why, (ce_finding){.cause = CE_CAUSE_STUB_DRIVER,
-                                 .severity = CE_SEVERITY_ERROR,
-                                 .summary = ce_format(why->arena,
-                                                      "%s is a link-time stub, found through %s",
-                                                      m->name, m->via ? m->via : "its package"),
-                                 .evidence = ce_shown_path(why->arena, m->path),
-                                 .advice = CE_STRS(why->arena, "take that folder off the search")});
+        report_stub(why, m);
     return NULL;
+}
+
+/* 64-bit x86 runs 32-bit programs, and the libraries of those. */
+static bool runs_as_32_bit(const ce_process *process, const char *machine_arch)
+{
+    const ce_module *root = process->modules.at[0];
+    if (!ce_streq(root->binary->arch, "x86") || !ce_streq(machine_arch, "x86_64"))
+        return false;
+    if (root->nvidia && !root->library.bits32)
+        return false;
+    return process->windows || root->binary->program;
 }
 
 static void check_architecture(ce_why *why, const ce_process *process)
@@ -320,12 +345,11 @@ static void check_architecture(ce_why *why, const ce_process *process)
     const ce_module *root = process->modules.at[0], *python = why->loader.python_program;
     const char *platform = why->d->machines.at[0].platform;
     const char *wanted = python ? python->binary->arch : ce_platform_arch(platform);
-    if (!root->binary || root->binary->kind == CE_BINARY_DEVICE ||
-        ce_streq(root->binary->arch, wanted) || (why->files.len > 1 && root->binary->program))
+    if (!root->binary || root->binary->kind == CE_BINARY_DEVICE)
         return;
-    /* 64-bit x86 runs 32-bit programs, and the libraries of those. */
-    if (!python && ce_streq(root->binary->arch, "x86") && ce_streq(wanted, "x86_64") &&
-        (process->windows || root->binary->program) && !(root->nvidia && !root->library.bits32))
+    if (why->files.len > 1 && root->binary->program)
+        return;
+    if (ce_streq(root->binary->arch, wanted) || (!python && runs_as_32_bit(process, wanted)))
         return;
     report(why, (ce_finding){.cause = CE_CAUSE_WRONG_ARCHITECTURE,
                              .severity = CE_SEVERITY_ERROR,

@@ -154,38 +154,70 @@ static void add_unversioned(ce_why *why, const ce_process *process, const ce_mod
                     (nvidia_module(process, user, NULL) && !ce_starts_with(symbol, "_Z")));
 }
 
-static void check_module(ce_why *why, const ce_process *process, const ce_module *user)
+static void add_missing_versions(ce_why *why, const ce_process *process, const ce_module *user,
+                                 gaps *all)
 {
-    gaps all = {0};
     for (size_t i = 0; i < user->binary->version_needs.len; i++) {
         const ce_version_need *need = &user->binary->version_needs.at[i];
         const ce_module *provider = ce_process_module(process, why->arena, need->library);
-        if (!provider || !ce_module_is_usable(provider) || !provider->binary->versions.len ||
-            ce_strs_has(provider->binary->versions, need->name))
+        if (!provider || !ce_module_is_usable(provider))
             continue;
-        add_gap(why, &all, provider, ce_format(why->arena, "version %s", need->name),
-                provider->nvidia);
+        ce_strs versions = provider->binary->versions;
+        if (versions.len && !ce_strs_has(versions, need->name))
+            add_gap(why, all, provider, ce_format(why->arena, "version %s", need->name),
+                    provider->nvidia);
     }
-    /* The loader stops at a missing version, before it looks at any symbol. */
-    ce_imports imports = all.len ? (ce_imports){0} : ce_binary_imports(why->arena, user->binary);
+}
+
+/* `provider` is the library that the import names, or NULL. */
+static bool is_missing(const ce_process *process, const ce_module *provider,
+                       const ce_import *import)
+{
+    if (import->weak)
+        return false;
+    /* A library that does not load has a finding of its own. */
+    if (import->library && (!provider || !ce_module_is_usable(provider)))
+        return false;
+    if (provider && ce_binary_exports(provider->binary, import))
+        return false;
+    return process->windows || !any_exports(process, import);
+}
+
+static const char *import_title(ce_arena *arena, const ce_import *import)
+{
+    if (import->name)
+        return import->name;
+    return ce_format(arena, "procedure %u", (unsigned)import->ordinal);
+}
+
+static void add_missing_imports(ce_why *why, const ce_process *process, const ce_module *user,
+                                gaps *all)
+{
+    ce_imports imports = ce_binary_imports(why->arena, user->binary);
     const ce_module *provider = NULL;
     for (size_t i = 0; i < imports.len; i++) {
         const ce_import *import = &imports.at[i];
-        if (!i || import->library != imports.at[i - 1].library)
-            provider =
-                import->library ? ce_process_module(process, why->arena, import->library) : NULL;
-        if (import->weak || (import->library && (!provider || !ce_module_is_usable(provider))) ||
-            (provider && ce_binary_exports(provider->binary, import)) ||
-            (!process->windows && any_exports(process, import)))
+        if (!import->library)
+            provider = NULL;
+        else if (!i || import->library != imports.at[i - 1].library)
+            provider = ce_process_module(process, why->arena, import->library);
+        if (!is_missing(process, provider, import))
             continue;
         if (provider)
-            add_gap(why, &all, provider,
-                    import->name ? import->name
-                                 : ce_format(why->arena, "procedure %u", (unsigned)import->ordinal),
+            add_gap(why, all, provider, import_title(why->arena, import),
                     provider->nvidia || user->nvidia);
         else
-            add_unversioned(why, process, user, import->name, &all);
+            add_unversioned(why, process, user, import->name, all);
     }
+}
+
+static void check_module(ce_why *why, const ce_process *process, const ce_module *user)
+{
+    gaps all = {0};
+    add_missing_versions(why, process, user, &all);
+    /* The loader stops at a missing version, before it looks at any symbol. */
+    if (!all.len)
+        add_missing_imports(why, process, user, &all);
     for (size_t i = 0; i < all.len; i++)
         report_gap(why, process, user, all.at[i]);
 }

@@ -47,33 +47,48 @@ static bool is_new(walk *w, ce_file_info info)
     return !seen;
 }
 
+/* A library is reported under its versioned name, which sorts after its development link. */
+static bool is_development_link(ce_arena *arena, ce_strs names, size_t index)
+{
+    return index + 1 < names.len && ce_ends_with(names.at[index], ".so") &&
+           ce_starts_with(names.at[index + 1], ce_format(arena, "%s.", names.at[index]));
+}
+
+static bool is_source_or_hidden(const char *name)
+{
+    return ce_ends_with(name, ".py") || ce_ends_with(name, ".h") || *name == '.';
+}
+
+/* Stubs are only for the linker, and links to folders may loop. */
+static bool is_worth_entering(const char *path)
+{
+    return ce_os_lstat(path).kind == CE_FILE_FOLDER && !ce_streq(ce_path_name(path), "stubs");
+}
+
 static ce_error *visit(walk *w, const char *folder, int depth)
 {
+    ce_arena *arena = w->why->arena;
     ce_strs names = ce_loader_list(&w->why->loader, folder);
-    /* A library is reported under its versioned name, which sorts after its development link. */
     for (size_t i = 0; i < names.len; i++) {
-        if (i + 1 < names.len && ce_ends_with(names.at[i], ".so") &&
-            ce_starts_with(names.at[i + 1], ce_format(w->why->arena, "%s.", names.at[i])))
+        if (is_development_link(arena, names, i))
             continue;
-        const char *name = names.at[i], *path = ce_path(w->why->arena, folder, name);
+        const char *name = names.at[i], *path = ce_path(arena, folder, name);
         if (++w->entries > MOST_ENTRIES || w->found.len > MOST_FILES)
             return ce_hint(ce_fail(CE_BAD_INPUT,
                                    "the folder holds more than %d binaries or %d files", MOST_FILES,
                                    MOST_ENTRIES),
                            "name a folder or a file inside it");
         bool named_as_binary = ce_matches_any(w->patterns, name);
-        if (!named_as_binary &&
-            (ce_ends_with(name, ".py") || ce_ends_with(name, ".h") || *name == '.'))
+        if (!named_as_binary && is_source_or_hidden(name))
             continue;
         ce_file_info info = ce_os_stat(path);
-        /* Skip stubs, which are only for the linker, and links to folders, which may loop. */
-        if (info.kind == CE_FILE_FOLDER && ce_os_lstat(path).kind == CE_FILE_FOLDER &&
-            !ce_streq(name, "stubs") && depth < DEEPEST)
+        if (info.kind == CE_FILE_FOLDER && depth < DEEPEST && is_worth_entering(path))
             CE_TRY(visit(w, path, depth + 1));
-        else if (info.kind == CE_FILE_REGULAR &&
-                 (named_as_binary || (info.executable && starts_as_binary(path))) &&
-                 is_new(w, info))
-            CE_PUSH(w->why->arena, w->found, path);
+        if (info.kind != CE_FILE_REGULAR)
+            continue;
+        bool binary = named_as_binary || (info.executable && starts_as_binary(path));
+        if (binary && is_new(w, info))
+            CE_PUSH(arena, w->found, path);
     }
     return NULL;
 }
