@@ -8,8 +8,7 @@
 
 ce_error *ce_cli_select(ce_cli *cli, ce_env *out)
 {
-    cli->ctx->skims_receipts = true;
-    CE_TRY(ce_env_select(cli->ctx, ce_arg(cli, 0), out));
+    CE_TRY(ce_env_select_to_activate(cli->ctx, ce_arg(cli, 0), out));
     return ce_env_check_usable(cli->ctx, out);
 }
 

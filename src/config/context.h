@@ -25,7 +25,6 @@ typedef struct {
     ce_strs machine_files; /* --machine, else the setting; empty means detect */
     bool offline;
     bool verbose;
-    bool skims_receipts; /* environments are read without their artifacts, enough to activate */
     void (*listener)(void *state, const ce_event *event);
     void *listener_state;
     struct ce_manifest *manifest; /* opened by the first query */

@@ -2,8 +2,9 @@
 
 #include "base/path.h"
 #include "platform/os.h"
+#include "base/version.h"
 
-enum { RECEIPT_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
+enum { RECEIPT_FORMAT = 1, ACTIVATION_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
 
 const char *ce_env_folder(ce_ctx *ctx, const char *name)
 {
@@ -16,14 +17,19 @@ ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan)
     return (ce_env){.name = plan->name, .folder = folder, .prefix = folder, .plan = ce_plan_copy(ctx->arena, plan)};
 }
 
+static void read_prefix(const json_t *json, ce_env *env)
+{
+    const char *adopted = ce_json_get(json, "adopted");
+    env->adopted = adopted != NULL;
+    env->prefix = adopted ? adopted : env->folder;
+}
+
 static ce_error *parse_receipt(ce_arena *arena, const char *text, ce_env *env)
 {
     json_t *json = NULL;
     CE_TRY(ce_json_parse(arena, text, &json));
     CE_TRY(ce_json_check_format(json, RECEIPT_FORMAT));
-    const char *adopted = ce_json_get(json, "adopted");
-    env->adopted = adopted != NULL;
-    env->prefix = adopted ? adopted : env->folder;
+    read_prefix(json, env);
     const json_t *local = json_object_get(json, "local_extras");
     env->fingerprint = ce_json_get(local, "fingerprint");
     env->wheels_supplied = ce_json_get_bool(json_object_get(local, "python"), "supplied");
@@ -33,25 +39,12 @@ static ce_error *parse_receipt(ce_arena *arena, const char *text, ce_env *env)
     return ce_variables_from_json(arena, json_object_get(json, "variables"), &env->variables);
 }
 
-/* The artifacts are most of a receipt, and parsing them would slow `run` down. No JSON
- * string holds a line end, so the indentation tells where they end. */
-static void cut_artifacts(char *text)
-{
-    static const char opening[] = "\n  \"artifacts\": [\n";
-    char *start = strstr(text, opening);
-    const char *end = start ? strstr(start, "\n  ]") : NULL;
-    if (end)
-        memmove(start + strlen(opening) - 1, end, strlen(end) + 1);
-}
-
 ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out)
 {
     const char *path = ce_path(ctx->arena, folder, CE_RECEIPT_PATH);
     *out = (ce_env){.name = ce_path_name(folder), .folder = folder};
     char *text = NULL;
     CE_TRY(ce_read_file(ctx->arena, path, LARGEST_RECEIPT, &text, NULL));
-    if (ctx->skims_receipts)
-        cut_artifacts(text);
     ce_error *err = parse_receipt(ctx->arena, text, out);
     if (err && err->code != CE_NEWER_FORMAT)
         ce_hint(err, "run `cudaenv remove %s`, then install it again", out->name);
@@ -75,4 +68,44 @@ json_t *ce_env_receipt(ce_arena *arena, const ce_env *env)
     if (env->adopted)
         ce_json_set_strs(local, "library_folders", env->library_folders);
     return json;
+}
+
+json_t *ce_env_activation(ce_arena *arena, const ce_env *env)
+{
+    json_t *json = ce_json_own(arena, json_object());
+    ce_json_set_int(json, "format", ACTIVATION_FORMAT);
+    ce_json_set_opt(json, "adopted", env->adopted ? env->prefix : NULL);
+    ce_json_set(json, "toolkit", env->plan.toolkit);
+    ce_json_set(json, "platform", env->plan.platform);
+    ce_json_set_bool(json, "own_libraries", env->plan.own_libraries);
+    json_object_set_new(json, "variables", ce_variables_to_json(env->variables));
+    return json;
+}
+
+static ce_error *read_activation(ce_arena *arena, const char *folder, ce_env *env)
+{
+    char *text = NULL;
+    json_t *json = NULL;
+    CE_TRY(ce_read_file(arena, ce_path(arena, folder, CE_ACTIVATION_PATH), LARGEST_RECEIPT, &text, NULL));
+    CE_TRY(ce_json_parse(arena, text, &json));
+    CE_TRY(ce_json_check_format(json, ACTIVATION_FORMAT));
+    *env = (ce_env){.name = ce_path_name(folder), .folder = folder};
+    read_prefix(json, env);
+    env->plan = (ce_plan){.name = env->name,
+                          .toolkit = ce_json_get(json, "toolkit"),
+                          .platform = ce_json_get(json, "platform"),
+                          .own_libraries = ce_json_get_bool(json, "own_libraries")};
+    const json_t *variables = json_object_get(json, "variables");
+    if (!ce_version_valid(env->plan.toolkit) || !env->plan.platform || !json_is_array(variables))
+        return ce_fail(CE_BAD_INPUT, "it lacks the toolkit, the platform or the variables");
+    return ce_variables_from_json(arena, variables, &env->variables);
+}
+
+/* The receipt says the same, so it stands in whatever is wrong with the small file. */
+ce_error *ce_env_read_to_activate(ce_ctx *ctx, const char *folder, ce_env *out)
+{
+    if (ce_exists(ce_path(ctx->arena, folder, CE_RECEIPT_PATH)) &&
+        ce_ok(read_activation(ctx->arena, folder, out)))
+        return NULL;
+    return ce_env_read(ctx, folder, out);
 }

@@ -40,3 +40,9 @@ ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan);
 ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out);
 json_t *ce_env_receipt(ce_arena *arena, const ce_env *env); /* the arena owns it */
 #define CE_RECEIPT_PATH ".cudaenv/receipt.json"
+
+/* A quicker ce_env_read() for activating and for nothing else. It may fill in only the paths, the
+ * variables, and the plan's name, toolkit, platform and `own_libraries`. */
+ce_error *ce_env_read_to_activate(ce_ctx *ctx, const char *folder, ce_env *out);
+json_t *ce_env_activation(ce_arena *arena, const ce_env *env); /* the arena owns it */
+#define CE_ACTIVATION_PATH ".cudaenv/activation.json"

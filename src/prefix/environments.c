@@ -12,15 +12,17 @@
 
 enum { DEFAULT_FORMAT = 1, LARGEST_DEFAULT = 4096 };
 
+typedef ce_error *(*env_reader)(ce_ctx *ctx, const char *folder, ce_env *out);
+
 const char *ce_site_home(ce_ctx *ctx)
 {
     const char *site = ce_setting_value(ctx, CE_SETTING_SITE_HOME);
     return ce_streq(site, ce_setting_value(ctx, CE_SETTING_HOME)) ? NULL : site;
 }
 
-static ce_error *read_named(ce_ctx *ctx, const char *home, const char *name, ce_env *out)
+static ce_error *read_named(ce_ctx *ctx, env_reader reader, const char *home, const char *name, ce_env *out)
 {
-    CE_TRY(ce_env_read(ctx, ce_path(ctx->arena, home, "envs", name), out));
+    CE_TRY(reader(ctx, ce_path(ctx->arena, home, "envs", name), out));
     out->site = home == ce_site_home(ctx);
     return NULL;
 }
@@ -49,7 +51,7 @@ static bool is_listed(ce_envs envs, const char *name)
     return false;
 }
 
-static ce_error *list_home(ce_ctx *ctx, const char *home, ce_envs *envs)
+static ce_error *list_home(ce_ctx *ctx, env_reader reader, const char *home, ce_envs *envs)
 {
     ce_strs names = {0};
     CE_TRY(unless_absent(ce_os_list(ctx->arena, ce_path(ctx->arena, home, "envs"), &names)));
@@ -57,7 +59,7 @@ static ce_error *list_home(ce_ctx *ctx, const char *home, ce_envs *envs)
         if (!ce_ok(ce_check_name(names.at[i])) || is_listed(*envs, names.at[i]))
             continue;
         ce_env env;
-        ce_error *err = read_named(ctx, home, names.at[i], &env);
+        ce_error *err = read_named(ctx, reader, home, names.at[i], &env);
         if (!err)
             CE_PUSH(ctx->arena, *envs, env);
         warn_of(ctx, unless_absent(err));
@@ -72,27 +74,32 @@ static int by_version(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
+static ce_error *list_all(ce_ctx *ctx, env_reader reader, ce_envs *out)
 {
     *out = (ce_envs){0};
     ce_transactions_recover(ctx);
-    CE_TRY(list_home(ctx, ce_home_path(ctx, ""), out));
+    CE_TRY(list_home(ctx, reader, ce_home_path(ctx, ""), out));
     if (ce_site_home(ctx))
-        warn_of(ctx, list_home(ctx, ce_site_home(ctx), out));
+        warn_of(ctx, list_home(ctx, reader, ce_site_home(ctx), out));
     if (out->len)
         qsort(out->at, out->len, sizeof *out->at, by_version);
     return NULL;
 }
 
+ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
+{
+    return list_all(ctx, ce_env_read, out);
+}
+
 /* Leaves out->name NULL when there is none. */
-static ce_error *find_exact(ce_ctx *ctx, const char *name, ce_env *out)
+static ce_error *find_exact(ce_ctx *ctx, env_reader reader, const char *name, ce_env *out)
 {
     *out = (ce_env){0};
     if (!name || !ce_ok(ce_check_name(name)))
         return NULL;
     const char *homes[] = {ce_home_path(ctx, ""), ce_site_home(ctx)};
     for (size_t i = 0; i < CE_COUNT(homes) && homes[i]; i++) {
-        ce_error *err = read_named(ctx, homes[i], name, out);
+        ce_error *err = read_named(ctx, reader, homes[i], name, out);
         if (!err)
             return NULL;
         *out = (ce_env){0};
@@ -125,14 +132,14 @@ static ce_error *not_installed(ce_arena *arena, const char *name, ce_envs envs)
     return ce_hint(err, "%s", names.len ? known : "run `cudaenv install` to make one");
 }
 
-static ce_error *select_named(ce_ctx *ctx, const char *name, ce_env *out)
+static ce_error *select_named(ce_ctx *ctx, env_reader reader, const char *name, ce_env *out)
 {
-    CE_TRY(find_exact(ctx, name, out));
+    CE_TRY(find_exact(ctx, reader, name, out));
     if (out->name)
         return NULL;
     const char *version = ce_version_typed(ctx->arena, name);
     ce_envs envs;
-    CE_TRY(ce_envs_list(ctx, &envs));
+    CE_TRY(list_all(ctx, reader, &envs));
     for (size_t i = 0; i < envs.len; i++) {
         const ce_env *env = &envs.at[i];
         bool exact = ce_streq_case(env->name, name) || ce_streq(env->name, version);
@@ -146,25 +153,25 @@ static ce_error *select_named(ce_ctx *ctx, const char *name, ce_env *out)
 }
 
 /* A prefix's own script may have activated it from a home that is not in the settings. */
-static ce_error *select_active(ce_ctx *ctx, const char *name, ce_env *out)
+static ce_error *select_active(ce_ctx *ctx, env_reader reader, const char *name, ce_env *out)
 {
     const char *prefix = ce_os_getenv(ctx->arena, CE_PREFIX_VARIABLE);
     prefix = ce_is_empty(prefix) ? NULL : ce_os_absolute(ctx->arena, prefix);
-    if (prefix && ce_streq(ce_path_name(prefix), name) && ce_ok(ce_env_read(ctx, prefix, out))) {
+    if (prefix && ce_streq(ce_path_name(prefix), name) && ce_ok(reader(ctx, prefix, out))) {
         out->site = !ce_path_below(prefix, ce_home_path(ctx, "envs"));
         return NULL;
     }
-    CE_TRY(find_exact(ctx, name, out));
+    CE_TRY(find_exact(ctx, reader, name, out));
     if (out->name)
         return NULL;
     return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "the active environment, %.100s, is gone", name),
                    "run `cudaenv deactivate`, or name another");
 }
 
-static ce_error *select_only(ce_ctx *ctx, ce_env *out)
+static ce_error *select_only(ce_ctx *ctx, env_reader reader, ce_env *out)
 {
     ce_envs envs;
-    CE_TRY(ce_envs_list(ctx, &envs));
+    CE_TRY(list_all(ctx, reader, &envs));
     if (!envs.len)
         return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "no environment is installed"),
                        "run `cudaenv install`");
@@ -176,25 +183,40 @@ static ce_error *select_only(ce_ctx *ctx, ce_env *out)
     return NULL;
 }
 
-ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out)
+static ce_error *select_for_folder(ce_ctx *ctx, env_reader reader, ce_env *out)
 {
     ce_transactions_recover(ctx);
     ce_pin pin;
     CE_TRY(ce_pin_find(ctx, &pin));
     if (pin.file)
-        return ce_context(select_named(ctx, pin.wanted, out), "%s",
+        return ce_context(select_named(ctx, reader, pin.wanted, out), "%s",
                           ce_os_native_path(ctx->arena, pin.file));
-    CE_TRY(find_exact(ctx, ce_env_default_name(ctx), out));
-    return out->name ? NULL : select_only(ctx, out);
+    CE_TRY(find_exact(ctx, reader, ce_env_default_name(ctx), out));
+    return out->name ? NULL : select_only(ctx, reader, out);
+}
+
+static ce_error *select_env(ce_ctx *ctx, env_reader reader, const char *name, ce_env *out)
+{
+    const char *active = ce_env_active_name(ctx);
+    if (!name && !active)
+        return select_for_folder(ctx, reader, out);
+    ce_transactions_recover(ctx);
+    return name ? select_named(ctx, reader, name, out) : select_active(ctx, reader, active, out);
 }
 
 ce_error *ce_env_select(ce_ctx *ctx, const char *name, ce_env *out)
 {
-    const char *active = ce_env_active_name(ctx);
-    if (!name && !active)
-        return ce_env_select_for_folder(ctx, out);
-    ce_transactions_recover(ctx);
-    return name ? select_named(ctx, name, out) : select_active(ctx, active, out);
+    return select_env(ctx, ce_env_read, name, out);
+}
+
+ce_error *ce_env_select_to_activate(ce_ctx *ctx, const char *name, ce_env *out)
+{
+    return select_env(ctx, ce_env_read_to_activate, name, out);
+}
+
+ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out)
+{
+    return select_for_folder(ctx, ce_env_read_to_activate, out);
 }
 
 const char *ce_env_active_name(ce_ctx *ctx)

@@ -10,12 +10,14 @@ ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out);
  * active one, then .cuda-version, the default, the only one. CE_NO_ENVIRONMENT says what to do. */
 ce_error *ce_env_select(ce_ctx *ctx, const char *name, ce_env *out);
 
+/* These two give only what ce_env_read_to_activate() does. The first chooses as above. The second
+ * is what a bare `activate` means: as with no name, but skipping the active one. */
+ce_error *ce_env_select_to_activate(ce_ctx *ctx, const char *name, ce_env *out);
+ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out);
+
 const char *ce_env_active_name(ce_ctx *ctx);                 /* NULL when none is active */
 const char *ce_env_default_name(ce_ctx *ctx);                /* NULL when none is set */
 ce_error *ce_env_set_default(ce_ctx *ctx, const char *name); /* NULL clears it */
-
-/* What a bare `activate` means: as with no name above, but skipping the active one. */
-ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out);
 
 /* The site's home, or NULL when there is none or it is this user's own home. */
 const char *ce_site_home(ce_ctx *ctx);

@@ -36,6 +36,6 @@ const char *ce_list_without(ce_arena *arena, const char *list, const char *item,
  * a path that cannot go on PATH. */
 ce_error *ce_env_check_usable(ce_ctx *ctx, const ce_env *env);
 
-/* Adds the activation scripts that work without cudaenv. The environment need not be on disk, but
+/* Adds the activation file, and the scripts that work without cudaenv. The environment need not be on disk, but
  * the tree must hold everything else. */
 void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree);

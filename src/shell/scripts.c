@@ -52,6 +52,8 @@ void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
     ce_batch_folder own = {env->folder, "%~dp0."};
     ce_variables none = {0}, variables = ce_tree_variables(ctx, env, tree);
     ce_variables merged = ce_variables_merge(arena, variables, windows ? ';' : ':', false);
+    ce_tree_put(tree, (ce_node){.path = CE_ACTIVATION_PATH,
+                                .text = ce_json_text(arena, ce_env_activation(arena, env))});
     ce_tree_put(tree, (ce_node){.path = ".cudaenv/variables",
                                 .text = variables_table(arena, env, variables)});
     for (size_t i = 0; i < CE_COUNT(dialects); i++) {

@@ -42,14 +42,32 @@ def test_install_reports_its_plan_and_lists_it(cudaenv, catalog):
     assert (listed["name"], listed["libraries"]) == ("12.6", plan["libraries"])
 
 
-@pytest.mark.parametrize("indent", [None, 1, 2, 4])
-def test_activation_is_the_same_however_the_receipt_is_laid_out(cudaenv, catalog, indent):
+@pytest.mark.parametrize("text", [None, "{", '{"format": 1}', '{"format": 2, "toolkit": "9.0"}'])
+def test_the_receipt_stands_in_for_the_activation_file(cudaenv, catalog, text):
     catalog.install("12.6", *MINIMAL)
     expected = cudaenv.json("activate", "12.6")["variables"]
     assert expected["CUDAARCHS"]
-    receipt = cudaenv.prefix("12.6") / ".cudaenv/receipt.json"
-    receipt.write_text(json.dumps(json.loads(receipt.read_text()), indent=indent, sort_keys=True))
+    file = cudaenv.prefix("12.6") / ".cudaenv/activation.json"
+    original = file.read_text()
+    file.unlink()
+    if text:
+        file.write_text(text)
     assert cudaenv.json("activate", "12.6")["variables"] == expected
+    (finding,) = cudaenv.json("verify", "12.6", status=1)["findings"]
+    assert finding["evidence"] == ".cudaenv/activation.json"
+    cudaenv("verify", "12.6", "--repair")
+    assert file.read_text() == original
+
+
+def test_activating_needs_a_receipt_but_does_not_parse_it(cudaenv, catalog):
+    catalog.install("12.6", *MINIMAL)
+    expected = cudaenv.json("activate", "12.6")["variables"]
+    receipt = cudaenv.prefix("12.6") / ".cudaenv/receipt.json"
+    receipt.write_text("{")
+    for name in (["12.6"], ["12"], []):
+        assert cudaenv.json("activate", *name)["variables"] == expected
+    receipt.unlink()
+    assert cudaenv.error("activate", "12.6", status=1)["code"] == "no-environment"
 
 
 def test_licences_and_sizes_come_before_the_download(cudaenv, catalog):

@@ -14,8 +14,7 @@ static ce_error *for_github(ce_cli *cli, const ce_env *env)
 static ce_error *run(ce_cli *cli)
 {
     ce_env env;
-    cli->ctx->skims_receipts = true;
-    CE_TRY(cli->args.len ? ce_env_select(cli->ctx, cli->args.at[0], &env)
+    CE_TRY(cli->args.len ? ce_env_select_to_activate(cli->ctx, cli->args.at[0], &env)
                          : ce_env_select_for_folder(cli->ctx, &env));
     CE_TRY(ce_env_check_usable(cli->ctx, &env));
     if (ce_streq_case(ce_value(cli, "shell"), "github"))

@@ -29,7 +29,7 @@ static ce_error *remember(ce_cli *cli, ce_strs state)
 
 static ce_error *find_usable(ce_ctx *ctx, const char *name, ce_env *env)
 {
-    CE_TRY(ce_env_select(ctx, name, env));
+    CE_TRY(ce_env_select_to_activate(ctx, name, env));
     return ce_env_check_usable(ctx, env);
 }
 
