@@ -1,9 +1,9 @@
 #include "base/text.h"
+#include "cli/findings.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "platform/os.h"
-#include "cli/findings.h"
 
 static void show_version(ce_cli *cli)
 {

@@ -25,9 +25,12 @@ const ce_option ce_global_options[] = {
 static const struct {
     const char *typed, *command;
 } synonyms[] = {
-    {.typed = "uninstall", .command = "remove"}, {.typed = "rm", .command = "remove"},   {.typed = "delete", .command = "remove"},  {.typed = "ls", .command = "list"},
-    {.typed = "use", .command = "activate"},     {.typed = "add", .command = "install"}, {.typed = "create", .command = "install"}, {.typed = "exec", .command = "run"},
-    {.typed = "info", .command = "detect"},      {.typed = "clean", .command = "gc"},    {.typed = "prune", .command = "gc"},       {.typed = "check", .command = "doctor"},
+    {.typed = "uninstall", .command = "remove"}, {.typed = "rm", .command = "remove"},
+    {.typed = "delete", .command = "remove"},    {.typed = "ls", .command = "list"},
+    {.typed = "use", .command = "activate"},     {.typed = "add", .command = "install"},
+    {.typed = "create", .command = "install"},   {.typed = "exec", .command = "run"},
+    {.typed = "info", .command = "detect"},      {.typed = "clean", .command = "gc"},
+    {.typed = "prune", .command = "gc"},         {.typed = "check", .command = "doctor"},
 };
 
 ce_error *ce_command_find(ce_arena *arena, const char *name, const ce_command **out)

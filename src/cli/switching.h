@@ -6,10 +6,11 @@
 
 #define CE_NO_LIBS_OPTION                                                                          \
     {                                                                                              \
-        .name = "no-libs", .help = "Keep the environment's libraries off the loader path"                    \
+        .name = "no-libs", .help = "Keep the environment's libraries off the loader path"          \
     }
 
-/* The environment that the first argument names, or the one that is meant, if it can be used. It holds only what activating needs. */
+/* The environment that the first argument names, or the one that is meant, if it can be used. It
+ * holds only what activating needs. */
 ce_error *ce_cli_select(ce_cli *cli, ce_env *out);
 
 /* The shell to write code for: --shell, else the hook's. The error gives the line to add. */

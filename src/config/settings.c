@@ -185,7 +185,8 @@ ce_error *ce_settings_load(ce_arena *arena, ce_settings *out)
     if (!data)
         return ce_first(err, ce_hint(ce_fail(CE_BAD_INPUT, "cannot find your home folder"),
                                      "set CUDAENV_HOME"));
-    out->of[CE_SETTING_HOME] = (ce_setting){.value = ce_path(arena, data, "cudaenv"), .origin = DEFAULT_ORIGIN};
+    out->of[CE_SETTING_HOME] =
+        (ce_setting){.value = ce_path(arena, data, "cudaenv"), .origin = DEFAULT_ORIGIN};
     return err;
 }
 

@@ -142,7 +142,7 @@ static void offer_install(ce_diagnosis *d, const ce_goal *goal, ce_strs candidat
     for (size_t i = 0; i < candidates.len; i++)
         CE_PUSH(d->arena, list, request_for(d, candidates.at[i]));
     size_t chosen = offer_first_planned(d, goal, list, finding);
-    if (chosen == list.len)
+    if (chosen >= candidates.len)
         return;
     move_to_front(candidates, chosen);
     const ce_request *request = &finding->fix.request;

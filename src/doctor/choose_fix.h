@@ -16,5 +16,5 @@ void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding);
 void ce_suggest_install(ce_diagnosis *d, const ce_request *request, const ce_need *need,
                         ce_finding *finding);
 
-/* The name for a new environment of a toolkit, when the one at fault is not the user's to change. */
+/* The name for a toolkit's new environment, when the present one is not the user's to change. */
 const char *ce_name_beside(ce_arena *arena, const char *cuda);

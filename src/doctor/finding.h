@@ -42,7 +42,7 @@ typedef struct {
     ce_strs cuda;         /* the major.minor toolkits that would fix it here, best first */
     const char *library;  /* what is needed beside a toolkit: "cudnn=8", "zlib" */
     ce_fix fix;
-    ce_strs advice;       /* other ways out, and what no command does; no final full stops */
+    ce_strs advice; /* other ways out, and what no command does; no final full stops */
 } ce_finding;
 
 typedef CE_VEC(ce_finding) ce_findings;

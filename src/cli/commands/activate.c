@@ -26,8 +26,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "shell", .value = "SHELL", .help = "Print the code for this shell to evaluate; `github` writes GITHUB_ENV and "
-     "GITHUB_PATH",
+    {.name = "shell",
+     .value = "SHELL",
+     .help = "Print the code for this shell to evaluate; `github` writes GITHUB_ENV and "
+             "GITHUB_PATH",
      .complete = CE_COMPLETE_SHELL},
     CE_NO_LIBS_OPTION,
     {0},

@@ -12,8 +12,7 @@ static ce_error *keep_plans_for_machines(ce_cli *cli, ce_lockfile *lock)
     for (size_t i = 0; i < machines.len; i++) {
         ce_locked chosen;
         ce_machines one = {.at = &machines.at[i], .len = 1};
-        CE_TRY(ce_lockfile_choose(cli->arena, lock, one, false,
-                                  &chosen));
+        CE_TRY(ce_lockfile_choose(cli->arena, lock, one, false, &chosen));
         CE_PUSH(cli->arena, kept.plans, chosen);
     }
     *lock = kept;
@@ -52,7 +51,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "output", .value = "FILE", .help = "Write this file instead of cudaenv.bundle", .complete = CE_COMPLETE_FILE,
+    {.name = "output",
+     .value = "FILE",
+     .help = "Write this file instead of cudaenv.bundle",
+     .complete = CE_COMPLETE_FILE,
      .letter = 'o'},
     {0},
 };

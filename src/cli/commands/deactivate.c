@@ -15,7 +15,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "shell", .value = "SHELL", .help = "Print the code for this shell to evaluate", .complete = CE_COMPLETE_SHELL},
+    {.name = "shell",
+     .value = "SHELL",
+     .help = "Print the code for this shell to evaluate",
+     .complete = CE_COMPLETE_SHELL},
     {0},
 };
 

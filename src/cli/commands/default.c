@@ -52,7 +52,8 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "persist", .help = "On Windows, also set your own variables, for programs started from the desktop"},
+    {.name = "persist",
+     .help = "On Windows, also set your own variables, for programs started from the desktop"},
     {.name = "no-persist", .help = "Undo --persist"},
     {.name = "unset", .help = "Have no default, and undo --persist"},
     {0},

@@ -59,7 +59,9 @@ static ce_error *run(ce_cli *cli)
 
 static const ce_option options[] = {
     {.name = "report", .help = "Print a block for a bug report, without user and host names"},
-    {.name = "python", .value = "PATH", .help = "Check this interpreter or environment instead of the active one",
+    {.name = "python",
+     .value = "PATH",
+     .help = "Check this interpreter or environment instead of the active one",
      .complete = CE_COMPLETE_FILE},
     {0},
 };

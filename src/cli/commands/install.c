@@ -2,9 +2,9 @@
 #include "cli/request_options.h"
 #include "doctor/tested_install.h"
 #include "features/python/wants.h"
+#include "ops/project_request.h"
 #include "ops/python.h"
 #include "platform/os.h"
-#include "ops/project_request.h"
 #include "resolve/machines.h"
 
 static const ce_option options[] = {

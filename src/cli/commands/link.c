@@ -3,7 +3,9 @@
 #include "prefix/environments.h"
 
 static const ce_option options[] = {
-    {.name = "python", .value = "PATH", .help = "The virtual or conda environment, or its interpreter (default: the active one)",
+    {.name = "python",
+     .value = "PATH",
+     .help = "The virtual or conda environment, or its interpreter (default: the active one)",
      .complete = CE_COMPLETE_FILE},
     {0},
 };

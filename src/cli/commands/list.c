@@ -7,7 +7,8 @@
 #include "resolve/resolve.h"
 
 static const ce_option options[] = {
-    {.name = "available", .help = "List the releases, with whether and why each fits this machine",
+    {.name = "available",
+     .help = "List the releases, with whether and why each fits this machine",
      .letter = 'a'},
     {0},
 };

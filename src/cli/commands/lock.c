@@ -66,9 +66,14 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "output", .value = "FILE", .help = "Write this file instead of cudaenv.lock", .complete = CE_COMPLETE_FILE,
+    {.name = "output",
+     .value = "FILE",
+     .help = "Write this file instead of cudaenv.lock",
+     .complete = CE_COMPLETE_FILE,
      .letter = 'o'},
-    {.name = "project", .value = "FILE", .help = "Read this file instead of the nearest cudaenv.toml",
+    {.name = "project",
+     .value = "FILE",
+     .help = "Read this file instead of the nearest cudaenv.toml",
      .complete = CE_COMPLETE_FILE},
     {0},
 };

@@ -12,7 +12,9 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "shell", .value = "PROGRAM", .help = "Start this shell instead of the one that you are in",
+    {.name = "shell",
+     .value = "PROGRAM",
+     .help = "Start this shell instead of the one that you are in",
      .complete = CE_COMPLETE_SHELL},
     CE_NO_LIBS_OPTION,
     {0},

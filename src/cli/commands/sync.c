@@ -49,10 +49,13 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "name", .value = "NAME", .help = "Name the environment this, whatever the lock says",
+    {.name = "name",
+     .value = "NAME",
+     .help = "Name the environment this, whatever the lock says",
      .complete = CE_COMPLETE_ENV},
     {.name = "dry-run", .help = "Show what would be installed, and change nothing"},
-    {.name = "force", .help = "Go on although the machine cannot run it; link the environment anew"},
+    {.name = "force",
+     .help = "Go on although the machine cannot run it; link the environment anew"},
     {0},
 };
 

@@ -3,7 +3,10 @@
 #include "ops/python.h"
 
 static const ce_option options[] = {
-    {.name = "python", .value = "PATH", .help = "The same as the argument", .complete = CE_COMPLETE_FILE},
+    {.name = "python",
+     .value = "PATH",
+     .help = "The same as the argument",
+     .complete = CE_COMPLETE_FILE},
     {0},
 };
 

@@ -2,9 +2,12 @@
 #include "cli/output.h"
 
 static const ce_option options[] = {
-    {.name = "from", .value = "FILE", .help = "Import one redistrib_*.json instead of reading the index",
+    {.name = "from",
+     .value = "FILE",
+     .help = "Import one redistrib_*.json instead of reading the index",
      .complete = CE_COMPLETE_FILE},
-    {.name = "table", .help = "Print the rows as a table for manifests/archives, and store nothing"},
+    {.name = "table",
+     .help = "Print the rows as a table for manifests/archives, and store nothing"},
     {0},
 };
 

@@ -87,9 +87,10 @@ const ce_command ce_cmd_verify = {
     .group = CE_GROUP_DIAGNOSE,
     .arguments = "[NAME]",
     .summary = "Compare an environment's files with their checksums",
-    .description = "Environments share their files with the store, so damage to one may show in "
-                   "others. --repair restores the store and all of those, and exits with 0 once the "
-                   "environment is whole.",
+    .description =
+        "Environments share their files with the store, so damage to one may show in "
+        "others. --repair restores the store and all of those, and exits with 0 once the "
+        "environment is whole.",
     .examples = "cudaenv verify\ncudaenv verify 12.6 --repair",
     .options = options,
     .max_args = 1,

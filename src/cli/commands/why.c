@@ -207,7 +207,9 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "python", .value = "PATH", .help = "Take the argument as a module of this interpreter or environment",
+    {.name = "python",
+     .value = "PATH",
+     .help = "Take the argument as a module of this interpreter or environment",
      .complete = CE_COMPLETE_FILE},
     {0},
 };

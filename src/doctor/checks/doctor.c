@@ -1,13 +1,13 @@
 #include "doctor/checks/checks.h"
 
 #include "base/path.h"
+#include "doctor/choose_fix.h"
 #include "doctor/driver_state.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/fit.h"
 #include "shell/activation.h"
 #include "shell/notices.h"
-#include "doctor/choose_fix.h"
 
 void ce_observe(ce_checkup *c, const char *topic, const char *format, ...)
 {

@@ -3,13 +3,13 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "doctor/choose_fix.h"
 #include "features/compiler/host.h"
 #include "machine/compilers.h"
 #include "platform/os.h"
 #include "prefix/survey.h"
 #include "resolve/fit.h"
 #include "resolve/msvc_choice.h"
-#include "doctor/choose_fix.h"
 
 enum { TIME_LIMIT_MS = 10000 };
 

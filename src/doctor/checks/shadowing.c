@@ -4,9 +4,9 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "binfmt/loader_cache.h"
+#include "doctor/choose_fix.h"
 #include "doctor/why/steps.h"
 #include "platform/os.h"
-#include "doctor/choose_fix.h"
 
 typedef struct {
     const char *name, *folder, *via;

@@ -1,8 +1,8 @@
 #include "doctor/explain/analysis.h"
 
 #include "base/version.h"
-#include "manifest/library_stems.h"
 #include "doctor/choose_fix.h"
+#include "manifest/library_stems.h"
 
 enum { MOST_OF_A_CAUSE = 2 };
 

@@ -1,5 +1,6 @@
 /* Finds the cause and the fix of a check that failed. */
 #include "base/version.h"
+#include "doctor/choose_fix.h"
 #include "doctor/explain/clues.h"
 #include "doctor/selftest/exercise.h"
 #include "doctor/selftest/test_run.h"
@@ -7,7 +8,6 @@
 #include "features/python/installer.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
-#include "doctor/choose_fix.h"
 
 /* Offers to install the environment's toolkit again, with the request's options and the need. */
 static void install_again(const ce_test_run *t, ce_request request, const ce_need *need,

@@ -55,9 +55,12 @@ static bool open_gpu(ce_gpu_test *test, int ordinal)
     int (*retain)(void **context, int device) = NULL;
     int (*make_current)(void *context) = NULL;
     const ce_binding bindings[] = {
-        {.name = "cuDevicePrimaryCtxRetain", .pointer = &retain}, {.name = "cuCtxSetCurrent", .pointer = &make_current},
-        {.name = "cuMemAlloc_v2", .pointer = &test->allocate},    {.name = "cuMemcpyHtoD_v2", .pointer = &test->upload},
-        {.name = "cuMemcpyDtoH_v2", .pointer = &test->download},  {.name = "cuCtxSynchronize", .pointer = &test->synchronize},
+        {.name = "cuDevicePrimaryCtxRetain", .pointer = &retain},
+        {.name = "cuCtxSetCurrent", .pointer = &make_current},
+        {.name = "cuMemAlloc_v2", .pointer = &test->allocate},
+        {.name = "cuMemcpyHtoD_v2", .pointer = &test->upload},
+        {.name = "cuMemcpyDtoH_v2", .pointer = &test->download},
+        {.name = "cuCtxSynchronize", .pointer = &test->synchronize},
     };
     int device = 0;
     void *context = NULL;

@@ -23,10 +23,14 @@ typedef struct {
 static bool bind_calls(const ce_gpu_test *test, calls *api)
 {
     const ce_binding compiler[] = {
-        {.name = "nvrtcCreateProgram", .pointer = &api->create},          {.name = "nvrtcCompileProgram", .pointer = &api->compile},
-        {.name = "nvrtcGetProgramLogSize", .pointer = &api->log.size},    {.name = "nvrtcGetProgramLog", .pointer = &api->log.get},
-        {.name = "nvrtcGetPTXSize", .pointer = &api->ptx.size},           {.name = "nvrtcGetPTX", .pointer = &api->ptx.get},
-        {.name = "nvrtcGetCUBINSize", .pointer = &api->cubin.size, .optional = true}, {.name = "nvrtcGetCUBIN", .pointer = &api->cubin.get, .optional = true},
+        {.name = "nvrtcCreateProgram", .pointer = &api->create},
+        {.name = "nvrtcCompileProgram", .pointer = &api->compile},
+        {.name = "nvrtcGetProgramLogSize", .pointer = &api->log.size},
+        {.name = "nvrtcGetProgramLog", .pointer = &api->log.get},
+        {.name = "nvrtcGetPTXSize", .pointer = &api->ptx.size},
+        {.name = "nvrtcGetPTX", .pointer = &api->ptx.get},
+        {.name = "nvrtcGetCUBINSize", .pointer = &api->cubin.size, .optional = true},
+        {.name = "nvrtcGetCUBIN", .pointer = &api->cubin.get, .optional = true},
     };
     const ce_binding driver[] = {
         {.name = "cuModuleLoadData", .pointer = &api->load},

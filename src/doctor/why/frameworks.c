@@ -2,9 +2,9 @@
  * name. */
 #include "doctor/why/steps.h"
 
+#include "doctor/choose_fix.h"
 #include "resolve/fit.h"
 #include "resolve/parts.h"
-#include "doctor/choose_fix.h"
 
 static void check_gpu(ce_diagnosis *d, const ce_found_framework *found, const ce_gpu *gpu)
 {
@@ -18,7 +18,8 @@ static void check_gpu(ce_diagnosis *d, const ce_found_framework *found, const ce
         ce_format(d->arena, "%s %s has no code for compute capability %s: it %s at %s",
                   found->framework->title, found->version, gpu->cc, old ? "starts" : "ends",
                   old ? build->cc_first : build->cc_last);
-    ce_advise(d->arena, &finding, "`cudaenv install --for %s --dry-run` says which release has, if any does",
+    ce_advise(d->arena, &finding,
+              "`cudaenv install --for %s --dry-run` says which release has, if any does",
               found->framework->name);
     ce_findings_add(d->arena, &d->findings, finding);
 }

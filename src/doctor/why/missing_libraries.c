@@ -3,10 +3,10 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "doctor/choose_fix.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/fit.h"
-#include "doctor/choose_fix.h"
 
 ce_need ce_module_need(ce_why *why, const ce_module *module)
 {
@@ -316,14 +316,16 @@ static ce_error *check_module(ce_why *why, const ce_process *process, const ce_m
         report_unreadable(why, process, m);
     else if (absent && pip_may_supply(why, m))
         note(why, m,
-             "the wheel needs libraries from the packages that it requires, which pip installs with it");
+             "the wheel needs libraries from the packages that it requires, which pip installs "
+             "with it");
     else if (absent && m->nvidia && m->library.component)
         return report_missing_cuda(why, process, m);
     else if (absent && m->parent)
         report_missing_other(why, process, m);
     else if (m->state == CE_MODULE_NEARBY && why->files.len == 1)
         note(why, m,
-             "some libraries are off the search path, so the file loads only after their own package was imported");
+             "some libraries are off the search path, so the file loads only after their own "
+             "package was imported");
     else if (m->path && m->parent && ce_glob("*/stubs/*", m->path))
         report_stub(why, m);
     return NULL;

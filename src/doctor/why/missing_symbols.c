@@ -1,7 +1,7 @@
 /* Findings on symbols and symbol versions that the loaded libraries do not define. */
+#include "doctor/choose_fix.h"
 #include "doctor/symbol_owner.h"
 #include "doctor/why/steps.h"
-#include "doctor/choose_fix.h"
 
 enum { MOST_NAMED = 3, LONGEST_SHOWN = 100, MOST_GAPS = 8 };
 

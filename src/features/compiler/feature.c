@@ -36,7 +36,8 @@ static bool runs_here(ce_arena *arena, const ce_plan *plan)
 
 static ce_error *start(ce_ctx *ctx, ce_plan *plan, choice *c)
 {
-    *c = (choice){.ctx = ctx, .arena = ctx->arena, .plan = plan, .here = runs_here(ctx->arena, plan)};
+    *c = (choice){
+        .ctx = ctx, .arena = ctx->arena, .plan = plan, .here = runs_here(ctx->arena, plan)};
     return find_toolkit(ctx, plan, &c->toolkit);
 }
 
@@ -127,7 +128,8 @@ static bool conda_is_usable(const choice *c, const ce_routes *routes, bool asked
 
 static ce_error *read_need(const choice *c, ce_machines machines, ce_managed_need *need)
 {
-    *need = (ce_managed_need){.toolkit = c->toolkit, .platform = c->plan->platform, .glibc = ce_oldest_glibc(machines)};
+    *need = (ce_managed_need){
+        .toolkit = c->toolkit, .platform = c->plan->platform, .glibc = ce_oldest_glibc(machines)};
     const char *typed = NULL;
     if (!ce_request_wants(&c->plan->request, "gcc", &typed) || !typed)
         return NULL;
@@ -219,7 +221,8 @@ static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
 
 static void set_default(ce_arena *arena, ce_env *env, const char *name, const char *value)
 {
-    ce_variables_add(arena, &env->variables, (ce_variable){.name = name, .value = value, .action = CE_VARIABLE_DEFAULT});
+    ce_variables_add(arena, &env->variables,
+                     (ce_variable){.name = name, .value = value, .action = CE_VARIABLE_DEFAULT});
 }
 
 static void name_in_variables(ce_arena *arena, ce_env *env, const char *path)
@@ -229,7 +232,8 @@ static void name_in_variables(ce_arena *arena, ce_env *env, const char *path)
     /* nvcc splits this variable at spaces, whatever the quoting. */
     if (!strchr(path, ' '))
         ce_variables_add(arena, &env->variables,
-                         (ce_variable){.name = "NVCC_PREPEND_FLAGS", .value = ce_format(arena, "-ccbin=%s", path),
+                         (ce_variable){.name = "NVCC_PREPEND_FLAGS",
+                                       .value = ce_format(arena, "-ccbin=%s", path),
                                        .action = CE_VARIABLE_FLAG});
 }
 
@@ -281,7 +285,8 @@ static ce_error *arrange(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
     if (toolkit)
         CE_TRY(ce_patch_math_header(ctx, toolkit, tree));
     if (plan->managed_gcc)
-        return ce_wire_managed_compiler(ctx->arena, plan->managed_gcc, runs_here(ctx->arena, plan), tree);
+        return ce_wire_managed_compiler(ctx->arena, plan->managed_gcc, runs_here(ctx->arena, plan),
+                                        tree);
     if (plan->host_compiler.path && !needs_its_name(&plan->host_compiler))
         ce_wire_system_compiler(ctx->arena, &plan->host_compiler, tree);
     return NULL;
