@@ -23,7 +23,7 @@ def describe(report):
 
 
 def misses(report, finding):
-    """Stricter than cause and toolkit alone: no toolkit where none fixes it, and the right library."""
+    """Stricter than cause and toolkit alone: no useless toolkit, and the right library."""
     if finding["cause"] != report["cause"]:
         yield "cause"
     expected = report["cuda"]
