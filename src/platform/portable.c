@@ -119,9 +119,6 @@ ce_encoding ce_declared_encoding(const void *bytes, size_t size)
 static ce_error *decode_file(ce_arena *arena, const char *bytes, size_t size, char **text)
 {
     ce_encoding encoding = ce_declared_encoding(bytes, size);
-    /* shell/msvc.c reads what `cmd /u` prints, which is UTF-16 without a mark. */
-    if (ce_os_is_windows() && size >= 2 && bytes[0] && !bytes[1])
-        encoding = CE_UTF16_LE;
     if (encoding != CE_UTF8) {
         ce_buf converted = {.arena = arena};
         CE_TRY(ce_os_to_utf8(encoding, bytes, size, &converted));

@@ -68,11 +68,15 @@ static ce_strs plain_variables(ce_arena *arena, const ce_toolset *toolset)
     return changes;
 }
 
+/* `cmd /u` writes UTF-16 without a byte-order mark. */
 static ce_error *read_listing(ce_arena *arena, const char *folder, const char *name, ce_strs *out)
 {
-    char *text = NULL;
-    CE_TRY(ce_read_text(arena, ce_path(arena, folder, name), LARGEST_FILE, &text));
-    *out = ce_split(arena, text, "\n");
+    char *bytes = NULL;
+    size_t size = 0;
+    ce_buf text = {.arena = arena};
+    CE_TRY(ce_read_file(arena, ce_path(arena, folder, name), LARGEST_FILE, &bytes, &size));
+    CE_TRY(ce_os_to_utf8(CE_UTF16_LE, bytes, size, &text));
+    *out = ce_split(arena, ce_buf_text(&text), "\r\n");
     return NULL;
 }
 

@@ -98,12 +98,13 @@ def test_settings_in_windows_1252_are_read_and_other_lines_keep_their_bytes(cuda
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
+        ("jobs = 2\n".encode("utf-16-le"), "without a byte-order mark"),
         ("jobs = 2\n".encode("utf-16-be"), "without a byte-order mark"),
         ("jobs = 2\n".encode("utf-32"), "NUL bytes"),
         ("jobs = 2\n".encode("utf-16")[:-1], "not valid UTF-16LE"),
         ("\ufeff# \ud800\n".encode("utf-16-be", "surrogatepass"), "not valid UTF-16BE"),
     ],
-    ids=["unmarked", "utf-32", "cut short", "half a pair"],
+    ids=["unmarked little-endian", "unmarked big-endian", "utf-32", "cut short", "half a pair"],
 )
 def test_a_file_in_an_undeclared_or_damaged_encoding_is_named(cudaenv, settings, data, cause):
     settings.write_bytes(data)
