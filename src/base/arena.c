@@ -64,7 +64,7 @@ void ce_arena_free(ce_arena *arena)
 void ce_arena_defer(ce_arena *arena, void (*release)(void *), void *object)
 {
     cleanup *step = CE_NEW(arena, cleanup);
-    *step = (cleanup){arena->cleanups, release, object};
+    *step = (cleanup){.next = arena->cleanups, .release = release, .object = object};
     arena->cleanups = step;
 }
 

@@ -33,7 +33,7 @@ void ce_map_put(ce_map *map, const char *key, size_t value)
         grow(map);
     struct ce_map_slot *slot = find_slot(map, key);
     map->len += slot->key == NULL;
-    *slot = (struct ce_map_slot){key, value};
+    *slot = (struct ce_map_slot){.key = key, .value = value};
 }
 
 bool ce_map_get(const ce_map *map, const char *key, size_t *value)
