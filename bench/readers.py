@@ -1,25 +1,20 @@
 #!/usr/bin/env python3
-"""Times cudaenv's zip and xz readers beside libarchive's and liblzma's, on NVIDIA's wheels."""
+"""Times cudaenv's zip and xz readers beside libarchive's and liblzma's."""
 
 import argparse
 import subprocess
 import tempfile
-import zipfile
 from pathlib import Path
 
 from inputs import XZ
 from measure import Contender, Report, remove, run_afresh, shell
 
 
-def repack(wheels: list[Path], work: Path) -> Path:
-    """Packs the wheels' files as one of NVIDIA's component archives."""
-    for wheel in wheels:
-        with zipfile.ZipFile(wheel) as members:
-            members.extractall(work / "component-archive")
-    archive = work / "component-archive.tar.xz"
-    script = f'tar c --sort=name -C "$1" component-archive | {XZ} > "$2"'
-    subprocess.run(shell(script, work, archive), check=True)
-    remove([work / "component-archive"])
+def repack(folder: Path, work: Path) -> Path:
+    """Packs the folder as NVIDIA packs a component."""
+    archive = work / "component.tar.xz"
+    script = f'tar c --sort=name -C "$1" "$2" | {XZ} > "$3"'
+    subprocess.run(shell(script, folder.parent, folder.name, archive), check=True)
     return archive
 
 
@@ -47,7 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="unpack_with of a release build")
     parser.add_argument("--zip", type=Path, nargs="+", default=[], help="wheels to unpack")
-    parser.add_argument("--xz", type=Path, nargs="+", help="wheels to repack as one .tar.xz")
+    parser.add_argument("--xz", type=Path, help="a folder to pack as one .tar.xz")
     parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     program = options.program.resolve()
@@ -59,7 +54,7 @@ def main() -> None:
             title = f"{wheel.name} ({size(wheel)})"
             report.compare(title, contenders(program, readers, wheel, work))
         if options.xz:
-            archive, readers = repack(options.xz, work), ["cudaenv", "liblzma"]
+            archive, readers = repack(options.xz.resolve(), work), ["cudaenv", "liblzma"]
             for what, skipped in (("every file", []), ("without static libraries", ["*.a"])):
                 title = f"One .tar.xz ({size(archive)}), {what}"
                 report.compare(title, contenders(program, readers, archive, work, *skipped))
