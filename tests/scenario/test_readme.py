@@ -53,9 +53,9 @@ def test_the_table_of_commands(reader, catalog):
 
 
 def test_links_between_pages_resolve():
-    pages = [target.REPO / "README.md", *(target.REPO / "docs").glob("*.md")]
+    manual = list((target.REPO / "docs").glob("*.md"))
     broken = []
-    for page in pages:
+    for page in [*target.REPO.glob("*.md"), *manual]:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
             linked = page.parent / path if path else page
             text = linked.read_text() if linked.is_file() else ""
@@ -64,4 +64,4 @@ def test_links_between_pages_resolve():
             if not linked.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
-    assert [page.name for page in pages[1:] if f"docs/{page.name}" not in README] == []
+    assert [page.name for page in manual if f"docs/{page.name}" not in README] == []
