@@ -42,13 +42,18 @@ static void restore_modes(ce_ctx *ctx, const ce_entry *entry, ce_made_files file
                                          false, files.at[i].executable));
 }
 
-static bool any_damage(ce_made_files files, const ce_damage *damage, bool of_content)
+typedef enum { SOUND, WRONG_MODES, WRONG_CONTENT } entry_state;
+
+static entry_state state_of(ce_made_files files, const ce_damage *damage)
 {
-    for (size_t i = 0; i < files.len; i++)
-        if (damage[i] == CE_DAMAGE_MISSING || damage[i] == CE_DAMAGE_CHANGED ||
-            (!of_content && damage[i] != CE_DAMAGE_NONE))
-            return true;
-    return false;
+    entry_state state = SOUND;
+    for (size_t i = 0; i < files.len; i++) {
+        if (damage[i] == CE_DAMAGE_MISSING || damage[i] == CE_DAMAGE_CHANGED)
+            return WRONG_CONTENT;
+        if (damage[i] != CE_DAMAGE_NONE)
+            state = WRONG_MODES;
+    }
+    return state;
 }
 
 static ce_error *check_entry(ce_ctx *ctx, const char *name, bool *ruined)
@@ -60,11 +65,11 @@ static ce_error *check_entry(ce_ctx *ctx, const char *name, bool *ruined)
     ce_made_files files = ce_entry_files(ctx->arena, entry);
     ce_damage *damage = NULL;
     CE_TRY(ce_check_files(ctx, entry->folder, files, &damage));
-    if (any_damage(files, damage, false) && !any_damage(files, damage, true) && !entry->site) {
+    if (state_of(files, damage) == WRONG_MODES && !entry->site) {
         restore_modes(ctx, entry, files, damage);
         CE_TRY(ce_check_files(ctx, entry->folder, files, &damage));
     }
-    *ruined = any_damage(files, damage, false);
+    *ruined = state_of(files, damage) != SOUND;
     if (*ruined && entry->site)
         return ce_hint(ce_fail(CE_DENIED, "the damage lies in the site's store, in %s",
                                ce_os_native_path(ctx->arena, entry->folder)),

@@ -65,7 +65,7 @@ static ce_error *check_one(void *state, size_t index)
 ce_error *ce_check_files(ce_ctx *ctx, const char *folder, ce_made_files files, ce_damage **damage)
 {
     *damage = ce_alloc(ctx->arena, (files.len + 1) * sizeof **damage);
-    checker c = {folder, files, *damage};
+    checker c = {.folder = folder, .files = files, .damage = *damage};
     ce_thread_pool *pool = ce_thread_pool_new(ce_jobs(ctx));
     ce_error *err = ce_thread_pool_each(pool, files.len, check_one, &c);
     ce_thread_pool_free(pool);

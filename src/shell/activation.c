@@ -40,7 +40,7 @@ static void put(overlay *o, const char *name, const char *value)
     if (known)
         known->value = value;
     else
-        CE_PUSH(o->arena, o->changed, (assignment){name, value});
+        CE_PUSH(o->arena, o->changed, (assignment){.name = name, .value = value});
 }
 
 static const char *new_key(ce_arena *arena, const char *name)
@@ -53,7 +53,8 @@ static const char *old_key(ce_arena *arena, const char *name)
     return ce_format(arena, "_CUDAENV_OLD_%s", name);
 }
 
-const char *ce_list_without(ce_arena *arena, const char *list, const char *item, char separator)
+/* Takes out only the first occurrence, since a later one was the user's. */
+static const char *list_without(ce_arena *arena, const char *list, const char *item, char separator)
 {
     const char *padded = ce_format(arena, "%c%s%c", separator, list, separator);
     const char *needle = ce_format(arena, "%c%s%c", separator, item, separator);
@@ -65,17 +66,26 @@ const char *ce_list_without(ce_arena *arena, const char *list, const char *item,
     return rest[1] ? ce_strndup(arena, rest + 1, strlen(rest) - 2) : "";
 }
 
-/* What is left of a value once our share is taken out. */
-static const char *users_share(ce_arena *arena, const char *kind, const char *now, const char *ours)
+const char *ce_value_without(ce_arena *arena, const char *value, const char *ours, char separator)
+{
+    if (!separator)
+        return ce_streq(value, ours) ? "" : value;
+    /* A flag may hold a quoted path with spaces, so flags go out in one piece. */
+    if (separator == ' ')
+        return list_without(arena, value, ours, separator);
+    ce_strs folders = ce_split(arena, ours, (const char[]){separator, '\0'});
+    for (size_t i = 0; i < folders.len; i++)
+        value = list_without(arena, value, folders.at[i], separator);
+    return value;
+}
+
+static char separator_of(const char *kind)
 {
     if (ce_streq(kind, kinds[CE_VARIABLE_FLAG]))
-        return ce_list_without(arena, now, ours, ' ');
-    if (!ce_streq(kind, kinds[CE_VARIABLE_PREPEND]))
-        return ce_streq(now, ours) ? "" : now;
-    ce_strs folders = ce_split_all(arena, ours, ce_os_list_separator());
-    for (size_t i = 0; i < folders.len; i++)
-        now = ce_list_without(arena, now, folders.at[i], ce_os_list_separator());
-    return now;
+        return ' ';
+    if (ce_streq(kind, kinds[CE_VARIABLE_PREPEND]))
+        return ce_os_list_separator();
+    return '\0';
 }
 
 static void undo(overlay *o)
@@ -87,7 +97,7 @@ static void undo(overlay *o)
             continue;
         const char *name = step.at[0], *now = get(o, name), *ours = get(o, new_key(o->arena, name));
         if (!ce_is_empty(now) && ours) {
-            const char *left = users_share(o->arena, step.at[1], now, ours);
+            const char *left = ce_value_without(o->arena, now, ours, separator_of(step.at[1]));
             put(o, name, *left ? left : get(o, old_key(o->arena, name)));
         }
         put(o, new_key(o->arena, name), NULL);
@@ -99,9 +109,8 @@ static void undo(overlay *o)
 static void apply(overlay *o, const ce_variable *variable)
 {
     const char *now = get(o, variable->name), *value = variable->value;
-    bool joins = variable->action == CE_VARIABLE_PREPEND || variable->action == CE_VARIABLE_FLAG;
-    if (joins && !ce_is_empty(now)) {
-        int separator = variable->action == CE_VARIABLE_FLAG ? ' ' : ce_os_list_separator();
+    char separator = separator_of(kinds[variable->action]);
+    if (separator && !ce_is_empty(now)) {
         put(o, variable->name, ce_format(o->arena, "%s%c%s", value, separator, now));
         return;
     }

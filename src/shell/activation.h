@@ -29,8 +29,9 @@ ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs);
 /* The part of the record that is known in advance, as changes, for merged variables. */
 ce_strs ce_activation_record(ce_arena *arena, ce_variables merged);
 
-/* Takes only the first occurrence out of a list, since a later one was the user's. */
-const char *ce_list_without(ce_arena *arena, const char *list, const char *item, char separator);
+/* What is left of a variable's value once our part is taken out. `separator` is that of a list of
+ * folders, a space for flags, or 0 when the whole value was ours. */
+const char *ce_value_without(ce_arena *arena, const char *value, const char *ours, char separator);
 
 /* Refuses an environment that activation could not make work: an adopted toolkit that is gone, or
  * a path that cannot go on PATH. */

@@ -58,7 +58,7 @@ static ce_strs plain_variables(ce_arena *arena, const ce_toolset *toolset)
             if (ce_glob(prompt_variables[j], name))
                 CE_PUSH(arena, changes, name);
     }
-    ce_strs words = {toolset->setup.at + 1, toolset->setup.len - 1, 0};
+    ce_strs words = {.at = toolset->setup.at + 1, .len = toolset->setup.len - 1};
     const char *windows = ce_os_getenv(arena, "SystemRoot");
     CE_PUSH(arena, changes, ce_format(arena, "PATH=%s\\System32", windows ? windows : ""));
     CE_PUSH(arena, changes, "VSCMD_SKIP_SENDTELEMETRY=1");

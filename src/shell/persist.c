@@ -30,31 +30,19 @@ static ce_error *read_record(ce_ctx *ctx, json_t **record)
     return ce_context(err, "%s", ce_os_native_path(ctx->arena, path));
 }
 
-/* What is left of a value without our part. `separator` is empty when the whole value was ours. */
-static const char *users_part(ce_arena *arena, const char *now, const char *ours,
-                              const char *separator)
-{
-    if (!*separator)
-        return ce_streq(now, ours) ? "" : now;
-    ce_strs items = *separator == ';' ? ce_split(arena, ours, ";") : CE_STRS(arena, ours);
-    for (size_t i = 0; i < items.len; i++)
-        now = ce_list_without(arena, now, items.at[i], *separator);
-    return now;
-}
-
 /* A value that is still as it was before was never changed, or has been restored already. */
 static ce_error *undo_change(ce_arena *arena, const json_t *change)
 {
     const char *name = ce_json_get(change, "name"), *ours = ce_json_get(change, "ours");
     const char *separator = ce_json_get(change, "separator");
     ce_stored_text now,
-        before = {ce_json_get(change, "before"), ce_json_get_bool(change, "expands")};
+        before = {.text = ce_json_get(change, "before"), .expands = ce_json_get_bool(change, "expands")};
     if (!name || !ours)
         return NULL;
     CE_TRY(ce_os_desktop_variable(arena, CE_SCOPE_USER, name, &now));
     if (!now.text || ce_streq(now.text, before.text))
         return NULL;
-    now.text = users_part(arena, now.text, ours, separator ? separator : "");
+    now.text = ce_value_without(arena, now.text, ours, *(separator ? separator : ""));
     bool emptied = !*now.text;
     if (emptied && separator && !ce_is_empty(before.text))
         before.text = NULL; /* the user has taken the other entries out */
@@ -96,15 +84,17 @@ static ce_error *plan_change(ce_ctx *ctx, const ce_variable *variable, json_t *c
     CE_TRY(ce_os_desktop_variable(ctx->arena, CE_SCOPE_MACHINE, variable->name, &machine));
     if (variable->action == CE_VARIABLE_DEFAULT && (before.text || machine.text))
         return NULL;
-    const char *separator = variable->action == CE_VARIABLE_PREPEND ? ";"
-                            : variable->action == CE_VARIABLE_FLAG  ? " "
-                                                                    : NULL;
+    const char *separator = NULL;
+    if (variable->action == CE_VARIABLE_PREPEND)
+        separator = ";";
+    else if (variable->action == CE_VARIABLE_FLAG)
+        separator = " ";
     /* Only for PATH does Windows join the machine's value to the user's. */
     ce_stored_text rest = before.text || ce_streq(variable->name, "PATH") ? before : machine;
-    ce_stored_text after = {variable->value, false};
+    ce_stored_text after = {.text = variable->value, .expands = false};
     if (separator && !ce_is_empty(rest.text))
         after = (ce_stored_text){
-            ce_format(ctx->arena, "%s%s%s", variable->value, separator, rest.text), rest.expands};
+            .text = ce_format(ctx->arena, "%s%s%s", variable->value, separator, rest.text), .expands = rest.expands};
     CE_TRY(check_length(ctx, variable->name, after));
     json_t *change = ce_json_add_object(changes);
     ce_json_set(change, "name", variable->name);
@@ -134,7 +124,7 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *env)
     json_array_foreach (changes, index, change) {
         bool expands = ce_json_get(change, "separator") && ce_json_get_bool(change, "expands");
         CE_TRY(ce_os_set_desktop_variable(ce_json_get(change, "name"),
-                                          (ce_stored_text){ce_json_get(change, "after"), expands}));
+                                          (ce_stored_text){.text = ce_json_get(change, "after"), .expands = expands}));
     }
     return NULL;
 }

@@ -49,7 +49,7 @@ void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
                                                  &ce_batch};
     ce_arena *arena = ctx->arena;
     bool windows = ce_platform_is_windows(env->plan.platform);
-    ce_batch_folder own = {env->folder, "%~dp0."};
+    ce_batch_folder own = {.path = env->folder, .expression = "%~dp0."};
     ce_variables none = {0}, variables = ce_tree_variables(ctx, env, tree);
     ce_variables merged = ce_variables_merge(arena, variables, windows ? ';' : ':', false);
     ce_tree_put(tree, (ce_node){.path = CE_ACTIVATION_PATH,

@@ -54,30 +54,30 @@ static const char *quote_powershell(ce_arena *arena, const char *text)
 #define MARK "# cudaenv code\n"
 
 /* The semicolons keep the code whole when `eval` joins its lines. */
-const ce_dialect ce_sh = {"sh", MARK, {"export ", "=", ";"}, {"unset ", ";"}, quote_sh, true, true};
-const ce_dialect ce_fish = {"fish",     MARK, {"set -gx ", " ", ";"}, {"set -ge ", "; true;"},
-                            quote_fish, true};
-const ce_dialect ce_csh = {"csh", MARK, {"setenv ", " ", ";"}, {"unsetenv ", ";"}, quote_csh, true};
+const ce_dialect ce_sh = {.extension = "sh", .mark = MARK, .set = {"export ", "=", ";"}, .unset = {"unset ", ";"}, .quote = quote_sh, .on_linux = true, .on_windows = true};
+const ce_dialect ce_fish = {.extension = "fish",     .mark = MARK, .set = {"set -gx ", " ", ";"}, .unset = {"set -ge ", "; true;"},
+                            .quote = quote_fish, .on_linux = true};
+const ce_dialect ce_csh = {.extension = "csh", .mark = MARK, .set = {"setenv ", " ", ";"}, .unset = {"unsetenv ", ";"}, .quote = quote_csh, .on_linux = true};
 const ce_dialect ce_powershell = {
-    "ps1", MARK, {"$env:", " = ", ";"}, {"$env:", " = $null;"}, quote_powershell, true, true};
-const ce_dialect ce_batch = {"bat",
-                             "@rem cudaenv code\r\n",
-                             {"@set \"", "=", "\""},
-                             {"@set \"", "=\""},
-                             ce_batch_quote,
-                             false,
-                             true};
+    .extension = "ps1", .mark = MARK, .set = {"$env:", " = ", ";"}, .unset = {"$env:", " = $null;"}, .quote = quote_powershell, .on_linux = true, .on_windows = true};
+const ce_dialect ce_batch = {.extension = "bat",
+                             .mark = "@rem cudaenv code\r\n",
+                             .set = {"@set \"", "=", "\""},
+                             .unset = {"@set \"", "=\""},
+                             .quote = ce_batch_quote,
+                             .on_linux = false,
+                             .on_windows = true};
 
 const ce_shell ce_shells[] = {
-    {"bash", "git-bash gitbash", &ce_sh, "eval \"$(cudaenv init bash)\"", "~/.bashrc", "cd.bash"},
-    {"zsh", "", &ce_sh, "eval \"$(cudaenv init zsh)\"", "~/.zshrc", "cd.zsh"},
-    {"sh", "dash ash ksh mksh posix", &ce_sh, "eval \"$(cudaenv init sh)\"", "~/.profile", "cd.sh"},
-    {"fish", "", &ce_fish, "cudaenv init fish | source", "~/.config/fish/config.fish", "cd.fish"},
-    {"tcsh", "csh", &ce_csh, "eval \"`cudaenv init tcsh`\"", "~/.tcshrc", "cd.csh"},
-    {"powershell", "pwsh", &ce_powershell,
-     "cudaenv init powershell | Out-String | Invoke-Expression", "$PROFILE", "cd.ps1"},
-    {"cmd", "", &ce_batch, "for /f \"delims=\" %i in ('cudaenv init cmd') do @call %i",
-     "the command that starts cmd", NULL},
+    {.name = "bash", .aliases = "git-bash gitbash", .dialect = &ce_sh, .hook_line = "eval \"$(cudaenv init bash)\"", .startup_file = "~/.bashrc", .on_cd = "cd.bash"},
+    {.name = "zsh", .aliases = "", .dialect = &ce_sh, .hook_line = "eval \"$(cudaenv init zsh)\"", .startup_file = "~/.zshrc", .on_cd = "cd.zsh"},
+    {.name = "sh", .aliases = "dash ash ksh mksh posix", .dialect = &ce_sh, .hook_line = "eval \"$(cudaenv init sh)\"", .startup_file = "~/.profile", .on_cd = "cd.sh"},
+    {.name = "fish", .aliases = "", .dialect = &ce_fish, .hook_line = "cudaenv init fish | source", .startup_file = "~/.config/fish/config.fish", .on_cd = "cd.fish"},
+    {.name = "tcsh", .aliases = "csh", .dialect = &ce_csh, .hook_line = "eval \"`cudaenv init tcsh`\"", .startup_file = "~/.tcshrc", .on_cd = "cd.csh"},
+    {.name = "powershell", .aliases = "pwsh", .dialect = &ce_powershell,
+     .hook_line = "cudaenv init powershell | Out-String | Invoke-Expression", .startup_file = "$PROFILE", .on_cd = "cd.ps1"},
+    {.name = "cmd", .aliases = "", .dialect = &ce_batch, .hook_line = "for /f \"delims=\" %i in ('cudaenv init cmd') do @call %i",
+     .startup_file = "the command that starts cmd", .on_cd = NULL},
     {NULL},
 };
 

@@ -30,7 +30,7 @@ static const char *native(const survey *s, const char *folder)
 
 static void add(survey *s, const char *name, const char *value, ce_variable_action action)
 {
-    CE_PUSH(s->arena, s->found, (ce_variable){name, value, action});
+    CE_PUSH(s->arena, s->found, (ce_variable){.name = name, .value = value, .action = action});
 }
 
 static bool add_libraries(survey *s, const char *folder, bool certain)

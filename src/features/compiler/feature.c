@@ -89,9 +89,9 @@ static bool take_risky(choice *c)
 static const char *what_to_get(const choice *c, bool conda_has_one)
 {
     const char *major = c->toolkit->gcc_safe;
-    const char *again = ce_format(c->arena, "`cudaenv install %s%s%s", c->toolkit->cuda,
-                                  ce_streq(c->plan->name, c->toolkit->cuda) ? "" : " --name ",
-                                  ce_streq(c->plan->name, c->toolkit->cuda) ? "" : c->plan->name);
+    const char *again = ce_format(c->arena, "`cudaenv install %s", c->toolkit->cuda);
+    if (!ce_streq(c->plan->name, c->toolkit->cuda))
+        again = ce_format(c->arena, "%s --name %s", again, c->plan->name);
     if (conda_has_one)
         return ce_format(c->arena,
                          "Put micromamba on the PATH or set conda-url, then run %s --with gcc`; "

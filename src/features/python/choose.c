@@ -33,7 +33,7 @@ static obstacle toolkit_obstacle(const chooser *c, const ce_build *build, bool o
 {
     /* Libraries of its own are those of the toolkit that it was built with. */
     bool fixed = own && ce_strs_has(build->toolkits, build->built);
-    obstacle found = {CE_UNKNOWN_VERSION, "needs a toolkit that the manifest lacks; `cudaenv "
+    obstacle found = {.code = CE_UNKNOWN_VERSION, .why = "needs a toolkit that the manifest lacks; `cudaenv "
                                           "update` learns new ones"};
     for (size_t i = 0; i < c->catalog->toolkits.len; i++) {
         const char *cuda = c->catalog->toolkits.at[i].cuda;
@@ -42,8 +42,8 @@ static obstacle toolkit_obstacle(const chooser *c, const ce_build *build, bool o
         if (toolkit_runs(c, i, build->framework))
             return (obstacle){0};
         const ce_fit *fit = &c->fits[i];
-        found = (obstacle){fit->level == CE_FIT_NO ? fit->refusal : CE_DRIVER_OLD,
-                           ce_format(c->arena, "cannot run here: %s", fit->limits.at[0])};
+        found = (obstacle){.code = fit->level == CE_FIT_NO ? fit->refusal : CE_DRIVER_OLD,
+                           .why = ce_format(c->arena, "cannot run here: %s", fit->limits.at[0])};
     }
     return found;
 }
@@ -64,7 +64,7 @@ static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_bu
                               const char *python)
 {
     if (c->windows && ce_streq(build->windows, "no"))
-        return (obstacle){CE_UNAVAILABLE, "does not use the GPU on native Windows"};
+        return (obstacle){.code = CE_UNAVAILABLE, .why = "does not use the GPU on native Windows"};
     for (size_t i = 0; i < c->machines.len; i++) {
         const ce_machine *machine = &c->machines.at[i];
         /* The manifest lists the targets of the x86-64 builds. */
@@ -79,8 +79,8 @@ static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_bu
     obstacle found = toolkit_obstacle(c, build, ce_want_is_own(want, build));
     if (found.why || ce_build_has_python(build, python))
         return found;
-    return (obstacle){CE_UNAVAILABLE,
-                      ce_format(c->arena, "has no build for Python %s, only for %s",
+    return (obstacle){.code = CE_UNAVAILABLE,
+                      .why = ce_format(c->arena, "has no build for Python %s, only for %s",
                                 ce_version_head(c->arena, python, 2),
                                 ce_range_prose(c->arena, build->python_first, build->python_last))};
 }
@@ -133,35 +133,38 @@ static ce_error *refuse(const chooser *c, const ce_want *want)
     return ce_hint(err, "\"%s\" runs here%s%s", ce_requirement_text(c->arena, &fix), python, wsl);
 }
 
-/* Says for each toolkit which Pythons have the binding. */
+/* The Pythons that have the binding for a toolkit, as "3.8 to 3.12", or NULL. */
+static const char *pythons_for(const chooser *c, const ce_want *want, const char *cuda)
+{
+    const char *first = NULL, *last = NULL;
+    for (size_t i = 0; i < want->builds.len; i++) {
+        const ce_build *build = &want->builds.at[i];
+        if (!ce_strs_has(build->toolkits, cuda) ||
+            !ce_version_between(CE_OLDEST_PYTHON, NULL, build->python_last))
+            continue;
+        const char *from = ce_build_has_python(build, CE_OLDEST_PYTHON) ? CE_OLDEST_PYTHON
+                                                                        : build->python_first;
+        if (!first || !build->python_last || !ce_version_between(build->python_last, NULL, last))
+            last = build->python_last;
+        if (!first || ce_version_compare(from, first) < 0)
+            first = from;
+    }
+    return first ? ce_range_prose(c->arena, first, last) : NULL;
+}
+
+/* Says which Pythons have the binding, for each run of toolkits that are alike in that. */
 static ce_error *refuse_binding(const chooser *c, const ce_want *want)
 {
+    const ce_toolkit *toolkits = c->catalog->toolkits.at; /* the newest first */
     ce_strs pairs = {0};
-    const char *run_first = NULL, *run_last = NULL, *run = NULL;
-    for (size_t i = c->catalog->toolkits.len + 1; i-- > 0;) {
-        const char *cuda = i ? c->catalog->toolkits.at[i - 1].cuda : NULL;
-        const char *first = NULL, *last = NULL;
-        bool any = false;
-        for (size_t j = 0; cuda && j < want->builds.len; j++) {
-            const ce_build *build = &want->builds.at[j];
-            if (!ce_strs_has(build->toolkits, cuda) ||
-                !ce_version_between(CE_OLDEST_PYTHON, NULL, build->python_last))
-                continue;
-            const char *from = ce_build_has_python(build, CE_OLDEST_PYTHON) ? CE_OLDEST_PYTHON
-                                                                            : build->python_first;
-            first = !any || ce_version_compare(from, first) < 0 ? from : first;
-            if (!any || !build->python_last || !ce_version_between(build->python_last, NULL, last))
-                last = build->python_last;
-            any = true;
-        }
-        const char *pythons = any ? ce_range_prose(c->arena, first, last) : NULL;
-        if (run && !ce_streq(run, pythons))
+    for (size_t i = c->catalog->toolkits.len; i-- > 0;) {
+        const char *oldest = toolkits[i].cuda, *pythons = pythons_for(c, want, oldest);
+        while (i > 0 && ce_streq(pythons_for(c, want, toolkits[i - 1].cuda), pythons))
+            i--;
+        if (pythons)
             CE_PUSH(c->arena, pairs,
                     ce_format(c->arena, "CUDA %s with Python %s",
-                              ce_range_prose(c->arena, run_first, run_last), run));
-        run_first = ce_streq(run, pythons) ? run_first : cuda;
-        run_last = cuda;
-        run = pythons;
+                              ce_range_prose(c->arena, oldest, toolkits[i].cuda), pythons));
     }
     return ce_hint(ce_fail(CE_UNAVAILABLE, "%s has no build for Python %s and %s",
                            ce_requirement_text(c->arena, &want->requirement),
@@ -198,14 +201,16 @@ static ce_builds running(const chooser *c, const ce_want *want, const char *pyth
  * will run the framework. */
 static ce_error *narrow(const chooser *c, ce_wants *wants, ce_want *want, bool force)
 {
-    const char *active = wants->has_python && want->kind == CE_WANT_NAMED && !want->python
-                             ? wants->python.version
-                             : NULL;
-    ce_builds kept = running(c, want, active ? active : want->python);
-    if (!kept.len && active && (kept = running(c, want, NULL)).len)
-        ce_strs_add(c->arena, &wants->warnings,
-                    ce_format(c->arena, "%s %s", describe(c, want, &kept.at[0]),
-                              find_obstacle(c, want, &kept.at[0], active).why));
+    bool tries_active = wants->has_python && want->kind == CE_WANT_NAMED && !want->python;
+    const char *python = tries_active ? wants->python.version : want->python;
+    ce_builds kept = running(c, want, python);
+    if (!kept.len && tries_active) {
+        kept = running(c, want, NULL);
+        if (kept.len)
+            ce_strs_add(c->arena, &wants->warnings,
+                        ce_format(c->arena, "%s %s", describe(c, want, &kept.at[0]),
+                                  find_obstacle(c, want, &kept.at[0], python).why));
+    }
     if (!kept.len && want->kind == CE_WANT_BINDING)
         return refuse_binding(c, want);
     if (!kept.len && !force)
@@ -271,8 +276,8 @@ ce_error *ce_wants_choose(ce_ctx *ctx, const ce_request *request, ce_machines ma
 {
     ce_arena *arena = ctx->arena;
     const ce_toolkits *toolkits = &wants->catalog.toolkits;
-    chooser c = {arena, &wants->catalog, machines, ce_platform_is_windows(machines.at[0].platform),
-                 ce_request_wants(request, "compat", NULL)};
+    chooser c = {.arena = arena, .catalog = &wants->catalog, .machines = machines, .windows = ce_platform_is_windows(machines.at[0].platform),
+                 .any_driver = ce_request_wants(request, "compat", NULL)};
     const char *typed = request->version ? ce_version_typed(arena, request->version) : NULL;
     if (ce_version_valid(typed))
         c.toolkit = ce_version_head(arena, typed, CE_MIN(ce_version_parts(typed), 2));

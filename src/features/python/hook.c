@@ -10,6 +10,9 @@
 #define STARTER "00-cudaenv.pth"
 #define PACKAGE "_cudaenv_link"
 
+/* The stored tables' word for a module that ignores the loader's path. */
+#define IGNORES_PATH "roaming"
+
 enum { LARGEST_LINK = 64 * 1024 };
 
 static bool opens(ce_arena *arena, const ce_framework *framework, const char *component)
@@ -40,7 +43,7 @@ static ce_error *libraries_table(ce_ctx *ctx, const ce_catalog *catalog, const c
                 CE_PUSH(ctx->arena, stems, known.at[j].stem);
         for (size_t j = 0; j < framework->modules.len; j++)
             ce_buf_format(&table, "%s\t%s\t%s\n",
-                          framework->ignores_loader_path ? "roaming" : "module",
+                          framework->ignores_loader_path ? IGNORES_PATH : "module",
                           framework->modules.at[j], ce_join(ctx->arena, stems, " "));
     }
     *out = ce_buf_text(&table);
@@ -53,10 +56,10 @@ ce_error *ce_hook_add(ce_ctx *ctx, ce_tree *tree)
     const char *libraries;
     CE_TRY(ce_catalog_load(ctx, &catalog));
     CE_TRY(libraries_table(ctx, &catalog, &libraries));
-    ce_tree_put(tree, (ce_node){CE_BOOT_FOLDER "/libraries", .text = libraries});
-    ce_tree_put(tree, (ce_node){CE_BOOT_FOLDER "/_cudaenv_boot.py",
+    ce_tree_put(tree, (ce_node){.path = CE_BOOT_FOLDER "/libraries", .text = libraries});
+    ce_tree_put(tree, (ce_node){.path = CE_BOOT_FOLDER "/_cudaenv_boot.py",
                                 .text = ce_embedded("features/python/templates/hook.py")});
-    ce_tree_put(tree, (ce_node){CE_BOOT_FOLDER "/sitecustomize.py",
+    ce_tree_put(tree, (ce_node){.path = CE_BOOT_FOLDER "/sitecustomize.py",
                                 .text = ce_embedded("features/python/templates/sitecustomize.py")});
     return NULL;
 }
@@ -83,7 +86,7 @@ ce_link ce_link_read(ce_arena *arena, const ce_python *python)
         return (ce_link){0};
     cell += strlen(folder_row);
     cell = ce_replace(arena, ce_strndup(arena, cell, strcspn(cell, "\n")), "%0A", "\n");
-    return (ce_link){ce_replace(arena, cell, "%25", "%"), strstr(text, "\nown\t") != NULL};
+    return (ce_link){.folder = ce_replace(arena, cell, "%25", "%"), .own_libraries = strstr(text, "\nown\t") != NULL};
 }
 
 ce_error *ce_link_check(ce_arena *arena, const ce_python *python)
@@ -132,7 +135,7 @@ ce_error *ce_link_write(ce_ctx *ctx, const ce_catalog *catalog, ce_found_framewo
     CE_TRY(ce_link_check(arena, python));
     const char *libraries, *site = own_site(python);
     CE_TRY(libraries_table(ctx, catalog, &libraries));
-    *out = (ce_link){env->folder};
+    *out = (ce_link){.folder = env->folder};
     for (size_t i = 0; i < found.len; i++)
         out->own_libraries |= !found.at[i].cpu_only && found.at[i].need.own_libraries;
     CE_TRY(ce_make_folders(ce_path(arena, site, PACKAGE)));

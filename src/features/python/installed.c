@@ -165,18 +165,35 @@ static ce_error *follow_imports(ce_ctx *ctx, ce_strs imports, ce_found_framework
     return NULL;
 }
 
+/* The CUDA version that its build's record, its version or its name states, or NULL. */
+static const char *stated_cuda(ce_arena *arena, const ce_framework *framework,
+                               const ce_package *package, const evidence *seen)
+{
+    const char *cuda = recorded_version(arena, seen->build_text, framework->cuda_key, 2);
+    if (!cuda)
+        cuda = ce_cuda_in_name(arena, strchr(package->version, '+'));
+    return cuda ? cuda : ce_cuda_in_name(arena, package->name);
+}
+
+static bool is_cpu_only(ce_arena *arena, const ce_build *build, const evidence *seen, bool states_cuda)
+{
+    ce_strs mark = build->framework->cpu_mark;
+    if (mark.len == 2)
+        return ce_streq(recorded(arena, seen->build_text, mark.at[0]), mark.at[1]);
+    /* A framework whose CUDA code comes by an extra has none in its plain package. */
+    bool comes_apart = ce_streq(build->selector, "extra") || ce_streq(build->selector, "index");
+    return comes_apart && !states_cuda && !seen->imports.len && !seen->build_text;
+}
+
 static ce_error *judge(ce_ctx *ctx, const ce_catalog *catalog, const ce_package *package,
                        const evidence *seen, ce_found_framework *out)
 {
     ce_arena *arena = ctx->arena;
     const ce_framework *framework = ce_framework_of(catalog, package->name);
     const char *release = ce_py_release(arena, package->version);
-    const char *cuda = recorded_version(arena, seen->build_text, framework->cuda_key, 2);
-    cuda = cuda ? cuda : ce_cuda_in_name(arena, strchr(package->version, '+'));
-    cuda = cuda ? cuda : ce_cuda_in_name(arena, package->name);
-    bool labelled = cuda != NULL;
-    cuda = cuda ? cuda : cuda_of_requirements(arena, catalog, seen->needs);
-    *out = (ce_found_framework){framework, package->name, package->version, package->site};
+    const char *stated = stated_cuda(arena, framework, package, seen);
+    const char *cuda = stated ? stated : cuda_of_requirements(arena, catalog, seen->needs);
+    *out = (ce_found_framework){.framework = framework, .package = package->name, .version = package->version, .site = package->site};
     ce_build *build = &out->build;
     *build = nearest_build(framework, package->name, release, cuda);
     bool listed = ce_version_between(release, build->first, build->last);
@@ -195,13 +212,7 @@ static ce_error *judge(ce_ctx *ctx, const ce_catalog *catalog, const ce_package 
     set_cudnn(build, recorded_version(arena, seen->build_text, framework->cudnn_key, 1));
     out->assumed = !listed && !cuda;
     CE_TRY(follow_imports(ctx, seen->imports, out));
-    ce_strs mark = framework->cpu_mark;
-    /* A framework whose CUDA code comes by an extra has none in its plain package. */
-    bool plain =
-        !labelled && (ce_streq(build->selector, "extra") || ce_streq(build->selector, "index"));
-    out->cpu_only = mark.len == 2
-                        ? ce_streq(recorded(arena, seen->build_text, mark.at[0]), mark.at[1])
-                        : plain && !seen->imports.len && !seen->build_text;
+    out->cpu_only = is_cpu_only(arena, build, seen, stated != NULL);
     out->need = ce_build_need(arena, build, package->version,
                               ce_streq(build->runtime, "own") || seen->beside_cuda);
     return NULL;
@@ -262,16 +273,18 @@ static void follow_companions(ce_arena *arena, ce_found_frameworks found, size_t
                               ce_strs needs)
 {
     ce_found_framework *one = &found.at[index];
-    for (size_t i = 0; i < needs.len * found.len; i++) {
-        const ce_found_framework *other = &found.at[i % found.len];
+    for (size_t i = 0; i < needs.len; i++) {
         ce_requirement wanted;
-        if (!other->framework->binding ||
-            !ce_ok(ce_requirement_parse(arena, needs.at[i / found.len], &wanted)) ||
-            wanted.marker || !ce_streq(wanted.name, other->package))
+        if (!ce_ok(ce_requirement_parse(arena, needs.at[i], &wanted)) || wanted.marker)
             continue;
-        ce_strs both = common(arena, one->build.toolkits, other->build.toolkits);
-        if (both.len)
-            one->need.toolkits = one->build.toolkits = both;
+        for (size_t j = 0; j < found.len; j++) {
+            const ce_found_framework *other = &found.at[j];
+            if (!other->framework->binding || !ce_streq(wanted.name, other->package))
+                continue;
+            ce_strs both = common(arena, one->build.toolkits, other->build.toolkits);
+            if (both.len)
+                one->need.toolkits = one->build.toolkits = both;
+        }
     }
 }
 
@@ -338,7 +351,7 @@ ce_error *ce_wheel_framework(ce_ctx *ctx, const ce_catalog *catalog, const char 
     ce_zip_members members;
     CE_TRY(ce_zip_read(arena, path, patterns, MOST_WHEEL_BYTES, &members));
     for (size_t i = 0; i < members.len; i++) {
-        ce_span bytes = {(const unsigned char *)members.at[i].bytes, members.at[i].size};
+        ce_span bytes = {.at = (const unsigned char *)members.at[i].bytes, .len = members.at[i].size};
         ce_binary binary;
         if (ce_streq(members.at[i].path, framework->build_file))
             seen.build_text = members.at[i].bytes;

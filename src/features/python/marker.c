@@ -60,14 +60,14 @@ static operand read_operand(reader *r)
         r->bad |= !end;
         r->at = end ? end + 1 : start;
         size_t length = end ? (size_t)(end - start - 1) : 0;
-        return (operand){ce_lower(r->arena, ce_strndup(r->arena, start + 1, length))};
+        return (operand){.text = ce_lower(r->arena, ce_strndup(r->arena, start + 1, length))};
     }
     while (ce_is_alpha(*r->at) || *r->at == '_' || *r->at == '.')
         r->at++;
     r->bad |= r->at == start;
     const char *name =
         ce_package_name(r->arena, ce_strndup(r->arena, start, (size_t)(r->at - start)));
-    return (operand){variable(r, name), ce_streq(name, "extra")};
+    return (operand){.text = variable(r, name), .is_extra = ce_streq(name, "extra")};
 }
 
 static bool read_comparison(reader *r)
@@ -127,7 +127,7 @@ ce_error *ce_marker_holds(ce_arena *arena, const char *marker, const ce_marker_f
     *holds = true;
     if (ce_is_empty(marker))
         return NULL;
-    reader r = {arena, facts, marker};
+    reader r = {.arena = arena, .facts = facts, .at = marker};
     *holds = read_alternatives(&r);
     if (!r.bad && !r.at[strspn(r.at, " \t")])
         return NULL;

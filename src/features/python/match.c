@@ -75,7 +75,9 @@ static bool is_elsewhere(const ce_build *build)
 
 static const char *made_with(const ce_build *build)
 {
-    return build->built ? build->built : build->toolkits.len ? build->toolkits.at[0] : "0";
+    if (build->built)
+        return build->built;
+    return build->toolkits.len ? build->toolkits.at[0] : "0";
 }
 
 /* The manifest's order goes by each row's last release, which says nothing among the builds of one

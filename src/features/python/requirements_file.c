@@ -132,7 +132,7 @@ ce_error *ce_requirements_read(ce_arena *arena, const char *path, const ce_marke
                                ce_requirements_file *out)
 {
     *out = (ce_requirements_file){0};
-    reader r = {arena, facts, out};
+    reader r = {.arena = arena, .facts = facts, .out = out};
     CE_TRY(read_file(&r, path, false));
     ce_map required = {.arena = arena};
     for (size_t i = 0; i < out->requirements.len; i++)

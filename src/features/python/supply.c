@@ -58,13 +58,13 @@ static ce_requirements toolkit_bounds(const walk *w, const char *name)
     ce_requirements bounds = {0};
     if (first)
         CE_PUSH(w->arena, bounds,
-                (ce_requirement){name, .specifiers = ce_specifiers_range(w->arena, first, last)});
+                (ce_requirement){.name = name, .specifiers = ce_specifiers_range(w->arena, first, last)});
     return bounds;
 }
 
 static ce_requirement bounded(const walk *w, const ce_requirement *requirement, bool dependency)
 {
-    ce_requirement whole = {requirement->name};
+    ce_requirement whole = {.name = requirement->name};
     for (size_t i = 0; i < requirement->specifiers.len; i++)
         CE_PUSH(w->arena, whole.specifiers, requirement->specifiers.at[i]);
     if (dependency)
@@ -91,7 +91,7 @@ static ce_error *dead_end(walk *w, const step *at, ce_error *why)
     }
     const char *below = ce_format(w->arena, "<%s", ce_py_release(w->arena, at->parent_version));
     CE_PUSH(w->arena, w->ceilings,
-            (ce_requirement){at->parent, .specifiers = CE_STRS(w->arena, below)});
+            (ce_requirement){.name = at->parent, .specifiers = CE_STRS(w->arena, below)});
     w->learnt.len = 0;
     w->restart = true;
     return NULL;
@@ -107,9 +107,9 @@ static const char *asker(const walk *w, const step *at)
 static void follow(walk *w, const step *at, const ce_wheel *wheel, ce_strs extras)
 {
     const ce_installer *installer = &w->source->installer;
-    ce_marker_facts facts = {installer->python.version, installer->platform, extras};
+    ce_marker_facts facts = {.python = installer->python.version, .platform = installer->platform, .extras = extras};
     for (size_t i = 0; i < wheel->needs.len; i++) {
-        step next = {.binding = at->binding, wheel->name, wheel->version};
+        step next = {.binding = at->binding, .parent = wheel->name, .parent_version = wheel->version};
         bool holds;
         if (ce_ok(ce_requirement_parse(w->arena, wheel->needs.at[i], &next.requirement)) &&
             ce_ok(ce_marker_holds(w->arena, next.requirement.marker, &facts, &holds)) && holds &&
@@ -122,7 +122,7 @@ static ce_error *take(walk *w, const step *at, ce_requirement wanted, bool build
 {
     add_bounds(w->arena, &wanted, w->ceilings);
     add_bounds(w->arena, &wanted, w->learnt);
-    pick taken = {.component = at->binding->framework->name, is_binding(w, wanted.name)};
+    pick taken = {.component = at->binding->framework->name, .binding = is_binding(w, wanted.name)};
     CE_TRY((build ? ce_wheel_build : ce_wheel_get)(w->source, &wanted, &taken.wheel));
     for (size_t i = 0; i < at->requirement.extras.len; i++)
         CE_PUSH(w->arena, taken.extras, at->requirement.extras.at[i]);
@@ -181,7 +181,7 @@ static ce_error *take_binding(walk *w, const ce_binding *binding)
 {
     ce_error *first = NULL;
     for (size_t i = 0; i < binding->choices.len; i++) {
-        step at = {binding->choices.at[i], binding};
+        step at = {.requirement = binding->choices.at[i], .binding = binding};
         if (binding->prebuilt) {
             CE_PUSH(w->arena, w->steps, at);
             continue;
@@ -224,7 +224,7 @@ ce_error *ce_supply(ce_wheel_source *source, const ce_catalog *catalog, ce_bindi
                     ce_packages installed, ce_artifacts *out)
 {
     ce_arena *arena = source->installer.ctx->arena;
-    walk w = {arena, source, catalog, bindings, installed, .restart = true};
+    walk w = {.arena = arena, .source = source, .catalog = catalog, .bindings = bindings, .installed = installed, .restart = true};
     ce_error *err = NULL;
     for (int round = 0; round <= MOST_RESTARTS && w.restart && !err; round++)
         err = walk_once(&w);

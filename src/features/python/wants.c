@@ -67,7 +67,7 @@ static void drop_incidental(reader *r, size_t start)
 
 static ce_want want_of_found(reader *r, const ce_found_framework *found, ce_want_kind kind)
 {
-    ce_want want = {kind, found->framework, .requirement.name = found->package,
+    ce_want want = {.kind = kind, .framework = found->framework, .requirement.name = found->package,
                     .version = found->version, .own = found->need.own_libraries};
     CE_PUSH(r->arena, want.builds, found->build);
     if (want.own)
@@ -131,7 +131,7 @@ static ce_error *read_environment(reader *r, const char *path)
 static ce_want want_of_requirement(const reader *r, const ce_framework *framework,
                                    const ce_requirement *requirement)
 {
-    return (ce_want){CE_WANT_NAMED, framework, *requirement, .python = named_version(r)};
+    return (ce_want){.kind = CE_WANT_NAMED, .framework = framework, .requirement = *requirement, .python = named_version(r)};
 }
 
 static void merge(ce_arena *arena, ce_want *want, const ce_requirement *more)
@@ -179,7 +179,7 @@ static ce_error *read_list(reader *r, const char *path, const ce_requirements_fi
 
 static ce_marker_facts marker_facts(const reader *r)
 {
-    return (ce_marker_facts){r->out->has_python ? r->out->python.version : NULL, r->platform};
+    return (ce_marker_facts){.python = r->out->has_python ? r->out->python.version : NULL, .platform = r->platform};
 }
 
 static ce_error *read_requirements(reader *r, const char *path)
@@ -230,7 +230,7 @@ static ce_error *read_wheel(reader *r, const char *path)
         return read_dependent_wheel(r, path, &name);
     ce_found_framework found;
     CE_TRY(ce_wheel_framework(r->ctx, &r->out->catalog, path,
-                              &(ce_package){name.name, name.version}, &found));
+                              &(ce_package){.name = name.name, .version = name.version}, &found));
     if (found.cpu_only)
         return without_cuda(r, &found);
     ce_want want = want_of_found(r, &found, CE_WANT_WHEEL);
@@ -354,7 +354,7 @@ static ce_error *read_binding(reader *r, const ce_framework *framework, const ch
                                framework->title, python->version),
                        "bindings need CPython " CE_OLDEST_PYTHON
                        " or later; name one with --python");
-    ce_want want = {CE_WANT_BINDING, framework, .python = python->version};
+    ce_want want = {.kind = CE_WANT_BINDING, .framework = framework, .python = python->version};
     const char *typed = version ? version + (*version == '=') : NULL;
     CE_TRY(ce_recode(ce_requirement_parse(r->arena,
                                           ce_format(r->arena, "%s%s%s", framework->name,
@@ -371,7 +371,7 @@ ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *plat
     *out = (ce_wants){0};
     if (!request->targets.len && !request->with.len)
         return NULL;
-    reader r = {ctx, ctx->arena, request, platform, out};
+    reader r = {.ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
     CE_TRY(ce_catalog_load(ctx, &out->catalog));
     bool any = request->targets.len > 0;
     for (size_t i = 0; i < out->catalog.frameworks.len; i++)

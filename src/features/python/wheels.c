@@ -22,7 +22,7 @@ static ce_error *read_wheel(ce_arena *arena, const char *path, ce_wheel *out)
     ce_wheel_name name;
     if (!ce_wheel_name_parse(arena, file, &name) || !ce_path_is_contained(file))
         return ce_fail(CE_BAD_ARCHIVE, "%s is not named as a wheel is", file);
-    *out = (ce_wheel){name.name, name.version};
+    *out = (ce_wheel){.name = name.name, .version = name.version};
     CE_TRY(ce_wheel_requires(arena, path, &out->needs));
     out->artifact = (ce_artifact){.name = name.name,
                                   .version = name.version,
@@ -44,8 +44,8 @@ static bool read_stored(ce_ctx *ctx, const ce_artifact *artifact, ce_wheel *out)
         if (ce_glob("*.dist-info/METADATA", path) && !ce_glob("*/*/*", path) &&
             ce_ok(ce_read_text(ctx->arena, ce_path(ctx->arena, entry->folder, path),
                                CE_LARGEST_METADATA, &text))) {
-            *out = (ce_wheel){artifact->name, artifact->version,
-                              ce_metadata_field(ctx->arena, text, "Requires-Dist"), *artifact};
+            *out = (ce_wheel){.name = artifact->name, .version = artifact->version,
+                              .needs = ce_metadata_field(ctx->arena, text, "Requires-Dist"), .artifact = *artifact};
             return true;
         }
     }

@@ -16,6 +16,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 LINUX_FOLDERS = ("lib64", "nvvm/lib64", "extras/CUPTI/lib64")
 WINDOWS_FOLDERS = ("bin", "bin/x64", "nvvm/bin", "nvvm/bin/x64", "extras/CUPTI/lib64")
 RESTARTED = "CUDAENV_RESTARTED"
+IGNORES_PATH = "roaming"  # the table's word for a module that ignores the loader's path
 applied = False
 
 
@@ -108,11 +109,12 @@ def wheel_folders() -> "list[str]":
     return folders
 
 
-def load_libraries(prefix: str, roaming: bool, stems: "list[str]") -> None:
+def load_libraries(prefix: str, ignores_path: bool, stems: "list[str]") -> None:
     """Loads libraries by path, so that the loader finds them by name from then on.
 
-    Only one of a name can be loaded, so a wheel's own copy is taken where there is one. A roaming
-    module would use whichever version is loaded, so it is left to a wheel's other version too.
+    Only one of a name can be loaded, so a wheel's own copy is taken where there is one. A module
+    that ignores the loader's path uses whichever version is loaded, so it is left to a wheel's
+    other version too.
     """
     import ctypes
     from fnmatch import fnmatch
@@ -124,7 +126,7 @@ def load_libraries(prefix: str, roaming: bool, stems: "list[str]") -> None:
             continue
         if os.path.basename(wheels.get(stem, "")) == os.path.basename(path):
             own.append(wheels[stem])
-        elif not (roaming and stem in wheels):
+        elif not (ignores_path and stem in wheels):
             ours.append(path)
     # One that failed for want of another gets a second try.
     for path in own * 2 + ours * 2:
@@ -135,12 +137,12 @@ def load_libraries(prefix: str, roaming: bool, stems: "list[str]") -> None:
 
 
 def load_on_import(prefix: str, on_loader_path: bool) -> None:
-    """The loader's path serves all but roaming modules, which prefer a newer system toolkit."""
+    """The loader's path serves all modules but those that would prefer a newer system toolkit."""
     rows = read_table(os.path.join(HERE, "libraries"), "cudaenv-libraries 1")
     modules = {
-        module: (kind == "roaming", stems.split())
+        module: (kind == IGNORES_PATH, stems.split())
         for kind, module, stems in rows
-        if kind == "roaming" or not on_loader_path
+        if kind == IGNORES_PATH or not on_loader_path
     }
     Watcher(set(modules), lambda module: load_libraries(prefix, *modules[module]))
 
