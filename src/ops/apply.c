@@ -161,7 +161,8 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, const char 
 {
     ce_env old;
     ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, plan->name), &old);
-    if (err && err->code == CE_NEWER_FORMAT)
+    /* A damaged receipt may be replaced, but not one that is newer or merely out of reach. */
+    if (err && err->code != CE_NOT_FOUND && err->code != CE_BAD_INPUT)
         return err;
     bool exists = ce_ok(err);
     if (exists && old.adopted)

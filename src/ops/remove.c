@@ -13,26 +13,30 @@ static void add_entries(ce_arena *arena, const ce_plan *plan, ce_strs *entries)
             ce_strs_add(arena, entries, plan->artifacts.at[i].entry);
 }
 
-static ce_strs own_names(ce_ctx *ctx)
+static ce_error *own_names(ce_ctx *ctx, ce_strs *names)
 {
-    ce_strs all = {0}, names = {0};
-    ce_error_free(ce_os_list(ctx->arena, ce_home_path(ctx, "envs"), &all));
+    ce_strs all = {0};
+    ce_error *err = ce_os_list(ctx->arena, ce_home_path(ctx, "envs"), &all);
+    if (err && err->code != CE_NOT_FOUND)
+        return err;
+    ce_error_free(err);
     for (size_t i = 0; i < all.len; i++)
         if (all.at[i][0] != '.')
-            CE_PUSH(ctx->arena, names, all.at[i]);
-    return names;
+            CE_PUSH(ctx->arena, *names, all.at[i]);
+    return NULL;
 }
 
-/* Fails on a receipt that cannot be read, since then nobody knows what is in use. */
+/* Fails on a folder or a receipt that cannot be read, since then nobody knows what is in use. */
 static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
 {
     ce_transactions_recover(ctx);
-    ce_strs names = own_names(ctx);
+    ce_strs names = {0};
+    CE_TRY(own_names(ctx, &names));
     for (size_t i = 0; i < names.len; i++) {
         ce_env env;
         ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, names.at[i]), &env);
         if (err && err->code != CE_NOT_FOUND)
-            return ce_context(err, "cannot tell which store entries are in use");
+            return err;
         if (ce_ok(err))
             add_entries(ctx->arena, &env.plan, used);
     }
@@ -45,7 +49,7 @@ static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
     ce_strs used = {0};
     ce_error *err = ce_store_open(ctx, CE_LOCK_ALONE, &store);
     if (!err)
-        err = entries_in_use(ctx, &used);
+        err = ce_context(entries_in_use(ctx, &used), "cannot tell which store entries are in use");
     if (!err)
         err = ce_store_collect(store, used, only, freed);
     if (!err && !only)
@@ -67,7 +71,8 @@ ce_error *ce_collect_garbage(ce_ctx *ctx, ce_freed *freed)
 /* Deleting is too final for a guess, so another spelling of a version must give the exact name. */
 static ce_error *find_own(ce_ctx *ctx, const char *typed, const char **name)
 {
-    ce_strs names = own_names(ctx);
+    ce_strs names = {0};
+    CE_TRY(own_names(ctx, &names));
     *name = ce_strs_has(names, typed) ? typed : ce_version_typed(ctx->arena, typed);
     if (*name && ce_strs_has(names, *name))
         return NULL;

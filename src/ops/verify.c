@@ -59,7 +59,10 @@ static entry_state state_of(ce_made_files files, const ce_damage *damage)
 static ce_error *check_entry(ce_ctx *ctx, const char *name, bool *ruined)
 {
     const ce_entry *entry = NULL;
-    *ruined = !ce_ok(ce_store_entry(ctx, name, &entry));
+    ce_error *err = ce_store_entry(ctx, name, &entry);
+    if (err && err->code == CE_NEWER_FORMAT)
+        return err;
+    *ruined = !ce_ok(err);
     if (*ruined)
         return NULL;
     ce_made_files files = ce_entry_files(ctx->arena, entry);

@@ -165,5 +165,8 @@ ce_error *ce_env_unpersist(ce_ctx *ctx)
 const char *ce_env_persisted_name(ce_ctx *ctx)
 {
     json_t *record;
-    return ce_ok(read_record(ctx, &record)) ? ce_json_get(record, "name") : NULL;
+    ce_error *err = read_record(ctx, &record);
+    if (err)
+        ce_warn(ctx, "what `default --persist` set is left as it is: %s", err->message);
+    return ce_ok(err) ? ce_json_get(record, "name") : NULL;
 }

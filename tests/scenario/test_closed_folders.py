@@ -49,3 +49,17 @@ def test_an_adopted_toolkit(cudaenv, closed):
 def test_cuda_home(cudaenv, closed):
     said = cudaenv("doctor", env={"CUDA_HOME": closed}, status=None).text
     assert "CUDA_HOME names a folder that you may not enter" in said
+
+
+@pytest.mark.parametrize("inner", ["", "12.6/.cudaenv"])
+def test_environments_out_of_sight_are_neither_collected_nor_replaced(cudaenv, catalog, inner):
+    cudaenv.drop_root()
+    catalog.install(*SMALL)
+    folder = cudaenv.prefix("12.6").parent / inner
+    folder.chmod(0)
+    errors = [cudaenv.error("gc", status=1), cudaenv.error("install", *SMALL, status=1)]
+    folder.chmod(0o755)
+    assert [error["code"] for error in errors] == ["permission-denied"] * 2
+    assert "which store entries are in use" in errors[0]["message"]
+    assert "receipt.json" in errors[1]["message"] or not inner
+    assert cudaenv.json("install", *SMALL, "--name", "twin")["download_bytes"] == 0

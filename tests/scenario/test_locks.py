@@ -186,6 +186,14 @@ def test_a_bad_lock_names_the_line_and_the_cause(cudaenv, locked):
         ('"arch": \\[\n', '"variables": [], "arch": [\n', 'unknown key "variables"'),
         ('"sha256": "', '"sha256": "x', '"sha256"'),
         ('"windows_driver": "', '"windows_driver": "x', '"windows_driver"'),
+        (r'"source": "\w+"', '"source": "debian"', '"source"'),
+        (r'"source": "\w+",(?=\s+"profile")', '"source": "debian",', '"source"'),
+        (r'"version": "[^"]+"', '"version": "a \\"size\\""', '"version"'),
+        (r'"extras": \{\}', '"extras": {"other": 1}', 'unknown key "other"'),
+        (r'"extras": \{\}', '"extras": {"zlibwapi": "../x"}', '"zlibwapi"'),
+        (r'"extras": \{\}', '"extras": {"gcc": {"version": "$(x)"}}', '"version"'),
+        (r'"extras": \{\}', '"extras": {"compat": {"required": "yes"}}', '"required"'),
+        (r'"extras": \{\}', '"extras": {"python": {"tag": "../x", "bindings": {"cupy": {}}}}', '"tag"'),
         ('"toolkit"', '"toolkit" 1', "not valid JSON"),
     ]
     for pattern, replacement, cause in edits:

@@ -105,3 +105,13 @@ def test_a_repair_that_cannot_download_loses_nothing_and_can_be_repeated(cudaenv
     assert damaged(cudaenv, "12.6") == damaged(cudaenv, "twin") == [NVCC]
     away.rename(archive)
     assert cudaenv.json("verify", "12.6", "--repair")["repaired"] == ["twin", "12.6"]
+
+
+def test_a_repair_keeps_a_store_entry_of_a_newer_cudaenv(cudaenv, plan):
+    (cudaenv.prefix("12.6") / NVCC).unlink()
+    listing = next((cudaenv.home / "store").glob("*/list"))
+    newer = listing.read_text().replace("\t1", "\t9", 1)
+    listing.chmod(0o644)
+    listing.write_text(newer)
+    assert cudaenv.error("verify", "12.6", "--repair", status=1)["code"] == "newer-format"
+    assert listing.read_text() == newer
