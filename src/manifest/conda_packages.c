@@ -47,9 +47,10 @@ ce_error *ce_conda_binding_find(ce_ctx *ctx, const char *framework, const char *
     ce_rows rows;
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/conda_bindings.sql", framework, platform, tag, cuda));
     if (rows.len)
-        *out = (ce_conda_binding){.packages = read_packages(ctx->arena, rows),
-                                  .glibc = ce_cell(&rows.at[0], "glibc"),
-                                  .requirements = ce_cell_words(ctx->arena, &rows.at[0], "requires")};
+        *out =
+            (ce_conda_binding){.packages = read_packages(ctx->arena, rows),
+                               .glibc = ce_cell(&rows.at[0], "glibc"),
+                               .requirements = ce_cell_words(ctx->arena, &rows.at[0], "requires")};
     return NULL;
 }
 

@@ -49,7 +49,8 @@ static void add_library_paths(ce_arena *arena, const ce_survey *survey, ce_env *
     const char *below = folder ? ce_path_below(folder, survey->prefix) : NULL;
     if (below && (ce_streq(below, "lib") || ce_starts_with(below, "lib/")) &&
         !ce_exists(ce_path(arena, folder, "libstdc++.so.6")))
-        ce_variables_add(arena, &env->variables,
+        ce_variables_add(
+            arena, &env->variables,
             (ce_variable){.name = variable, .value = folder, .action = CE_VARIABLE_LIBRARY});
     if (survey->cudnn_folder)
         ce_variables_add(arena, &env->variables,

@@ -84,7 +84,8 @@ static int64_t unpacked_size(const ce_entry *entry)
 static ce_error *fetch_and_lay_out(job *j, size_t first)
 {
     ce_plan batch = j->env.plan;
-    batch.artifacts = (ce_artifacts){.at = batch.artifacts.at + first, .len = batch.artifacts.len - first};
+    batch.artifacts =
+        (ce_artifacts){.at = batch.artifacts.at + first, .len = batch.artifacts.len - first};
     ce_artifact *artifacts = batch.artifacts.at;
     size_t count = batch.artifacts.len;
     bool planned = first == 0;
@@ -119,7 +120,8 @@ static ce_error *arrange(job *j)
 
 static ce_error *probe(job *j)
 {
-    ce_trial trial = {.ctx = j->ctx, .transaction = j->transaction, .env = &j->env, .tree = &j->tree};
+    ce_trial trial = {
+        .ctx = j->ctx, .transaction = j->transaction, .env = &j->env, .tree = &j->tree};
     size_t planned = j->env.plan.artifacts.len;
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->probe)
@@ -167,10 +169,12 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, const char 
     bool exists = ce_ok(err);
     if (exists && old.adopted)
         return ce_hint(
-            ce_fail(CE_EXISTS,
-                    "the environment %s is the adopted toolkit in %s, which cudaenv does not change",
-                    plan->name, old.prefix),
-            "install beside it with --name NAME, or run `cudaenv remove %s` first, which leaves its "
+            ce_fail(
+                CE_EXISTS,
+                "the environment %s is the adopted toolkit in %s, which cudaenv does not change",
+                plan->name, old.prefix),
+            "install beside it with --name NAME, or run `cudaenv remove %s` first, which leaves "
+            "its "
             "files alone",
             plan->name);
     *changed_meanwhile = base && !ce_streq(base, exists ? ce_env_fingerprint(&old) : "");

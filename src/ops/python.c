@@ -49,14 +49,14 @@ ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python
     warn_of_frameworks(ctx, env, found, python);
     if (link.own_libraries && !env->plan.own_libraries)
         ce_note(ctx, "Its packages bring CUDA libraries of their own, which stay in front.");
-    bool sees_bindings = python->tag && ce_is_folder(ce_path(arena, env->folder, ce_python_folder(arena, python->tag)));
+    bool sees_bindings = python->tag && ce_is_folder(ce_path(arena, env->folder,
+                                                             ce_python_folder(arena, python->tag)));
     if (env->plan.python.bindings.len && !sees_bindings)
         ce_warn(ctx,
                 "the bindings in %s are for Python %s, so this Python %s does not see them; "
                 "`cudaenv install --name %s --python %s` adds its own",
-                env->name, env->plan.python.version,
-                ce_version_head(arena, python->version, 2), env->name,
-                ce_os_native_path(arena, python->root));
+                env->name, env->plan.python.version, ce_version_head(arena, python->version, 2),
+                env->name, ce_os_native_path(arena, python->root));
     return NULL;
 }
 
@@ -73,9 +73,10 @@ ce_error *ce_python_check_imports(ce_ctx *ctx, const ce_env *env)
     for (size_t i = 0; i < bindings.len; i++) {
         const ce_framework *framework = bindings.at[i].framework;
         ce_spawn spawn = {.argv = CE_STRS(arena, program, "-c",
-                                  ce_embedded("features/python/templates/check_import.py"),
-                                  env->folder),
-                          .env = ce_env_changes(ctx, env, false), .timeout_ms = IMPORT_MS};
+                                          ce_embedded("features/python/templates/check_import.py"),
+                                          env->folder),
+                          .env = ce_env_changes(ctx, env, false),
+                          .timeout_ms = IMPORT_MS};
         CE_PUSH(arena, spawn.env, CE_NO_LINK);
         for (size_t j = 0; j < framework->check_modules.len; j++)
             CE_PUSH(arena, spawn.argv, framework->check_modules.at[j]);

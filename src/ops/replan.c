@@ -99,8 +99,7 @@ static ce_plan_input build_on(ce_arena *arena, const ce_plan *old, const ce_plan
 static bool read_installed(ce_ctx *ctx, const char *name, ce_env *env)
 {
     return name && ce_ok(ce_check_name(name)) &&
-           ce_ok(ce_env_read(ctx, ce_env_folder(ctx, name), env)) &&
-           !env->adopted;
+           ce_ok(ce_env_read(ctx, ce_env_folder(ctx, name), env)) && !env->adopted;
 }
 
 /* The environment's name, if the request alone tells it. */

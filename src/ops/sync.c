@@ -78,7 +78,7 @@ static ce_error *apply(syncing *s, ce_applied *out)
     }
     ce_note(ctx, "%s CUDA %s as %s",
             ce_exists(ce_env_folder(ctx, plan.name)) ? "Replacing what is there with"
-                                                          : "Installing",
+                                                     : "Installing",
             plan.toolkit, plan.name);
     ce_apply_options options = {.routes = ce_routes_load(ctx, &plan.request),
                                 .rebuild = s->request->force};

@@ -16,7 +16,8 @@ ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out)
         return err;
     if (err) {
         ce_damage damage = err->code == CE_NOT_FOUND ? CE_DAMAGE_MISSING : CE_DAMAGE_CHANGED;
-        CE_PUSH(ctx->arena, out->damaged, (ce_damaged_file){.path = CE_FILES_PATH, .damage = damage});
+        CE_PUSH(ctx->arena, out->damaged,
+                (ce_damaged_file){.path = CE_FILES_PATH, .damage = damage});
         ce_error_free(err);
         return NULL;
     }
@@ -27,7 +28,9 @@ ce_error *ce_verify(ce_ctx *ctx, const ce_env *env, ce_verification *out)
         out->bytes += files.at[i].size;
         if (damage[i] != CE_DAMAGE_NONE)
             CE_PUSH(ctx->arena, out->damaged,
-                    (ce_damaged_file){.path = files.at[i].path, .damage = damage[i], .origin = files.at[i].entry});
+                    (ce_damaged_file){.path = files.at[i].path,
+                                      .damage = damage[i],
+                                      .origin = files.at[i].entry});
     }
     return NULL;
 }

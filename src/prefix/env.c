@@ -1,8 +1,8 @@
 #include "prefix/env.h"
 
 #include "base/path.h"
-#include "platform/os.h"
 #include "base/version.h"
+#include "platform/os.h"
 
 enum { RECEIPT_FORMAT = 1, ACTIVATION_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
 
@@ -14,7 +14,10 @@ const char *ce_env_folder(ce_ctx *ctx, const char *name)
 ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan)
 {
     const char *folder = ce_env_folder(ctx, plan->name);
-    return (ce_env){.name = plan->name, .folder = folder, .prefix = folder, .plan = ce_plan_copy(ctx->arena, plan)};
+    return (ce_env){.name = plan->name,
+                    .folder = folder,
+                    .prefix = folder,
+                    .plan = ce_plan_copy(ctx->arena, plan)};
 }
 
 static void read_prefix(const json_t *json, ce_env *env)
@@ -86,7 +89,8 @@ static ce_error *read_activation(ce_arena *arena, const char *folder, ce_env *en
 {
     char *text = NULL;
     json_t *json = NULL;
-    CE_TRY(ce_read_file(arena, ce_path(arena, folder, CE_ACTIVATION_PATH), LARGEST_RECEIPT, &text, NULL));
+    CE_TRY(ce_read_file(arena, ce_path(arena, folder, CE_ACTIVATION_PATH), LARGEST_RECEIPT, &text,
+                        NULL));
     CE_TRY(ce_json_parse(arena, text, &json));
     CE_TRY(ce_json_check_format(json, ACTIVATION_FORMAT));
     *env = (ce_env){.name = ce_path_name(folder), .folder = folder};

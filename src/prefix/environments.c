@@ -20,7 +20,8 @@ const char *ce_site_home(ce_ctx *ctx)
     return ce_streq(site, ce_setting_value(ctx, CE_SETTING_HOME)) ? NULL : site;
 }
 
-static ce_error *read_named(ce_ctx *ctx, env_reader reader, const char *home, const char *name, ce_env *out)
+static ce_error *read_named(ce_ctx *ctx, env_reader reader, const char *home, const char *name,
+                            ce_env *out)
 {
     CE_TRY(reader(ctx, ce_path(ctx->arena, home, "envs", name), out));
     out->site = home == ce_site_home(ctx);

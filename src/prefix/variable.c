@@ -24,7 +24,8 @@ bool ce_is_variable_name(const char *name)
 void ce_variables_add(ce_arena *arena, ce_variables *list, ce_variable variable)
 {
     for (size_t i = 0; i < list->len; i++)
-        if (ce_streq(list->at[i].name, variable.name) && ce_streq(list->at[i].value, variable.value))
+        if (ce_streq(list->at[i].name, variable.name) &&
+            ce_streq(list->at[i].value, variable.value))
             return;
     CE_PUSH(arena, *list, variable);
 }

@@ -1,7 +1,7 @@
 /* The GPU targets that builds in the environment default to. */
 #include "base/version.h"
-#include "resolve/resolver.h"
 #include "resolve/gpu_verdict.h"
+#include "resolve/resolver.h"
 
 /* Turns 8.6, 86, sm_86, compute_86, 9.0a or 8.6+PTX into "8.6", "9.0a"; NULL for anything else. */
 static const char *read_arch(ce_arena *arena, const char *typed, bool *ptx)

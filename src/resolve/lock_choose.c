@@ -89,7 +89,9 @@ static ce_machines as_the_plan_sees(ce_arena *arena, const ce_locked *locked, ce
 static verdict judge(ce_arena *arena, const ce_locked *locked, ce_machines machines)
 {
     ce_machines seen = as_the_plan_sees(arena, locked, machines);
-    verdict v = {.locked = locked, .fit = ce_toolkit_fit(arena, &locked->toolkit, seen), .score = BUILDS_FOR_GPUS};
+    verdict v = {.locked = locked,
+                 .fit = ce_toolkit_fit(arena, &locked->toolkit, seen),
+                 .score = BUILDS_FOR_GPUS};
     int alike = SAME_GPUS | SAME_DRIVER;
     for (size_t i = 0; i < machines.len; i++) {
         alike &= likeness(locked, &machines.at[i]);

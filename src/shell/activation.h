@@ -37,6 +37,6 @@ const char *ce_value_without(ce_arena *arena, const char *value, const char *our
  * a path that cannot go on PATH. */
 ce_error *ce_env_check_usable(ce_ctx *ctx, const ce_env *env);
 
-/* Adds the activation file, and the scripts that work without cudaenv. The environment need not be on disk, but
- * the tree must hold everything else. */
+/* Adds the activation file, and the scripts that work without cudaenv. The environment need not be
+ * on disk, but the tree must hold everything else. */
 void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree);

@@ -77,8 +77,9 @@ static void add_environment(writing *w, const ce_env *env)
         add_lua(&lua, &variables.at[i]);
         add_tcl(&tcl, &variables.at[i]);
     }
-    CE_PUSH(arena, w->files,
-            (module_file){.name = ce_format(arena, "%s.lua", env->name), .text = ce_buf_text(&lua)});
+    CE_PUSH(
+        arena, w->files,
+        (module_file){.name = ce_format(arena, "%s.lua", env->name), .text = ce_buf_text(&lua)});
     CE_PUSH(arena, w->files, (module_file){.name = env->name, .text = ce_buf_text(&tcl)});
 }
 
@@ -97,11 +98,12 @@ static void add_default(writing *w, const char *name)
 {
     const char *present = present_text(w, DEFAULT_FILE);
     if (!present || strstr(present, w->mark))
-        CE_PUSH(w->ctx->arena, w->files,
-                (module_file){.name = DEFAULT_FILE,
-                              .text = ce_format(w->ctx->arena,
-                                        "#%%Module1.0\n# %s\nmodule-version %s/%s default\n",
-                                        w->mark, w->family, name)});
+        CE_PUSH(
+            w->ctx->arena, w->files,
+            (module_file){.name = DEFAULT_FILE,
+                          .text = ce_format(w->ctx->arena,
+                                            "#%%Module1.0\n# %s\nmodule-version %s/%s default\n",
+                                            w->mark, w->family, name)});
 }
 
 static ce_error *write_files(const writing *w, ce_modules *out)
@@ -151,9 +153,11 @@ ce_error *ce_modulefiles_write(ce_ctx *ctx, const char *folder, const char *fami
     ce_arena *arena = ctx->arena;
     *out = (ce_modules){0};
     const char *home = ce_home_path(ctx, ""), *chosen = ce_env_default_name(ctx);
-    writing w = {.ctx = ctx, .folder = ce_path(arena, folder, family), .family = family,
+    writing w = {.ctx = ctx,
+                 .folder = ce_path(arena, folder, family),
+                 .family = family,
                  .mark = ce_format(arena, SIGNATURE " for home %s; changes here are lost.",
-                           ce_hash_bytes(arena, CE_XXH3, home, strlen(home)))};
+                                   ce_hash_bytes(arena, CE_XXH3, home, strlen(home)))};
     ce_envs envs;
     CE_TRY(ce_envs_list(ctx, &envs));
     for (size_t i = 0; i < envs.len; i++) {

@@ -35,8 +35,8 @@ static ce_error *undo_change(ce_arena *arena, const json_t *change)
 {
     const char *name = ce_json_get(change, "name"), *ours = ce_json_get(change, "ours");
     const char *separator = ce_json_get(change, "separator");
-    ce_stored_text now,
-        before = {.text = ce_json_get(change, "before"), .expands = ce_json_get_bool(change, "expands")};
+    ce_stored_text now, before = {.text = ce_json_get(change, "before"),
+                                  .expands = ce_json_get_bool(change, "expands")};
     if (!name || !ours)
         return NULL;
     CE_TRY(ce_os_desktop_variable(arena, CE_SCOPE_USER, name, &now));
@@ -94,7 +94,8 @@ static ce_error *plan_change(ce_ctx *ctx, const ce_variable *variable, json_t *c
     ce_stored_text after = {.text = variable->value, .expands = false};
     if (separator && !ce_is_empty(rest.text))
         after = (ce_stored_text){
-            .text = ce_format(ctx->arena, "%s%s%s", variable->value, separator, rest.text), .expands = rest.expands};
+            .text = ce_format(ctx->arena, "%s%s%s", variable->value, separator, rest.text),
+            .expands = rest.expands};
     CE_TRY(check_length(ctx, variable->name, after));
     json_t *change = ce_json_add_object(changes);
     ce_json_set(change, "name", variable->name);
@@ -123,8 +124,9 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *env)
     size_t index;
     json_array_foreach (changes, index, change) {
         bool expands = ce_json_get(change, "separator") && ce_json_get_bool(change, "expands");
-        CE_TRY(ce_os_set_desktop_variable(ce_json_get(change, "name"),
-                                          (ce_stored_text){.text = ce_json_get(change, "after"), .expands = expands}));
+        CE_TRY(ce_os_set_desktop_variable(
+            ce_json_get(change, "name"),
+            (ce_stored_text){.text = ce_json_get(change, "after"), .expands = expands}));
     }
     return NULL;
 }

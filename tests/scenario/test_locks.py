@@ -193,7 +193,11 @@ def test_a_bad_lock_names_the_line_and_the_cause(cudaenv, locked):
         (r'"extras": \{\}', '"extras": {"zlibwapi": "../x"}', '"zlibwapi"'),
         (r'"extras": \{\}', '"extras": {"gcc": {"version": "$(x)"}}', '"version"'),
         (r'"extras": \{\}', '"extras": {"compat": {"required": "yes"}}', '"required"'),
-        (r'"extras": \{\}', '"extras": {"python": {"tag": "../x", "bindings": {"cupy": {}}}}', '"tag"'),
+        (
+            r'"extras": \{\}',
+            '"extras": {"python": {"tag": "../x", "bindings": {"cupy": {}}}}',
+            '"tag"',
+        ),
         ('"toolkit"', '"toolkit" 1', "not valid JSON"),
     ]
     for pattern, replacement, cause in edits:

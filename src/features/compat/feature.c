@@ -145,7 +145,9 @@ static ce_error *probe_compat(ce_ctx *ctx, ce_env *env, ce_trial *trial)
         return NULL;
     }
     ce_variables_add(ctx->arena, &env->variables,
-                     (ce_variable){.name = "LD_LIBRARY_PATH", .value = COMPAT_FOLDER, .action = CE_VARIABLE_LIBRARY});
+                     (ce_variable){.name = "LD_LIBRARY_PATH",
+                                   .value = COMPAT_FOLDER,
+                                   .action = CE_VARIABLE_LIBRARY});
     ce_note(ctx, "Forward compatibility works with this driver, and is turned on.");
     return NULL;
 }

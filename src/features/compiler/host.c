@@ -50,7 +50,8 @@ static bool are_twins(ce_arena *arena, const char *gxx, const char *gcc)
 bool ce_compiler_default(ce_arena *arena, ce_compiler *out)
 {
     const char *gcc = ce_os_which(arena, "gcc", NULL), *gxx = ce_os_which(arena, "g++", NULL);
-    *out = (ce_compiler){.kind = "gcc", .version = gcc && gxx ? ce_gcc_version(arena, gxx) : NULL, .path = gxx};
+    *out = (ce_compiler){
+        .kind = "gcc", .version = gcc && gxx ? ce_gcc_version(arena, gxx) : NULL, .path = gxx};
     return out->version &&
            (are_twins(arena, gxx, gcc) || ce_streq(ce_gcc_version(arena, gcc), out->version));
 }

@@ -95,8 +95,7 @@ ce_error *ce_patch_math_header(ce_ctx *ctx, const ce_toolkit *toolkit, ce_tree *
     if (!toolkit->glibc_headers)
         return NULL;
     ce_math_clashes clashes;
-    CE_TRY(
-        ce_math_clashes_after(ctx, toolkit->glibc_headers, &clashes));
+    CE_TRY(ce_math_clashes_after(ctx, toolkit->glibc_headers, &clashes));
     for (size_t i = 0; i < tree->nodes.len; i++) {
         ce_node node = tree->nodes.at[i];
         if (ce_ends_with(node.path, "include/crt/math_functions.h") && !node.link &&

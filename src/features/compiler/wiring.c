@@ -195,7 +195,11 @@ void ce_add_arch_variables(ce_arena *arena, ce_env *env)
     if (!numbers.len)
         return;
     ce_variables_add(arena, &env->variables,
-                     (ce_variable){.name = "CUDAARCHS", .value = ce_join(arena, numbers, ";"), .action = CE_VARIABLE_DEFAULT});
+                     (ce_variable){.name = "CUDAARCHS",
+                                   .value = ce_join(arena, numbers, ";"),
+                                   .action = CE_VARIABLE_DEFAULT});
     ce_variables_add(arena, &env->variables,
-                     (ce_variable){.name = "TORCH_CUDA_ARCH_LIST", .value = ce_join(arena, plan->arch, ";"), .action = CE_VARIABLE_DEFAULT});
+                     (ce_variable){.name = "TORCH_CUDA_ARCH_LIST",
+                                   .value = ce_join(arena, plan->arch, ";"),
+                                   .action = CE_VARIABLE_DEFAULT});
 }

@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/version.h"
-#include "features/python/specifier.h"
 #include "features/feature.h"
+#include "features/python/specifier.h"
 #include "manifest/conda_packages.h"
 
 enum { UNPACKED_TIMES = 5 };
@@ -91,8 +91,9 @@ static ce_error *plan_wheel(const planner *p, const ce_want *want, ce_planned_bi
             ce_strs_add(arena, &numpys, build->numpy);
             continue;
         }
-        ce_requirement choice = {
-.name = build->package, .specifiers = ce_specifiers_range(arena, build->first, build->last)};
+        ce_requirement choice = {.name = build->package,
+                                 .specifiers =
+                                     ce_specifiers_range(arena, build->first, build->last)};
         for (size_t j = 0; j < want->requirement.specifiers.len; j++)
             ce_strs_add(arena, &choice.specifiers, want->requirement.specifiers.at[j]);
         CE_PUSH(arena, choices, ce_requirement_text(arena, &choice));

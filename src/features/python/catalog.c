@@ -69,9 +69,13 @@ ce_need ce_build_need(ce_arena *arena, const ce_build *build, const char *versio
         /* A build that is tied to one toolkit is safest with the very cuDNN that it knows. */
         const char *tested = build->toolkits.len == 1 ? build->cudnn_first : NULL;
         CE_PUSH(arena, need.libraries,
-                (ce_library_need){.name = "cudnn", .series = build->cudnn, .at_least = build->cudnn_first, .preferred = tested});
+                (ce_library_need){.name = "cudnn",
+                                  .series = build->cudnn,
+                                  .at_least = build->cudnn_first,
+                                  .preferred = tested});
     }
     if (build->library)
-        CE_PUSH(arena, need.libraries, (ce_library_need){.name = build->library, .series = build->first});
+        CE_PUSH(arena, need.libraries,
+                (ce_library_need){.name = build->library, .series = build->first});
     return need;
 }

@@ -33,8 +33,9 @@ static obstacle toolkit_obstacle(const chooser *c, const ce_build *build, bool o
 {
     /* Libraries of its own are those of the toolkit that it was built with. */
     bool fixed = own && ce_strs_has(build->toolkits, build->built);
-    obstacle found = {.code = CE_UNKNOWN_VERSION, .why = "needs a toolkit that the manifest lacks; `cudaenv "
-                                          "update` learns new ones"};
+    obstacle found = {.code = CE_UNKNOWN_VERSION,
+                      .why = "needs a toolkit that the manifest lacks; `cudaenv "
+                             "update` learns new ones"};
     for (size_t i = 0; i < c->catalog->toolkits.len; i++) {
         const char *cuda = c->catalog->toolkits.at[i].cuda;
         if (fixed ? !ce_streq(cuda, build->built) : !ce_strs_has(build->toolkits, cuda))
@@ -53,11 +54,12 @@ static obstacle gpu_obstacle(const chooser *c, const ce_build *build, const ce_g
     ce_gpu_outcome outcome = ce_gpu_judge_range(build->cc_first, build->cc_last, gpu->cc);
     if (ce_gpu_runs(outcome))
         return (obstacle){0};
-    return (obstacle){.code = outcome == CE_GPU_TOO_OLD ? CE_GPU_OLD : CE_GPU_NEW, .why =
-                      ce_format(c->arena,
-                                "has no code for %s (compute capability %s): it was built for %s",
-                                gpu->name ? gpu->name : "the GPU", gpu->cc,
-                                ce_range_prose(c->arena, build->cc_first, build->cc_last))};
+    return (obstacle){
+        .code = outcome == CE_GPU_TOO_OLD ? CE_GPU_OLD : CE_GPU_NEW,
+        .why =
+            ce_format(c->arena, "has no code for %s (compute capability %s): it was built for %s",
+                      gpu->name ? gpu->name : "the GPU", gpu->cc,
+                      ce_range_prose(c->arena, build->cc_first, build->cc_last))};
 }
 
 static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_build *build,
@@ -79,10 +81,11 @@ static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_bu
     obstacle found = toolkit_obstacle(c, build, ce_want_is_own(want, build));
     if (found.why || ce_build_has_python(build, python))
         return found;
-    return (obstacle){.code = CE_UNAVAILABLE,
-                      .why = ce_format(c->arena, "has no build for Python %s, only for %s",
-                                ce_version_head(c->arena, python, 2),
-                                ce_range_prose(c->arena, build->python_first, build->python_last))};
+    return (obstacle){
+        .code = CE_UNAVAILABLE,
+        .why = ce_format(c->arena, "has no build for Python %s, only for %s",
+                         ce_version_head(c->arena, python, 2),
+                         ce_range_prose(c->arena, build->python_first, build->python_last))};
 }
 
 static const char *describe(const chooser *c, const ce_want *want, const ce_build *build)
@@ -142,8 +145,8 @@ static const char *pythons_for(const chooser *c, const ce_want *want, const char
         if (!ce_strs_has(build->toolkits, cuda) ||
             !ce_version_between(CE_OLDEST_PYTHON, NULL, build->python_last))
             continue;
-        const char *from = ce_build_has_python(build, CE_OLDEST_PYTHON) ? CE_OLDEST_PYTHON
-                                                                        : build->python_first;
+        const char *from =
+            ce_build_has_python(build, CE_OLDEST_PYTHON) ? CE_OLDEST_PYTHON : build->python_first;
         if (!first || !build->python_last || !ce_version_between(build->python_last, NULL, last))
             last = build->python_last;
         if (!first || ce_version_compare(from, first) < 0)
@@ -276,7 +279,10 @@ ce_error *ce_wants_choose(ce_ctx *ctx, const ce_request *request, ce_machines ma
 {
     ce_arena *arena = ctx->arena;
     const ce_toolkits *toolkits = &wants->catalog.toolkits;
-    chooser c = {.arena = arena, .catalog = &wants->catalog, .machines = machines, .windows = ce_platform_is_windows(machines.at[0].platform),
+    chooser c = {.arena = arena,
+                 .catalog = &wants->catalog,
+                 .machines = machines,
+                 .windows = ce_platform_is_windows(machines.at[0].platform),
                  .any_driver = ce_request_wants(request, "compat", NULL)};
     const char *typed = request->version ? ce_version_typed(arena, request->version) : NULL;
     if (ce_version_valid(typed))

@@ -30,7 +30,8 @@ static bool needs_hook(const ce_wants *wants, const ce_plan *plan)
     bool pathless = plan->own_libraries || ce_platform_is_windows(plan->platform);
     for (size_t i = 0; i < wants->wants.len; i++) {
         const ce_want *want = &wants->wants.at[i];
-        if ((pathless || want->framework->ignores_loader_path) && !ce_want_is_own(want, want->chosen))
+        if ((pathless || want->framework->ignores_loader_path) &&
+            !ce_want_is_own(want, want->chosen))
             return true;
     }
     return plan->python.bindings.len > 0;
@@ -91,7 +92,9 @@ static ce_error *prepare(ce_ctx *ctx, ce_env *env)
 {
     if (env->plan.python.hook)
         ce_variables_add(ctx->arena, &env->variables,
-            (ce_variable){.name = "PYTHONPATH", .value = "{prefix}/" CE_BOOT_FOLDER, .action = CE_VARIABLE_PREPEND});
+                         (ce_variable){.name = "PYTHONPATH",
+                                       .value = "{prefix}/" CE_BOOT_FOLDER,
+                                       .action = CE_VARIABLE_PREPEND});
     return lacks_wheels(env) ? check_installer(ctx, &env->plan) : NULL;
 }
 
@@ -102,8 +105,7 @@ static ce_error *arrange(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 
 /* The environment may serve other interpreters too. They keep their bindings, and the dependencies
  * that they lack and this one has. */
-static void keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag,
-                            ce_artifacts *wheels)
+static void keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag, ce_artifacts *wheels)
 {
     ce_arena *arena = ctx->arena;
     ce_env old;

@@ -86,7 +86,8 @@ ce_link ce_link_read(ce_arena *arena, const ce_python *python)
         return (ce_link){0};
     cell += strlen(folder_row);
     cell = ce_replace(arena, ce_strndup(arena, cell, strcspn(cell, "\n")), "%0A", "\n");
-    return (ce_link){.folder = ce_replace(arena, cell, "%25", "%"), .own_libraries = strstr(text, "\nown\t") != NULL};
+    return (ce_link){.folder = ce_replace(arena, cell, "%25", "%"),
+                     .own_libraries = strstr(text, "\nown\t") != NULL};
 }
 
 ce_error *ce_link_check(ce_arena *arena, const ce_python *python)

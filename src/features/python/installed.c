@@ -175,7 +175,8 @@ static const char *stated_cuda(ce_arena *arena, const ce_framework *framework,
     return cuda ? cuda : ce_cuda_in_name(arena, package->name);
 }
 
-static bool is_cpu_only(ce_arena *arena, const ce_build *build, const evidence *seen, bool states_cuda)
+static bool is_cpu_only(ce_arena *arena, const ce_build *build, const evidence *seen,
+                        bool states_cuda)
 {
     ce_strs mark = build->framework->cpu_mark;
     if (mark.len == 2)
@@ -193,7 +194,10 @@ static ce_error *judge(ce_ctx *ctx, const ce_catalog *catalog, const ce_package 
     const char *release = ce_py_release(arena, package->version);
     const char *stated = stated_cuda(arena, framework, package, seen);
     const char *cuda = stated ? stated : cuda_of_requirements(arena, catalog, seen->needs);
-    *out = (ce_found_framework){.framework = framework, .package = package->name, .version = package->version, .site = package->site};
+    *out = (ce_found_framework){.framework = framework,
+                                .package = package->name,
+                                .version = package->version,
+                                .site = package->site};
     ce_build *build = &out->build;
     *build = nearest_build(framework, package->name, release, cuda);
     bool listed = ce_version_between(release, build->first, build->last);
@@ -351,7 +355,8 @@ ce_error *ce_wheel_framework(ce_ctx *ctx, const ce_catalog *catalog, const char 
     ce_zip_members members;
     CE_TRY(ce_zip_read(arena, path, patterns, MOST_WHEEL_BYTES, &members));
     for (size_t i = 0; i < members.len; i++) {
-        ce_span bytes = {.at = (const unsigned char *)members.at[i].bytes, .len = members.at[i].size};
+        ce_span bytes = {.at = (const unsigned char *)members.at[i].bytes,
+                         .len = members.at[i].size};
         ce_binary binary;
         if (ce_streq(members.at[i].path, framework->build_file))
             seen.build_text = members.at[i].bytes;

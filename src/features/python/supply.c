@@ -58,7 +58,8 @@ static ce_requirements toolkit_bounds(const walk *w, const char *name)
     ce_requirements bounds = {0};
     if (first)
         CE_PUSH(w->arena, bounds,
-                (ce_requirement){.name = name, .specifiers = ce_specifiers_range(w->arena, first, last)});
+                (ce_requirement){.name = name,
+                                 .specifiers = ce_specifiers_range(w->arena, first, last)});
     return bounds;
 }
 
@@ -107,9 +108,11 @@ static const char *asker(const walk *w, const step *at)
 static void follow(walk *w, const step *at, const ce_wheel *wheel, ce_strs extras)
 {
     const ce_installer *installer = &w->source->installer;
-    ce_marker_facts facts = {.python = installer->python.version, .platform = installer->platform, .extras = extras};
+    ce_marker_facts facts = {
+        .python = installer->python.version, .platform = installer->platform, .extras = extras};
     for (size_t i = 0; i < wheel->needs.len; i++) {
-        step next = {.binding = at->binding, .parent = wheel->name, .parent_version = wheel->version};
+        step next = {
+            .binding = at->binding, .parent = wheel->name, .parent_version = wheel->version};
         bool holds;
         if (ce_ok(ce_requirement_parse(w->arena, wheel->needs.at[i], &next.requirement)) &&
             ce_ok(ce_marker_holds(w->arena, next.requirement.marker, &facts, &holds)) && holds &&
@@ -224,7 +227,12 @@ ce_error *ce_supply(ce_wheel_source *source, const ce_catalog *catalog, ce_bindi
                     ce_packages installed, ce_artifacts *out)
 {
     ce_arena *arena = source->installer.ctx->arena;
-    walk w = {.arena = arena, .source = source, .catalog = catalog, .bindings = bindings, .installed = installed, .restart = true};
+    walk w = {.arena = arena,
+              .source = source,
+              .catalog = catalog,
+              .bindings = bindings,
+              .installed = installed,
+              .restart = true};
     ce_error *err = NULL;
     for (int round = 0; round <= MOST_RESTARTS && w.restart && !err; round++)
         err = walk_once(&w);

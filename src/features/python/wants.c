@@ -67,8 +67,11 @@ static void drop_incidental(reader *r, size_t start)
 
 static ce_want want_of_found(reader *r, const ce_found_framework *found, ce_want_kind kind)
 {
-    ce_want want = {.kind = kind, .framework = found->framework, .requirement.name = found->package,
-                    .version = found->version, .own = found->need.own_libraries};
+    ce_want want = {.kind = kind,
+                    .framework = found->framework,
+                    .requirement.name = found->package,
+                    .version = found->version,
+                    .own = found->need.own_libraries};
     CE_PUSH(r->arena, want.builds, found->build);
     if (want.own)
         want.builds.at[0].runtime = "own";
@@ -131,7 +134,10 @@ static ce_error *read_environment(reader *r, const char *path)
 static ce_want want_of_requirement(const reader *r, const ce_framework *framework,
                                    const ce_requirement *requirement)
 {
-    return (ce_want){.kind = CE_WANT_NAMED, .framework = framework, .requirement = *requirement, .python = named_version(r)};
+    return (ce_want){.kind = CE_WANT_NAMED,
+                     .framework = framework,
+                     .requirement = *requirement,
+                     .python = named_version(r)};
 }
 
 static void merge(ce_arena *arena, ce_want *want, const ce_requirement *more)
@@ -179,7 +185,8 @@ static ce_error *read_list(reader *r, const char *path, const ce_requirements_fi
 
 static ce_marker_facts marker_facts(const reader *r)
 {
-    return (ce_marker_facts){.python = r->out->has_python ? r->out->python.version : NULL, .platform = r->platform};
+    return (ce_marker_facts){.python = r->out->has_python ? r->out->python.version : NULL,
+                             .platform = r->platform};
 }
 
 static ce_error *read_requirements(reader *r, const char *path)
@@ -371,7 +378,8 @@ ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *plat
     *out = (ce_wants){0};
     if (!request->targets.len && !request->with.len)
         return NULL;
-    reader r = {.ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
+    reader r = {
+        .ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
     CE_TRY(ce_catalog_load(ctx, &out->catalog));
     bool any = request->targets.len > 0;
     for (size_t i = 0; i < out->catalog.frameworks.len; i++)

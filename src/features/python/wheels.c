@@ -44,8 +44,10 @@ static bool read_stored(ce_ctx *ctx, const ce_artifact *artifact, ce_wheel *out)
         if (ce_glob("*.dist-info/METADATA", path) && !ce_glob("*/*/*", path) &&
             ce_ok(ce_read_text(ctx->arena, ce_path(ctx->arena, entry->folder, path),
                                CE_LARGEST_METADATA, &text))) {
-            *out = (ce_wheel){.name = artifact->name, .version = artifact->version,
-                              .needs = ce_metadata_field(ctx->arena, text, "Requires-Dist"), .artifact = *artifact};
+            *out = (ce_wheel){.name = artifact->name,
+                              .version = artifact->version,
+                              .needs = ce_metadata_field(ctx->arena, text, "Requires-Dist"),
+                              .artifact = *artifact};
             return true;
         }
     }
@@ -132,8 +134,8 @@ static ce_error *build_and_keep(ce_wheel_source *source, const ce_requirement *r
             ce_requirement_text(ctx->arena, requirement), cuda);
     ce_env toolkit;
     CE_TRY(ce_trial_env(source->trial, &toolkit));
-    CE_TRY(ce_installer_build(&source->installer, requirement,
-                              ce_env_changes(ctx, &toolkit, true), log, &file));
+    CE_TRY(ce_installer_build(&source->installer, requirement, ce_env_changes(ctx, &toolkit, true),
+                              log, &file));
     *path = ce_path(ctx->arena, folder, ce_path_name(file));
     return ce_os_rename(file, *path);
 }

@@ -2,10 +2,10 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "manifest/conda_packages.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 #include "resolve/msvc_choice.h"
-#include "manifest/conda_packages.h"
 
 #define ZLIB_COMPONENT "zlib"
 
