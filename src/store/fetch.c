@@ -81,7 +81,11 @@ static void work(void *object)
 static ce_event progress_of(const ce_job *job)
 {
     ce_spool_state spool = ce_spool_look(job->spool);
-    ce_event event = {.kind = CE_EVENT_PROGRESS, .text = job->item->label, .phase = "downloading", .done = spool.written, .total = spool.total};
+    ce_event event = {.kind = CE_EVENT_PROGRESS,
+                      .text = job->item->label,
+                      .phase = "downloading",
+                      .done = spool.written,
+                      .total = spool.total};
     if (spool.complete) {
         event.phase = job->target ? "checking" : "unpacking";
         event.done = job->target ? spool.checked : CE_MIN(spool.read, spool.total);
@@ -231,7 +235,8 @@ static ce_error *find_entry(void *state, size_t index)
 static ce_error *find_entries(ce_store *store, ce_item *items, size_t count)
 {
     ce_arena *arena = store->ctx->arena;
-    search s = {.store = store, .items = items, .arenas = ce_alloc(arena, count * sizeof(ce_arena *))};
+    search s = {
+        .store = store, .items = items, .arenas = ce_alloc(arena, count * sizeof(ce_arena *))};
     for (size_t i = 0; i < count; i++)
         s.arenas[i] = arena_within(arena);
     ce_thread_pool *pool = ce_thread_pool_new(CE_MIN(ce_jobs(store->ctx), MAX_WORKERS));
