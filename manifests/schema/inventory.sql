@@ -13,18 +13,26 @@ CREATE TABLE components (
   files TEXT NOT NULL,   -- patterns of its files' names, without "lib", in a whole toolkit
   folders TEXT NOT NULL, -- patterns of folders that hold only its files
   home TEXT NOT NULL,    -- its own folder in the prefix, where it keeps its own arrangement
-  share INTEGER NOT NULL -- its unpacked size without static libraries, in % of an installer's size
+  share INTEGER NOT NULL, -- its unpacked size without static libraries, in % of an installer's size
+  -- How many parts of its version NVIDIA's archives put after ".so."; 0 if they put another there.
+  version_parts INTEGER NOT NULL,
+  stubs TEXT NOT NULL    -- patterns of its libraries, without "lib" and ".so", that have a stub
 );
 
 CREATE TABLE profiles (name TEXT PRIMARY KEY, selectors TEXT NOT NULL);
 
--- What the sources call their archives. `name` is a GLOB pattern, and the first match counts.
+-- What the sources call their archives. The first row whose `name`, `platform` and `first` match an
+-- archive counts.
 CREATE TABLE packages (
   source TEXT NOT NULL,
-  name TEXT NOT NULL,
+  name TEXT NOT NULL,      -- a GLOB pattern
+  platform TEXT NOT NULL,  -- a GLOB pattern, or empty for any
+  first TEXT NOT NULL,     -- the archive's lowest version, or empty for any
   component TEXT NOT NULL, -- "toolkit" for an archive with many; empty for one never installed
   offers TEXT NOT NULL,    -- selectors
-  UNIQUE (source, name)
+  partly TEXT NOT NULL,    -- selectors that it supplies only when no other archive has them whole
+  lacks TEXT NOT NULL,     -- what is then missing, in words for a warning
+  UNIQUE (source, name, platform, first)
 );
 
 -- What NVIDIA publishes redistrib_*.json files for.

@@ -13,8 +13,11 @@ enum { MOST_JOBS = 1024 };
 const ce_setting_info ce_setting_infos[CE_SETTING_COUNT] = {
     [CE_SETTING_HOME] = {"home", "CUDAENV_HOME", CE_VALUE_PATH, "unknown"},
     [CE_SETTING_MACHINE] = {"machine", "CUDAENV_MACHINE", CE_VALUE_PATH, "detect this one"},
-    [CE_SETTING_SOURCES] = {"sources", "CUDAENV_SOURCES", CE_VALUE_SOURCES, "nvidia, then conda"},
+    [CE_SETTING_SOURCES] = {"sources", "CUDAENV_SOURCES", CE_VALUE_SOURCES,
+                            "wheels, nvidia, then conda"},
     [CE_SETTING_MIRROR] = {"mirror", "CUDAENV_MIRROR", CE_VALUE_PLACE, "NVIDIA's host"},
+    [CE_SETTING_WHEELS_URL] = {"wheels-url", "CUDAENV_WHEELS_URL", CE_VALUE_PLACE,
+                               "the mirror, else NVIDIA's index"},
     [CE_SETTING_CONDA_URL] = {"conda-url", "CUDAENV_CONDA_URL", CE_VALUE_PLACE,
                               "your conda client downloads"},
     [CE_SETTING_SITE_HOME] = {"site-home", "CUDAENV_SITE_HOME", CE_VALUE_PATH, "none"},

@@ -127,6 +127,7 @@ static ce_error *plan_quietly(ce_diagnosis *d, const ce_request *request, ce_pla
     ce_ctx *ctx = d->ctx;
     ce_plan_input input = ce_plan_input_of(ctx, request, d->machines);
     input.leaves_compiler_open = true;
+    *input.routes.mirror_is_silent = true; /* a diagnosis never waits for the network */
     const char *base = NULL;
     void (*listener)(void *, const ce_event *) = ctx->listener;
     ctx->listener = NULL;

@@ -9,6 +9,7 @@ static ce_archive read_archive(const ce_row *row)
         .source = ce_cell(row, "source"),
         .product = ce_cell(row, "product"),
         .release = ce_cell(row, "release"),
+        .platform = ce_cell(row, "platform"),
         .built = ce_cell(row, "built"),
         .name = ce_cell(row, "name"),
         .version = ce_cell(row, "version"),

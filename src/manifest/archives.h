@@ -5,7 +5,7 @@
 #include "config/context.h"
 
 typedef struct {
-    const char *source, *product, *release, *built;
+    const char *source, *product, *release, *platform, *built;
     const char *name, *version, *path;
     const char *sha256, *md5;
     int64_t size;

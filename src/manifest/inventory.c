@@ -1,6 +1,8 @@
 #include "manifest/inventory.h"
 
+#include "base/version.h"
 #include "manifest/database.h"
+#include "manifest/query.h"
 
 static ce_component read_component(ce_arena *arena, const ce_row *row)
 {
@@ -16,6 +18,22 @@ static ce_component read_component(ce_arena *arena, const ce_row *row)
         .folders = ce_cell_words(arena, row, "folders"),
         .home = ce_cell(row, "home"),
         .share = (int)ce_cell_int(row, "share"),
+        .version_parts = (int)ce_cell_int(row, "version_parts"),
+        .stubs = ce_cell_words(arena, row, "stubs"),
+    };
+}
+
+static ce_packaging read_packaging(ce_arena *arena, const ce_row *row)
+{
+    return (ce_packaging){
+        .source = ce_cell(row, "source"),
+        .pattern = ce_cell(row, "name"),
+        .platform = ce_cell(row, "platform"),
+        .first = ce_cell(row, "first"),
+        .component = ce_cell(row, "component"),
+        .offers = ce_cell_words(arena, row, "offers"),
+        .partly = ce_cell_words(arena, row, "partly"),
+        .lacks = ce_cell(row, "lacks"),
     };
 }
 
@@ -28,17 +46,16 @@ static ce_error *read_inventory(ce_ctx *ctx, ce_inventory *inventory)
         CE_PUSH(arena, inventory->components, read_component(arena, &rows.at[i]));
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/packages.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
-        CE_PUSH(arena, inventory->packages,
-                (ce_packaging){ce_cell(row, "source"), ce_cell(row, "name"),
-                               ce_cell(row, "component"), ce_cell_words(arena, row, "offers")});
+        CE_PUSH(arena, inventory->packages, read_packaging(arena, row));
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/profiles.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
         CE_PUSH(arena, inventory->profiles,
-                (ce_profile){ce_cell(row, "name"), ce_cell_words(arena, row, "selectors")});
+                (ce_profile){.name = ce_cell(row, "name"),
+                             .selectors = ce_cell_words(arena, row, "selectors")});
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/platforms.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
         CE_PUSH(arena, inventory->platforms,
-                (ce_platform){ce_cell(row, "name"), ce_cell(row, "target")});
+                (ce_platform){.name = ce_cell(row, "name"), .target = ce_cell(row, "target")});
     return NULL;
 }
 
@@ -77,12 +94,20 @@ const ce_platform *ce_platform_find(const ce_inventory *inventory, const char *n
     FIND_BY_NAME(inventory->platforms);
 }
 
-const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const char *source,
-                                      const char *name)
+static bool describes(const ce_packaging *package, const ce_archive *archive)
+{
+    if (!ce_streq(package->source, archive->source) || !ce_glob(package->pattern, archive->name))
+        return false;
+    if (package->platform && !ce_glob(package->platform, archive->platform))
+        return false;
+    return !package->first || ce_version_compare(archive->version, package->first) >= 0;
+}
+
+const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const ce_archive *archive)
 {
     for (size_t i = 0; i < inventory->packages.len; i++) {
         const ce_packaging *package = &inventory->packages.at[i];
-        if (ce_streq(package->source, source) && ce_glob(package->pattern, name))
+        if (describes(package, archive))
             return package->component ? package : NULL;
     }
     return NULL;

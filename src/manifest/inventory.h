@@ -2,7 +2,7 @@
  * fields. */
 #pragma once
 
-#include "manifest/query.h"
+#include "manifest/archives.h"
 
 typedef struct {
     const char *name, *title, *group;
@@ -10,13 +10,15 @@ typedef struct {
     const char *first, *last;
     ce_strs files, folders;
     const char *home;
-    int share;
+    int share, version_parts;
+    ce_strs stubs;
 } ce_component;
 
 typedef struct {
-    const char *source, *pattern;
+    const char *source, *pattern, *platform, *first;
     const char *component; /* NULL when it is never installed */
-    ce_strs offers;
+    ce_strs offers, partly;
+    const char *lacks;
 } ce_packaging;
 
 typedef struct {
@@ -41,7 +43,6 @@ ce_error *ce_inventory_load(ce_ctx *ctx, const ce_inventory **out);
 
 /* Each gives NULL when there is none. */
 const ce_component *ce_component_find(const ce_inventory *inventory, const char *name);
-const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const char *source,
-                                      const char *name);
+const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const ce_archive *archive);
 const ce_profile *ce_profile_find(const ce_inventory *inventory, const char *name);
 const ce_platform *ce_platform_find(const ce_inventory *inventory, const char *name);

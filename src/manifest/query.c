@@ -1,3 +1,4 @@
+#include "manifest/query.h"
 #include "base/embedded.h"
 #include "manifest/database.h"
 

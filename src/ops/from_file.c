@@ -77,8 +77,7 @@ static ce_error *identify(ce_ctx *ctx, const ce_request *request, ce_local_file 
     ce_archive known;
     CE_TRY(ce_inventory_load(ctx, &inventory));
     CE_TRY(ce_archive_by_file(ctx, file->sha256, name, &known));
-    const ce_packaging *package =
-        known.path ? ce_packaging_find(inventory, known.source, known.name) : NULL;
+    const ce_packaging *package = known.path ? ce_packaging_find(inventory, &known) : NULL;
     if (package && ce_streq(known.product, CE_TOOLKIT_PRODUCT) &&
         !ce_streq(package->component, "toolkit"))
         return ce_hint(

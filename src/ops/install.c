@@ -65,24 +65,33 @@ static const char *supplier_name(ce_arena *arena, const ce_routes *routes, ce_su
     const ce_source *source = supplier.source;
     if (supplier.product)
         return ce_format(arena, "%s's g++", source->title);
-    if (!source->host_title || ce_routes_own_place(routes, source))
+    if (!source->host_title)
         return source->title;
+    if (ce_routes_own_place(routes, source))
+        return source->url_setting;
     return routes->mirror ? "the mirror" : source->host_title;
+}
+
+static bool has_artifact(const ce_plan *plan, const ce_artifact *artifact)
+{
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        if (ce_streq(plan->artifacts.at[i].path, artifact->path))
+            return true;
+    return false;
 }
 
 /* Names every supplier that failed in one attempt: a source and a compiler can fail together. */
 static const char *announcement(ce_arena *arena, const ce_routes *routes, ce_suppliers failed,
-                                const ce_error *cause, const ce_plan *next)
+                                const ce_error *cause, const ce_plan *last, const ce_plan *next)
 {
     ce_strs names = {0}, sources = {0};
-    bool lost_source = false;
-    for (size_t i = 0; i < failed.len; i++) {
+    for (size_t i = 0; i < failed.len; i++)
         ce_strs_add(arena, &names, supplier_name(arena, routes, failed.at[i]));
-        lost_source |= !failed.at[i].product;
+    for (size_t i = 0; i < next->artifacts.len; i++) {
+        const ce_artifact *artifact = &next->artifacts.at[i];
+        if (!artifact->folder && !artifact->local && !has_artifact(last, artifact))
+            ce_strs_add(arena, &sources, ce_source_of(artifact)->title);
     }
-    for (size_t i = 0; lost_source && i < next->artifacts.len; i++)
-        if (!next->artifacts.at[i].folder && !next->artifacts.at[i].local)
-            ce_strs_add(arena, &sources, ce_source_of(&next->artifacts.at[i])->title);
     bool several = names.len > 1;
     const char *outcome = several ? "going on without them" : "going on without it";
     if (sources.len)
@@ -120,9 +129,11 @@ static ce_suppliers rule_out(ce_arena *arena, ce_suppliers failed, ce_routes *ro
     ce_suppliers fresh = {0};
     for (size_t i = 0; i < failed.len; i++) {
         bool replaceable = failed.at[i].product || ce_is_toolkit_source(failed.at[i].source);
-        if (replaceable && ce_routes_rule_out(arena, routes, failed.at[i]))
+        if (replaceable && !ce_routes_failed(routes, failed.at[i].source, failed.at[i].product))
             CE_PUSH(arena, fresh, failed.at[i]);
     }
+    for (size_t i = 0; i < fresh.len; i++)
+        ce_routes_rule_out(arena, routes, fresh.at[i]);
     return fresh;
 }
 
@@ -135,6 +146,7 @@ static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error 
     ce_suppliers failed = rule_out(arena, unreachable, routes);
     if (!failed.len)
         return err;
+    const ce_plan last = in->plan;
     const char *why_not = plan_fallback(in);
     if (why_not && in->fallbacks.len)
         return ce_context(err, "%s; and that failed too", ce_join(arena, in->fallbacks, "; "));
@@ -145,7 +157,7 @@ static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error 
     if (why_not)
         return ce_hint(err, "%s%sthere is no fallback: %s", err->hint ? err->hint : "",
                        err->hint ? "; " : "", why_not);
-    const char *news = announcement(arena, routes, failed, err, &in->plan);
+    const char *news = announcement(arena, routes, failed, err, &last, &in->plan);
     ce_warn(in->ctx, "%s", news);
     CE_PUSH(arena, in->fallbacks, news);
     CE_PUSH(arena, in->told, news);

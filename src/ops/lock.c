@@ -68,6 +68,7 @@ ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines m
 {
     *out = (ce_lockfile){.request = without_paths(ctx->arena, request)};
     ce_plan_input input = ce_plan_input_of(ctx, request, machines);
+    input.routes.for_others = true;
     CE_TRY(ce_identify_files(ctx, &input));
     ce_strs told = {0};
     for (size_t i = 0; i < machines.len; i++) {

@@ -3,6 +3,7 @@
 #include "features/feature.h"
 #include "manifest/inventory.h"
 #include "ops/install.h"
+#include "ops/mirror_check.h"
 #include "platform/os.h"
 #include "resolve/resolve.h"
 
@@ -87,7 +88,9 @@ ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->require)
             CE_TRY((*feature)->require(ctx, &planning));
-    CE_TRY(ce_resolve(ctx, &planning.input, out));
+    do
+        CE_TRY(ce_resolve(ctx, &planning.input, out));
+    while (ce_rule_out_absent(ctx, out, &planning.input.routes));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->plan)
             CE_TRY((*feature)->plan(ctx, &planning, out));

@@ -3,8 +3,9 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
+#include "source/source.h"
 
-enum { RECEIPT_FORMAT = 1, ACTIVATION_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
+enum { RECEIPT_FORMAT = 2, ACTIVATION_FORMAT = 1, LARGEST_RECEIPT = 8 * 1024 * 1024 };
 
 const char *ce_env_folder(ce_ctx *ctx, const char *name)
 {
@@ -56,10 +57,19 @@ ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out)
     return ce_context(err, "%s", ce_os_native_path(ctx->arena, path));
 }
 
+/* The lowest that serves, so that an older cudaenv which shares the home can open what it knows. */
+static int receipt_format(const ce_plan *plan)
+{
+    int format = 1;
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        format = CE_MAX(format, ce_source_of(&plan->artifacts.at[i])->receipt_format);
+    return format;
+}
+
 json_t *ce_env_receipt(ce_arena *arena, const ce_env *env)
 {
     json_t *json = ce_json_own(arena, json_object());
-    ce_json_set_int(json, "format", RECEIPT_FORMAT);
+    ce_json_set_int(json, "format", receipt_format(&env->plan));
     ce_json_set_opt(json, "adopted", env->adopted ? env->prefix : NULL);
     json_object_update(json, ce_json_own(arena, ce_plan_to_json(&env->plan, CE_PLAN_LOCAL)));
     json_object_set_new(json, "variables", ce_variables_to_json(env->variables));

@@ -1,6 +1,7 @@
 #include "prefix/layout.h"
 
 #include "base/path.h"
+#include "prefix/bare_libraries.h"
 #include "prefix/place.h"
 #include "source/source.h"
 
@@ -46,7 +47,7 @@ static void place_link(arrangement *a, const ce_place_rules *rules, const ce_mem
     ce_place place;
     if (member->link[0] != '/' && ce_place_member(a->arena, &any_part, target, &place) &&
         !ce_streq(place.path, path))
-        CE_PUSH(a->arena, a->links, (pending_link){path, place.path});
+        CE_PUSH(a->arena, a->links, (pending_link){.path = path, .target = place.path});
 }
 
 /* Programs look for CUPTI in extras/CUPTI, and the loader path has only the main library folder. */
@@ -102,7 +103,7 @@ static void place_entry(arrangement *a, const ce_place_rules *rules, const ce_en
                                  ? second_place_of_cupti(a->arena, rules, path)
                                  : NULL;
         if (second && member->link)
-            CE_PUSH(a->arena, a->links, (pending_link){second, path});
+            CE_PUSH(a->arena, a->links, (pending_link){.path = second, .target = path});
         else if (second)
             ce_tree_put(a->tree, (ce_node){.path = second, .entry = entry, .member = member});
     }
@@ -198,5 +199,13 @@ ce_error *ce_layout_archives(ce_ctx *ctx, const ce_plan *plan, const ce_item *it
             CE_TRY(check_key_files(ctx->arena, tree, artifact, &rules, &items[i]));
     }
     add_links(&a);
+    for (size_t i = 0; i < plan->artifacts.len; i++) {
+        const ce_artifact *artifact = &plan->artifacts.at[i];
+        if (artifact->folder || !ce_source_of(artifact)->bare_libraries)
+            continue;
+        ce_place_rules rules;
+        CE_TRY(ce_place_rules_for(ctx, plan, artifact, &rules));
+        CE_TRY(ce_complete_libraries(ctx->arena, &rules, artifact, items[i].entry, tree));
+    }
     return NULL;
 }

@@ -76,10 +76,17 @@ static void name_libraries(const prefix *p)
     }
 }
 
-/* conda-forge's profile assumes conda's own folders. */
+static bool nvcc_expects_other_layout(const ce_plan *plan)
+{
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        if (ce_streq(plan->artifacts.at[i].component, "nvcc"))
+            return ce_source_of(&plan->artifacts.at[i])->other_layout;
+    return false;
+}
+
 static void restore_nvcc_profile(const prefix *p)
 {
-    if (!ce_source_named(p->plan->source)->other_layout || !ce_tree_get(p->tree, "bin/nvcc"))
+    if (!nvcc_expects_other_layout(p->plan) || !ce_tree_get(p->tree, "bin/nvcc"))
         return;
     bool cccl_apart = has_below(p, ce_path(p->arena, p->headers, "cccl"));
     put_text(p, "bin/nvcc.profile",
@@ -114,8 +121,11 @@ ce_error *ce_layout_finish(ce_ctx *ctx, const ce_plan *plan, ce_tree *tree)
     CE_TRY(ce_inventory_load(ctx, &inventory));
     const ce_platform *platform = ce_platform_find(inventory, plan->platform);
     const char *target = platform ? platform->target : NULL;
-    prefix p = {ctx->arena, plan, tree, ce_library_folder(ctx->arena, target),
-                ce_include_folder(ctx->arena, target)};
+    prefix p = {.arena = ctx->arena,
+                .plan = plan,
+                .tree = tree,
+                .libraries = ce_library_folder(ctx->arena, target),
+                .headers = ce_include_folder(ctx->arena, target)};
     add_version_files(&p);
     if (!target)
         return NULL;

@@ -59,7 +59,8 @@ ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact
 
 static ce_strs tail(ce_strs names, size_t from)
 {
-    return from < names.len ? (ce_strs){names.at + from, names.len - from, 0} : (ce_strs){0};
+    return from < names.len ? (ce_strs){.at = names.at + from, .len = names.len - from}
+                            : (ce_strs){0};
 }
 
 /* The component that one of the folders on the way belongs to, and that folder's index. */
@@ -147,10 +148,17 @@ static const char *place_in_tree(ce_arena *arena, const ce_place_rules *rules, c
         return NULL;
     if (ce_streq_case(path.at[0], "lib") || ce_streq_case(path.at[0], "lib64"))
         return place_library(arena, rules, tail(path, 1), priority);
+    const char *whole = ce_join(arena, path, "/");
+    /* The wheels keep NVVM's files with the others, and have their own name for bin/x64. */
+    if (ce_streq(whole, "include/nvvm.h"))
+        return "nvvm/include/nvvm.h";
+    if (ce_glob("bin/x86_64/*", whole))
+        return ce_path(arena, ce_glob("*/nvvm*", whole) ? "nvvm/bin/x64" : "bin/x64",
+                       ce_join(arena, tail(path, 2), "/"));
     if (ce_streq_case(path.at[0], "include"))
         return ce_path(arena, ce_include_folder(arena, rules->target),
                        ce_join(arena, tail(path, 1), "/"));
-    return ce_join(arena, path, "/");
+    return whole;
 }
 
 static const char *kind_of(const char *path)
@@ -208,14 +216,16 @@ bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *m
     size_t at = 0;
     const ce_component *owner = owner_of_folder(rules->inventory, names, &at);
     if (owner && owner->home) {
-        *out = (ce_place){ce_path(arena, owner->home, ce_join(arena, tail(names, at + 1), "/")),
-                          owner};
+        *out = (ce_place){.path =
+                              ce_path(arena, owner->home, ce_join(arena, tail(names, at + 1), "/")),
+                          .component = owner};
         return is_wanted(arena, rules, owner, "bin");
     }
     out->path = place_in_tree(arena, rules, names, &out->priority);
     if (!out->path && MATCHES(licences, name) && names.len <= 4) {
-        *out =
-            (ce_place){ce_path(arena, "licenses", rules->package, name), unused, -(int)names.len};
+        *out = (ce_place){.path = ce_path(arena, "licenses", rules->package, name),
+                          .component = unused,
+                          .priority = -(int)names.len};
         return true;
     }
     if (!out->path || owner == unused || matches_any(unused->files.at, unused->files.len, name))

@@ -11,7 +11,8 @@ typedef struct {
     const ce_member *member;
     const char *link; /* relative to the link's folder; without symbolic links, a file is copied */
     const char *text;
-    bool executable; /* for `text` */
+    size_t binary_size; /* of `text`, when it holds bytes and not a string */
+    bool executable;    /* for `text` */
 } ce_node;
 
 /* Start with `ce_tree tree = {.index.arena = arena};`. */

@@ -102,9 +102,14 @@ static bool try_another(ce_error *err)
     return another;
 }
 
+static size_t text_size(const ce_node *node)
+{
+    return node->binary_size ? node->binary_size : strlen(node->text);
+}
+
 static ce_error *write_text(const char *path, const ce_node *node)
 {
-    CE_TRY(ce_write_file(path, node->text, strlen(node->text)));
+    CE_TRY(ce_write_file(path, node->text, text_size(node)));
     return node->executable ? ce_os_set_mode(path, true, true) : NULL;
 }
 
@@ -150,10 +155,10 @@ static void list_node(ce_buf *listing, const ce_node *node)
 {
     ce_member file = {.link = link_of(node)};
     if (node->text)
-        file = (ce_member){
-            .size = (int64_t)strlen(node->text),
-            .checksum = ce_hash_bytes(listing->arena, CE_XXH3, node->text, strlen(node->text)),
-            .executable = node->executable};
+        file = (ce_member){.size = (int64_t)text_size(node),
+                           .checksum =
+                               ce_hash_bytes(listing->arena, CE_XXH3, node->text, text_size(node)),
+                           .executable = node->executable};
     else if (!file.link)
         file = *node->member;
     file.path = node->path;

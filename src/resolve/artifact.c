@@ -29,15 +29,16 @@ static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_st
     return size * percent / 100 * (whole && !ce_strs_has(offered, "nvcc:bin") ? 3 : 1);
 }
 
-static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offers, ce_strs wanted,
+static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offered, ce_strs wanted,
                 ce_plan *plan)
 {
-    ce_strs offered = ce_parts_expand(r->arena, r->inventory, offers);
     ce_strs parts = ce_parts_common(r->arena, offered, wanted);
     if (!parts.len)
         return false;
     ce_strs_sort(parts);
-    bool all = parts.len == offered.len && !ce_streq(artifact->component, "toolkit");
+    /* An installer, and an archive of a partial source, can hold more than they offer. */
+    bool all = parts.len == offered.len && !ce_streq(artifact->component, "toolkit") &&
+               !ce_source_of(artifact)->partial;
     artifact->parts = all ? (ce_strs){0} : parts;
     artifact->unpacked = estimate(r, artifact, parts, offered);
     for (size_t i = 0; i < parts.len; i++)
@@ -69,14 +70,24 @@ static ce_error *check_assurance(const ce_resolver *r, const ce_artifact *artifa
     return NULL;
 }
 
+ce_strs ce_archive_parts(const ce_resolver *r, const ce_archive *archive)
+{
+    const ce_packaging *package = ce_packaging_find(r->inventory, archive);
+    return package ? ce_parts_expand(r->arena, r->inventory, package->offers) : (ce_strs){0};
+}
+
 ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
                          ce_plan *plan)
 {
-    const ce_packaging *package = ce_packaging_find(r->inventory, archive->source, archive->name);
+    const ce_packaging *package = ce_packaging_find(r->inventory, archive);
     if (!package)
         return NULL;
     ce_artifact artifact = ce_artifact_of(archive, package->component);
-    if (!add(r, &artifact, package->offers, wanted, plan))
+    ce_strs offered = ce_parts_expand(r->arena, r->inventory, package->offers);
+    ce_strs partly = ce_parts_expand(r->arena, r->inventory, package->partly);
+    for (size_t i = 0; i < partly.len; i++)
+        CE_PUSH(r->arena, offered, partly.at[i]);
+    if (!add(r, &artifact, offered, wanted, plan))
         return NULL;
     return check_assurance(r, &artifact, plan);
 }
@@ -84,8 +95,7 @@ ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_str
 void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted, ce_plan *plan)
 {
     bool installer = ce_streq(file->component, "toolkit");
-    const ce_packaging *package =
-        installer ? ce_packaging_find(r->inventory, ce_source_nvidia.name, "installer") : NULL;
+    const ce_archive any_installer = {.source = ce_source_nvidia.name, .name = "installer"};
     const char *name = ce_path_name(file->path);
     ce_artifact artifact = {
         .name = installer ? "installer" : file->component,
@@ -101,7 +111,9 @@ void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted
     };
     ce_strs own =
         CE_STRS(r->arena, file->component, ce_format(r->arena, "%s:static", file->component));
-    add(r, &artifact, package ? package->offers : own, wanted, plan);
+    ce_strs offered = installer ? ce_archive_parts(r, &any_installer)
+                                : ce_parts_expand(r->arena, r->inventory, own);
+    add(r, &artifact, offered, wanted, plan);
     if (file->warning)
         ce_plan_warn(r->arena, plan, "%s", file->warning);
 }

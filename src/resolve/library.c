@@ -109,6 +109,42 @@ static const ce_library_build *best_build(const search *s, progress *furthest)
     return best;
 }
 
+static bool is_same_build(const ce_archive *a, const ce_archive *b)
+{
+    return ce_streq(a->source, b->source) && ce_streq(a->release, b->release) &&
+           ce_streq(a->version, b->version) && ce_streq(a->built, b->built);
+}
+
+static size_t wanted_parts_in(const search *s, const ce_library_build *build)
+{
+    ce_strs left = s->r->wanted.parts;
+    for (size_t i = 0; i < s->builds.len; i++)
+        if (is_same_build(&s->builds.at[i].archive, &build->archive))
+            left = ce_parts_without(s->r->arena, left,
+                                    ce_archive_parts(s->r, &s->builds.at[i].archive));
+    return s->r->wanted.parts.len - left.len;
+}
+
+/* A build of a partial source gives way to one that is as fitting and has more of the parts. */
+static const ce_library_build *choose_build(const search *s, progress *furthest)
+{
+    const ce_library_build *best = best_build(s, furthest);
+    if (!best || !ce_source_named(best->archive.source)->partial)
+        return best;
+    search others = *s;
+    others.sources = (ce_sources){0};
+    for (size_t i = 0; i < s->sources.len; i++)
+        if (!s->sources.at[i]->partial)
+            CE_PUSH(s->r->arena, others.sources, s->sources.at[i]);
+    const ce_library_build *other = best_build(&others, furthest);
+    if (!other || wanted_parts_in(s, other) <= wanted_parts_in(s, best))
+        return best;
+    int64_t best_rank[RANKS], other_rank[RANKS];
+    rank(s, best, best_rank);
+    rank(s, other, other_rank);
+    return other_rank[0] <= best_rank[0] && other_rank[1] <= best_rank[1] ? other : best;
+}
+
 static void gather_demands(search *s)
 {
     const ce_plan_input *input = s->r->input;
@@ -175,7 +211,7 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
     search s;
     progress furthest = NO_BUILD;
     CE_TRY(start_search(r, toolkit, name, &s));
-    const ce_library_build *best = best_build(&s, &furthest);
+    const ce_library_build *best = choose_build(&s, &furthest);
     *version = best ? best->archive.version : NULL;
     return NULL;
 }
@@ -239,12 +275,6 @@ static void explain(const search *s, const ce_library_build *build, ce_plan *pla
                      ce_version_head(arena, version, 1));
 }
 
-static bool is_same_build(const ce_archive *a, const ce_archive *b)
-{
-    return ce_streq(a->source, b->source) && ce_streq(a->release, b->release) &&
-           ce_streq(a->version, b->version) && ce_streq(a->built, b->built);
-}
-
 static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_plan *plan)
 {
     for (size_t i = 0; i < s->builds.len; i++) {
@@ -286,7 +316,7 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         return NULL;
     }
     progress furthest = NO_BUILD;
-    const ce_library_build *best = best_build(&s, &furthest);
+    const ce_library_build *best = choose_build(&s, &furthest);
     ce_error *err = best ? add_build(&s, best, plan) : no_build(&s, furthest);
     if (!err)
         record(r, name, best->archive.version, plan);

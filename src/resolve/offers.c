@@ -22,6 +22,13 @@ static ce_error *describe(const ce_resolver *r, const ce_toolkit *toolkit, ce_re
     if (offer->releases.at)
         qsort((void *)offer->releases.at, offer->releases.len, sizeof(char *), newest_first);
     const ce_source *source = ce_source_named(best->source);
+    offer->plan = (ce_plan){.toolkit = best->release, .platform = r->platform};
+    /* Which release of a partial source is taken depends on the other sources. */
+    if (source->partial && ce_ok(ce_add_toolkit(r, toolkit, &offer->plan))) {
+        offer->release = offer->plan.toolkit;
+        offer->source = offer->plan.source;
+    }
+    CE_TRY(ce_add_libraries(r, toolkit, &offer->plan));
     if (best->whole && source->host_title) {
         ce_archives archives;
         CE_TRY(ce_release_archives(r->ctx, best, r->platform, &archives));

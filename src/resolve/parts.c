@@ -27,6 +27,15 @@ ce_strs ce_parts_common(ce_arena *arena, ce_strs a, ce_strs b)
     return common;
 }
 
+ce_strs ce_parts_without(ce_arena *arena, ce_strs parts, ce_strs others)
+{
+    ce_strs rest = {0};
+    for (size_t i = 0; i < parts.len; i++)
+        if (!ce_strs_has(others, parts.at[i]))
+            CE_PUSH(arena, rest, parts.at[i]);
+    return rest;
+}
+
 static void expand(ce_arena *arena, const ce_inventory *inventory, const char *selector,
                    ce_strs *parts)
 {

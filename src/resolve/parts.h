@@ -22,6 +22,7 @@ const char *ce_part_component(ce_arena *arena, const char *part);
 bool ce_part_brings_needs(const char *part); /* its component's `needs` apply */
 bool ce_parts_have_component(ce_strs parts, const char *component);
 ce_strs ce_parts_common(ce_arena *arena, ce_strs a, ce_strs b);
+ce_strs ce_parts_without(ce_arena *arena, ce_strs parts, ce_strs others);
 
 /* What `have` lacks of `wanted` in words, such as "nvcc" and "headers"; empty when nothing. */
 ce_strs ce_parts_lacking(ce_arena *arena, const ce_inventory *inventory, ce_strs wanted,

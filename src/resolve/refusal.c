@@ -86,8 +86,8 @@ static ce_error *not_obtainable(const ce_resolver *r, const char *version)
                 "cudaenv knows no CUDA %s for %s from %s", version, r->platform,
                 titles.len ? ce_join_prose(r->arena, titles, "or") : "any usable source");
     if (elsewhere.len)
-        return ce_hint(err, "%s has it: add `--source %s`", ce_source_named(elsewhere.at[0])->title,
-                       elsewhere.at[0]);
+        return ce_hint(err, "add `--source %s` to get it from %s", elsewhere.at[0],
+                       ce_source_named(elsewhere.at[0])->title);
     if (siblings.len)
         return ce_hint(err, "did you mean %s? `cudaenv update` learns new releases",
                        ce_join_prose(r->arena, siblings, "or"));

@@ -43,63 +43,28 @@ static const ce_component *missing_named(const ce_resolver *r, const ce_plan *pl
     return NULL;
 }
 
-static ce_error *add_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
-                             ce_plan *plan)
+/* A release as it would be installed. */
+typedef struct {
+    const ce_release *release;
+    ce_plan plan;
+    ce_strs gaps; /* what its archives lack of the parts that they supply */
+} attempt;
+
+static ce_error *add_pick(const ce_resolver *r, ce_pick pick, attempt *a)
 {
-    ce_archives archives;
-    CE_TRY(ce_release_archives(r->ctx, release, r->platform, &archives));
-    plan->toolkit = release->release;
-    plan->source = release->source;
-    for (size_t i = 0; i < archives.len; i++) {
-        size_t before = plan->artifacts.len;
-        CE_TRY(ce_add_archive(r, &archives.at[i], wanted, plan));
-        const char *glibc = archives.at[i].glibc;
-        if (plan->artifacts.len > before && !ce_glibc_allows(r, glibc))
-            ce_plan_warn(r->arena, plan,
-                         "%s declares that it needs glibc %s, which the system lacks",
-                         archives.at[i].name, glibc);
-    }
+    size_t before = a->plan.artifacts.len;
+    CE_TRY(ce_add_archive(r, pick.archive, pick.parts, &a->plan));
+    if (a->plan.artifacts.len == before)
+        return NULL;
+    if (!ce_glibc_allows(r, pick.archive->glibc))
+        ce_plan_warn(r->arena, &a->plan,
+                     "%s declares that it needs glibc %s, which the system lacks",
+                     pick.archive->name, pick.archive->glibc);
+    const ce_packaging *package = ce_packaging_find(r->inventory, pick.archive);
+    ce_strs partly = ce_parts_expand(r->arena, r->inventory, package->partly);
+    if (package->lacks && ce_parts_common(r->arena, partly, pick.parts).len)
+        CE_PUSH(r->arena, a->gaps, package->lacks);
     return NULL;
-}
-
-static void explain_release(const ce_resolver *r, const ce_release *chosen, ce_releases all,
-                            ce_plan *plan)
-{
-    const ce_release *newest = chosen;
-    for (size_t i = 0; i < all.len; i++)
-        if (ce_streq(all.at[i].source, chosen->source) &&
-            ce_version_compare(all.at[i].release, newest->release) > 0)
-            newest = &all.at[i];
-    const char *from = ce_source_named(chosen->source)->title;
-    const char *form = chosen->whole ? "as one archive" : "in components";
-    if (r->version && ce_version_parts(r->version) > 2)
-        ce_plan_reason(r->arena, plan, "%s comes from %s %s", chosen->release, from, form);
-    else if (newest == chosen)
-        ce_plan_reason(r->arena, plan, "%s is its newest release at %s, and comes %s",
-                       chosen->release, from, form);
-    else
-        ce_plan_reason(r->arena, plan,
-                       "%s is its newest release at %s that comes %s with a SHA-256; name %s to "
-                       "get that instead",
-                       chosen->release, from, form, newest->release);
-}
-
-/* NVIDIA's own releases define what a toolkit has, so only another source can lack anything. */
-static void warn_of_gaps(const ce_resolver *r, ce_strs wanted, ce_plan *plan)
-{
-    const ce_source *source = ce_source_named(plan->source);
-    if (source->defines_releases)
-        return;
-    ce_strs expected = ce_parts_notable(r->arena, r->inventory, wanted);
-    ce_strs lacking = ce_parts_lacking(r->arena, r->inventory, expected, plan->parts);
-    bool only_libraries =
-        plan->artifacts.len && ce_streq(plan->artifacts.at[0].component, "toolkit");
-    if (only_libraries && ce_plan_has(plan, "nvcc:jit") && !ce_strs_has(wanted, "nvcc:bin"))
-        CE_PUSH(r->arena, lacking, "ptxas");
-    if (lacking.len)
-        ce_plan_warn(r->arena, plan, "%s's CUDA %s comes without %s%s", source->title,
-                     plan->toolkit, ce_join_prose(r->arena, lacking, "and"),
-                     only_libraries ? ": it runs programs, but cannot compile them" : "");
 }
 
 static ce_error *lacks(const ce_plan *plan, const ce_component *missing)
@@ -111,35 +76,172 @@ static ce_error *lacks(const ce_plan *plan, const ce_component *missing)
     return ce_hint(err, "choose another version or --source, or do without it");
 }
 
+static ce_error *try_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
+                             const ce_plan *so_far, attempt *out)
+{
+    *out = (attempt){.release = release, .plan = *so_far};
+    /* Attempts are compared later, so they must not grow into the same spare room. */
+    out->plan.warnings.cap = out->plan.warnings.len;
+    out->plan.toolkit = release->release;
+    out->plan.source = release->source;
+    ce_picks picks;
+    CE_TRY(ce_pick_archives(r, release, wanted, &picks));
+    for (size_t i = 0; i < picks.len; i++)
+        CE_TRY(add_pick(r, picks.at[i], out));
+    const ce_component *missing = missing_named(r, &out->plan);
+    return missing ? lacks(&out->plan, missing) : NULL;
+}
+
+/* A source's best release is taken as it is. Those of a partial source differ in what can be had
+ * for them, so the newest with the most parts wins. */
+static ce_error *try_source(const ce_resolver *r, ce_releases releases, ce_strs wanted,
+                            const ce_plan *so_far, attempt *best)
+{
+    *best = (attempt){0};
+    size_t count = ce_source_named(releases.at[0].source)->partial ? releases.len : 1;
+    ce_error *first = NULL;
+    for (size_t i = 0; i < count; i++) {
+        attempt next;
+        ce_error *err = try_release(r, &releases.at[i], wanted, so_far, &next);
+        if (!err && (!best->release || next.plan.parts.len > best->plan.parts.len))
+            *best = next;
+        first = ce_first(first, err);
+    }
+    if (!best->release)
+        return first;
+    ce_error_free(first);
+    return NULL;
+}
+
+static void explain_release(const ce_resolver *r, const ce_release *chosen, ce_releases all,
+                            ce_plan *plan)
+{
+    const ce_release *newest = chosen;
+    for (size_t i = 0; i < all.len; i++)
+        if (ce_version_compare(all.at[i].release, newest->release) > 0)
+            newest = &all.at[i];
+    const ce_source *source = ce_source_named(chosen->source);
+    const char *form = chosen->whole ? "as one archive" : "in components";
+    if (r->version && ce_version_parts(r->version) > 2)
+        ce_plan_reason(r->arena, plan, "%s comes from %s %s", chosen->release, source->title, form);
+    else if (source->partial && newest == chosen)
+        ce_plan_reason(r->arena, plan, "%s is its newest release, and comes from %s",
+                       chosen->release, source->title);
+    else if (source->partial)
+        ce_plan_reason(r->arena, plan,
+                       "%s comes from %s; name %s to get that newer release, with fewer of the "
+                       "parts",
+                       chosen->release, source->title, newest->release);
+    else if (newest == chosen)
+        ce_plan_reason(r->arena, plan, "%s is its newest release at %s, and comes %s",
+                       chosen->release, source->title, form);
+    else
+        ce_plan_reason(r->arena, plan,
+                       "%s is its newest release at %s that comes %s with a SHA-256; name %s to "
+                       "get that instead",
+                       chosen->release, source->title, form, newest->release);
+}
+
+static void explain_fillers(const ce_resolver *r, ce_plan *plan)
+{
+    for (size_t s = 0; s < r->fillers.len; s++) {
+        const ce_source *filler = r->fillers.at[s];
+        ce_strs titles = {0};
+        for (size_t i = 0; i < plan->artifacts.len && !ce_streq(filler->name, plan->source); i++) {
+            const ce_artifact *artifact = &plan->artifacts.at[i];
+            if (ce_source_of(artifact) == filler)
+                ce_strs_add(r->arena, &titles,
+                            ce_component_find(r->inventory, artifact->component)->title);
+        }
+        if (titles.len)
+            ce_plan_reason(r->arena, plan, "%s supplies what they lack of %s", filler->title,
+                           ce_join_prose(r->arena, titles, "and"));
+    }
+}
+
+/* NVIDIA's own releases define what a toolkit has, so only another source can lack anything. */
+static void warn_of_gaps(const ce_resolver *r, ce_strs wanted, ce_strs gaps, ce_plan *plan)
+{
+    const ce_source *source = ce_source_named(plan->source);
+    if (source->defines_releases)
+        return;
+    ce_strs expected = ce_parts_notable(r->arena, r->inventory, wanted);
+    ce_strs lacking = ce_parts_lacking(r->arena, r->inventory, expected, plan->parts);
+    for (size_t i = 0; i < gaps.len; i++)
+        CE_PUSH(r->arena, lacking, gaps.at[i]);
+    bool only_libraries =
+        plan->artifacts.len && ce_streq(plan->artifacts.at[0].component, "toolkit");
+    if (only_libraries && ce_plan_has(plan, "nvcc:jit") && !ce_strs_has(wanted, "nvcc:bin"))
+        CE_PUSH(r->arena, lacking, "ptxas");
+    if (!lacking.len)
+        return;
+    const char *list = ce_join_prose(r->arena, lacking, "and");
+    if (source->partial)
+        ce_plan_warn(r->arena, plan,
+                     "CUDA %s comes without %s, which %s lack and no other source in use supplies",
+                     plan->toolkit, list, source->title);
+    else
+        ce_plan_warn(r->arena, plan, "%s's CUDA %s comes without %s%s", source->title,
+                     plan->toolkit, list,
+                     only_libraries ? ": it runs programs, but cannot compile them" : "");
+}
+
+static ce_releases releases_of(const ce_resolver *r, ce_releases all, const ce_source *source)
+{
+    ce_releases own = {0};
+    for (size_t i = 0; i < all.len; i++)
+        if (ce_streq(all.at[i].source, source->name))
+            CE_PUSH(r->arena, own, all.at[i]);
+    return own;
+}
+
+/* `update` learns releases that a partial source's table does not have yet. */
+static bool is_outdated(const ce_resolver *r, ce_releases own, ce_releases all)
+{
+    const ce_source *source = ce_source_named(own.at[0].source);
+    if (!source->partial || ce_routes_kept(&r->input->routes, source, CE_TOOLKIT_PRODUCT))
+        return false;
+    for (size_t i = 0; i < all.len; i++)
+        if (!all.at[i].whole && ce_version_compare(all.at[i].release, own.at[0].release) > 0)
+            return true;
+    return false;
+}
+
+static ce_error *add_installer(const ce_resolver *r, const ce_local_file *file, ce_strs wanted,
+                               ce_plan *plan)
+{
+    plan->toolkit = file->version;
+    plan->source = ce_source_file.name;
+    ce_add_file(r, file, wanted, plan);
+    ce_plan_reason(r->arena, plan, "%s comes from %s", file->version, file->path);
+    const ce_component *missing = missing_named(r, plan);
+    return missing ? lacks(plan, missing) : NULL;
+}
+
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan)
 {
     ce_strs wanted = toolkit_parts(r, toolkit);
     const ce_local_file *file = ce_resolver_file(r, "toolkit");
-    if (file) {
-        plan->toolkit = file->version;
-        plan->source = ce_source_file.name;
-        ce_add_file(r, file, wanted, plan);
-        ce_plan_reason(r->arena, plan, "%s comes from %s", file->version, file->path);
-        return missing_named(r, plan) ? lacks(plan, missing_named(r, plan)) : NULL;
-    }
+    if (file)
+        return add_installer(r, file, wanted, plan);
     bool exact = r->version && ce_version_parts(r->version) > 2;
-    ce_releases releases = ce_releases_in(r, exact ? r->version : toolkit->cuda);
+    ce_releases all = ce_releases_in(r, exact ? r->version : toolkit->cuda);
     ce_error *first = NULL;
-    for (size_t i = 0; i < releases.len; i++) {
-        if (i && ce_streq(releases.at[i].source, releases.at[i - 1].source))
+    for (size_t s = 0; s < r->sources.len; s++) {
+        ce_releases own = releases_of(r, all, r->sources.at[s]);
+        if (!own.len || is_outdated(r, own, all))
             continue;
-        ce_plan attempt = *plan;
-        ce_error *err = add_release(r, &releases.at[i], wanted, &attempt);
-        if (!err && missing_named(r, &attempt))
-            err = lacks(&attempt, missing_named(r, &attempt));
-        if (!err) {
-            ce_error_free(first);
-            *plan = attempt;
-            explain_release(r, &releases.at[i], releases, plan);
-            warn_of_gaps(r, wanted, plan);
-            return NULL;
-        }
+        attempt best;
+        ce_error *err = try_source(r, own, wanted, plan, &best);
         first = ce_first(first, err);
+        if (!best.release)
+            continue;
+        ce_error_free(first);
+        *plan = best.plan;
+        explain_release(r, best.release, own, plan);
+        explain_fillers(r, plan);
+        warn_of_gaps(r, wanted, best.gaps, plan);
+        return NULL;
     }
     return first;
 }

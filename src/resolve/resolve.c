@@ -70,7 +70,10 @@ ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver
     CE_TRY(read_machines(out, input->machines));
     CE_TRY(ce_inventory_load(ctx, &out->inventory));
     CE_TRY(ce_toolkits_load(ctx, &out->toolkits));
-    out->sources = ce_routes_sources(ctx->arena, &input->routes, CE_TOOLKIT_PRODUCT);
+    out->fillers = ce_routes_sources(ctx->arena, &input->routes, CE_TOOLKIT_PRODUCT);
+    for (size_t i = 0; i < out->fillers.len; i++)
+        if (!input->routes.only || out->fillers.at[i] == input->routes.only)
+            CE_PUSH(ctx->arena, out->sources, out->fillers.at[i]);
     out->wanted = ce_parts_wanted(ctx->arena, out->inventory, input);
     return ce_releases_load(ctx, out->platform, &out->releases);
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *location;         /* of its installer, when it comes whole */
     const char *cudnn;            /* NULL when it has none for these GPUs */
     ce_strs releases;             /* all that can be named, the newest first */
+    ce_plan plan; /* the default profile's artifacts that may be missing in a mirror */
     ce_fit fit;
     bool derived;
     bool chosen; /* `install` with no version takes it */

@@ -21,6 +21,7 @@ typedef struct {
     const ce_inventory *inventory;
     ce_toolkits toolkits;
     ce_sources sources;   /* those that may supply the toolkit */
+    ce_sources fillers;   /* those that may supply what a partial source lacks of it */
     ce_releases releases; /* on this platform, of every source */
     ce_build_cache *builds;
     ce_wanted wanted;
@@ -45,6 +46,17 @@ const ce_need *ce_unmet_need(const ce_resolver *r, const ce_toolkit *toolkit, co
 ce_releases ce_releases_in(const ce_resolver *r, const char *series);
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan);
 
+/* fill.c: the archives of a release, with other sources' for what a partial source lacks. */
+typedef struct {
+    const ce_archive *archive;
+    ce_strs parts; /* those to take from it, if it has them */
+} ce_pick;
+
+typedef CE_VEC(ce_pick) ce_picks;
+
+ce_error *ce_pick_archives(const ce_resolver *r, const ce_release *release, ce_strs wanted,
+                           ce_picks *out);
+
 /* library.c: cuDNN and the other add-ons. */
 ce_error *ce_add_libraries(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan);
 ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, const char *name,
@@ -53,6 +65,7 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
 /* artifact.c: adds an archive when it offers wanted parts, and checks that it can be verified. */
 ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
                          ce_plan *plan);
+ce_strs ce_archive_parts(const ce_resolver *r, const ce_archive *archive); /* those it has whole */
 void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted, ce_plan *plan);
 bool ce_glibc_allows(const ce_resolver *r, const char *needed);
 

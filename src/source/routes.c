@@ -6,6 +6,7 @@ ce_routes ce_routes_load(ce_ctx *ctx, const ce_request *request)
 {
     const char *listed = ce_setting_value(ctx, CE_SETTING_SOURCES);
     ce_routes routes = {.mirror = ce_setting_value(ctx, CE_SETTING_MIRROR),
+                        .mirror_is_silent = CE_NEW(ctx->arena, bool),
                         .listed_by_user = listed != NULL};
     if (request && request->source)
         routes.only = ce_source_named(request->source);
@@ -75,6 +76,11 @@ void ce_routes_keep(ce_arena *arena, ce_routes *routes, const ce_plan *plan)
     }
 }
 
+bool ce_routes_kept(const ce_routes *routes, const ce_source *source, const char *product)
+{
+    return has_supplier(routes->kept, source, product);
+}
+
 bool ce_routes_rule_out(ce_arena *arena, ce_routes *routes, ce_supplier supplier)
 {
     return add_supplier(arena, &routes->failed, supplier);
@@ -88,6 +94,7 @@ bool ce_routes_failed(const ce_routes *routes, const ce_source *source, const ch
 ce_sources ce_routes_sources(ce_arena *arena, const ce_routes *routes, const char *product)
 {
     ce_sources wished = {0}, sources = {0};
+    bool others_count = !routes->only || routes->only->partial;
     if (routes->only)
         CE_PUSH(arena, wished, routes->only);
     /* What the environment does not hold yet follows its toolkit. */
@@ -101,7 +108,7 @@ ce_sources ce_routes_sources(ce_arena *arena, const ce_routes *routes, const cha
     for (size_t i = 0; i < wished.len; i++) {
         const ce_source *source = wished.at[i];
         bool allowed =
-            source == routes->only || (!routes->only && ce_sources_have(routes->listed, source));
+            source == routes->only || (others_count && ce_sources_have(routes->listed, source));
         if (allowed && !ce_routes_failed(routes, source, product) &&
             !ce_sources_have(sources, source))
             CE_PUSH(arena, sources, source);

@@ -19,6 +19,8 @@ typedef struct {
 
 struct ce_routes {
     const char *mirror;
+    bool *mirror_is_silent; /* planning asks it nothing more; copies of the routes share this */
+    bool for_others;        /* the plan is for a lock, so this home's store does not count */
     CE_VEC(ce_own_place) own_places;
     bool no_clients;    /* the user's own programs are not asked */
     const char *python; /* the interpreter whose pip is asked first, or NULL */
@@ -40,11 +42,13 @@ void ce_routes_avoid(ce_arena *arena, ce_routes *routes, const char *folder);
 
 /* Makes a plan's own sources come first for what they supplied. */
 void ce_routes_keep(ce_arena *arena, ce_routes *routes, const ce_plan *plan);
+bool ce_routes_kept(const ce_routes *routes, const ce_source *source, const char *product);
 /* False when that supplier was ruled out before. */
 bool ce_routes_rule_out(ce_arena *arena, ce_routes *routes, ce_supplier supplier);
 bool ce_routes_failed(const ce_routes *routes, const ce_source *source, const char *product);
 
-/* The sources that may supply a product, in the order to try them. */
+/* The sources that may supply a product, in the order to try them. The listed ones follow a
+ * --source that is partial. */
 ce_sources ce_routes_sources(ce_arena *arena, const ce_routes *routes, const char *product);
 bool ce_routes_allow(ce_arena *arena, const ce_routes *routes, const ce_source *source,
                      const char *product);

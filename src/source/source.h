@@ -23,12 +23,16 @@ typedef struct {
     const char *mirror_folder; /* where its paths start in a mirror or a bundle; NULL for nowhere */
     const char *url_setting;   /* the key of a setting that gives it a place of its own, or NULL */
     bool beside_lock;          /* its files may be put in a lock's folder */
+    bool optional_in_mirror;   /* unless the user names it, it counts only if a mirror has it */
 
+    bool partial;                /* other sources supply the parts that its releases lack */
+    bool bare_libraries;         /* its libraries come without their links and stubs */
     bool defines_releases;       /* what it lacks, the toolkit does not have */
     int unpacked_percent;        /* a whole archive's size on disk, in percent of its own */
     bool other_layout;           /* its nvcc.profile does not expect NVIDIA's folders */
     bool for_system_root;        /* its archives may hold absolute links, which are left out */
     const char *metadata_folder; /* a folder of each archive that is never installed, or NULL */
+    int receipt_format;          /* the first whose readers can arrange its files; 0 for any */
 
     /* Whether it can be reached without a mirror. NULL means always. */
     bool (*usable)(ce_ctx *ctx, const ce_routes *routes);

@@ -80,12 +80,11 @@ def test_every_release_plans(cudaenv, upstream, platform):
             *args,
         )
         assert plan["toolkit"] == release and "cudart:lib" in plan["parts"]
-        assert "nvcc:bin" in plan["parts"] or (
-            source == "conda" and release[:2] not in ("12", "13")
-        )
+        only_libraries = source == "conda" and release[:2] not in ("12", "13")
+        assert ("nvcc:bin" in plan["parts"]) != only_libraries
         for artifact in plan["artifacts"]:
-            assert artifact["url"].startswith("https://") == (source == "nvidia")
-            if upstream and source == "nvidia":
+            assert artifact["url"].startswith("https://") == (artifact["source"] != "conda")
+            if upstream and artifact["source"] == "nvidia":
                 assert {artifact["sha256"] or artifact.get("md5")} == upstream[artifact["url"]]
 
 

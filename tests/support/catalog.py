@@ -13,8 +13,9 @@ import shutil
 import sqlite3
 from contextlib import closing
 from functools import cache
+from pathlib import Path
 
-from support import archives, contents, target
+from support import archives, contents, pythons, target
 
 
 @cache
@@ -23,6 +24,11 @@ def stand_in(name, component, version, path, source, platform):
     if source == "conda":
         files = contents.conda_package(name, component, version) | {"info/licenses/LICENSE": name}
         return archives.conda(files) if path.endswith(".conda") else archives.tar(files, "bzip2")
+    if source == "wheels":
+        project, release = Path(path).name.split("-")[:2]
+        files = contents.wheel(name, component, version, windows)
+        files[f"{project}-{release}.dist-info/licenses/License.txt"] = name
+        return archives.zip_archive(pythons.package_files(project, release, files))
     if component == "toolkit":
         files = contents.installer(version, platform)
         return archives.seven_zip(files, stub_size=100_000) if windows else archives.runfile(files)
@@ -49,11 +55,13 @@ class Catalog:
             "CUDAENV_MIRROR": self.mirror,
             "CUDAENV_CONDA_URL": self.conda,
         }
+        cudaenv.env.setdefault("PIP_NO_INDEX", "1")
         if "CUDAENV_MACHINE" not in cudaenv.env:
             cudaenv.use_machine()
 
     def file(self, artifact):
-        return (self.conda if artifact["source"] == "conda" else self.mirror) / artifact["path"]
+        folders = {"conda": self.conda, "wheels": self.mirror / "wheels"}
+        return folders.get(artifact["source"], self.mirror) / artifact["path"]
 
     def execute(self, statement, *rows):
         """Changes the manifest, running the statement once for each row of values."""
@@ -84,7 +92,7 @@ class Catalog:
         self._serve(
             (artifact, stand_in(*(artifact[key] for key in keys), plan["platform"]))
             for artifact in plan["artifacts"]
-            if artifact["source"] in ("nvidia", "conda")
+            if artifact["source"] in ("wheels", "nvidia", "conda")
             and "folder" not in artifact
             and not self.file(artifact).exists()
         )

@@ -3,6 +3,7 @@
 Files are tiny. A library's content is its name and version, and nvcc is a script that prints its.
 """
 
+import re
 from pathlib import PurePosixPath
 
 from support.archives import Link, Program
@@ -104,3 +105,31 @@ def conda_package(name, owner, version):
         return is_dev == ("-dev" in name)
 
     return in_targets({path: content for path, content in files.items() if belongs(path)})
+
+
+HEADERS = {
+    "cudart": {
+        "include/cuda.h": "#define cuCopy __CUDA_API_PTDS(cuCopy_v2)\n#define CUDAAPI\n"
+        "typedef int CUresult;\nCUresult CUDAAPI cuInit(unsigned);\n"
+        "CUresult CUDAAPI\ncuCopy (void);\n"
+    },
+    "nvml": {"include/nvml.h": "const DECLDIR char* nvmlErrorString(int);\n"},
+}
+
+
+def wheel(name, owner, version, windows):
+    """A library has only its soname; there are no links, stubs or static libraries."""
+    files = component(owner, version, windows) | HEADERS.get(owner, {})
+    major = version.split(".")[0]
+    files = {
+        path.replace(f".so.{version}", f".so.{major}"): content
+        for path, content in files.items()
+        if not isinstance(content, Link) and "stubs/" not in path and not path.endswith(".a")
+    }
+    if windows and owner != "cudart":
+        files = {path: content for path, content in files.items() if not path.endswith(".lib")}
+    if re.search(r"-cu1[12]$", name):
+        files = {path: content for path, content in files.items() if "bin/nvcc" not in path}
+        return below(f"nvidia/{owner}", files | {"lib/__init__.py": ""})
+    moved = {re.sub(r"^bin/(.*\.dll)", r"bin/x86_64/\1", path): c for path, c in files.items()}
+    return below("nvidia/cu13", moved)

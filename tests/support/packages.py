@@ -1,9 +1,10 @@
-"""Real packages, fetched by the user's micromamba or apt and kept in the tests' cache."""
+"""Real packages, fetched by the user's micromamba, pip or apt and kept in the tests' cache."""
 
 import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from support import target
 
 CHANNEL = target.CACHE / "conda"
+WHEELS = target.CACHE / "wheels"
 
 
 def client():
@@ -41,6 +43,40 @@ def stock(cudaenv, *args):
     plan = cudaenv.json("install", *args, "--source", "conda", "--dry-run")
     fetch([each["path"] for each in plan["artifacts"] if each["source"] == "conda"])
     return plan
+
+
+def fetch_wheels(paths):
+    """Makes sure that the wheels' folder has these files, given as PROJECT/FILE."""
+    for path in paths:
+        if (WHEELS / path).exists():
+            continue
+        name, version, *_, platforms = Path(path).stem.split("-")
+        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+        command += ["--no-cache-dir", "--only-binary=:all:", "--dest", (WHEELS / path).parent]
+        command += [f"--platform={platform}" for platform in platforms.split(".")]
+        subprocess.run([*command, f"{name}=={version}"], check=True)
+
+
+def stock_wheels(cudaenv, *args):
+    """Serves from folders what `install ARGS` needs of wheels and conda-forge; returns the plan."""
+    cudaenv.env |= {"CUDAENV_WHEELS_URL": WHEELS, "CUDAENV_CONDA_URL": CHANNEL}
+    cudaenv.env.setdefault("CUDAENV_SOURCES", "wheels,conda")
+    plan = cudaenv.json("install", *args, "--dry-run")
+    fetch_wheels([each["path"] for each in plan["artifacts"] if each["source"] == "wheels"])
+    fetch([each["path"] for each in plan["artifacts"] if each["source"] == "conda"])
+    return plan
+
+
+def users_pip(cudaenv):
+    """The variables under which cudaenv finds this pip, with its index and certificates."""
+    variables = {
+        name: value for name, value in os.environ.items() if re.search("^PIP_|SSL|CA_", name)
+    }
+    return variables | {
+        "PATH": f"{Path(sys.executable).parent}:{cudaenv.env['PATH']}",
+        "XDG_CONFIG_HOME": os.environ.get("XDG_CONFIG_HOME", str(Path.home() / ".config")),
+        "PIP_NO_CACHE_DIR": "1",
+    }
 
 
 def debian(suite, components, names):

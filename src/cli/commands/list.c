@@ -1,10 +1,10 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/plan_output.h"
+#include "ops/mirror_check.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/machines.h"
-#include "resolve/resolve.h"
 
 static const ce_option options[] = {
     {.name = "available",
@@ -101,7 +101,7 @@ static ce_error *list_available(ce_cli *cli)
     ce_offers offers;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
     ce_plan_input input = ce_plan_input_of(cli->ctx, &(ce_request){0}, machines);
-    CE_TRY(ce_resolve_offers(cli->ctx, &input, &offers));
+    CE_TRY(ce_list_offers(cli->ctx, &input, &offers));
     bool has_driver = false;
     for (size_t i = 0; i < machines.len; i++)
         has_driver |= machines.at[i].driver_version || machines.at[i].driver_cuda;
