@@ -164,7 +164,7 @@ def test_the_fix_can_be_planned_on_the_machine(cudaenv):
         compilers.have(cudaenv, "9.4.0")  # Real compilers are slow to say their versions.
     fixable = [case for case in CASES if install_fixes(cudaenv, *case[:3])]
     assert [case for case in CASES if case[4] and case not in fixable] == []
-    assert {"nvidia", "conda"} <= set(sources(cudaenv))
+    assert {"wheels", "nvidia", "conda"} <= set(sources(cudaenv))
     plans = {}
     for source in (None, *sources(cudaenv)):
         cudaenv.env["CUDAENV_SOURCES"] = source

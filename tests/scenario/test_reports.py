@@ -36,7 +36,7 @@ def misses(report, finding):
 
 
 @pytest.mark.skipif(not REPORTS.exists(), reason="the reports are not beside the checkout")
-def test_public_reports_get_their_cause_and_a_mending_toolkit(cudaenv):
+def test_public_reports_get_their_cause_and_a_toolkit_that_fixes_it(cudaenv):
     reports = [json.loads(line) for line in REPORTS.read_text().splitlines()]
     machine = cudaenv.root / "machine.json"
     wrong = []

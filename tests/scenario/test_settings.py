@@ -50,7 +50,7 @@ def test_files_as_people_save_them(cudaenv, files, encoding):
     assert values["conda-url"] == "http://127.0.0.1:1/c"
 
 
-def test_setting_keeps_the_other_lines_and_mends_a_bad_one(cudaenv, files):
+def test_setting_keeps_the_other_lines_and_fixes_a_bad_one(cudaenv, files):
     files[0].write_text("# ours\njobs = many\nsources = conda\n")
     assert "line 2" in cudaenv.error("prefix", status=1)["message"]
     cudaenv("config", "jobs", "8")

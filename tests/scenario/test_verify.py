@@ -47,7 +47,7 @@ def test_a_sound_environment(cudaenv, plan):
     assert cudaenv.json("verify", "12.6", "--repair")["repaired"] == []
 
 
-def test_one_changed_bit_is_found_and_mended_wherever_it_is_shared(cudaenv, catalog, plan):
+def test_one_changed_bit_is_found_and_repaired_wherever_it_is_shared(cudaenv, catalog, plan):
     original = (cudaenv.prefix("12.6") / NVCC).read_bytes()
     flip(cudaenv.prefix("12.6") / NVCC)
     (finding,) = cudaenv.json("verify", "12.6", status=1)["findings"]
