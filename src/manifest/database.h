@@ -1,7 +1,9 @@
 /* The SQLite connection, for this folder's own use. */
 #pragma once
 
+#include "base/map.h"
 #include "manifest/inventory.h"
+#include "manifest/query.h"
 
 #include <sqlite3.h>
 
@@ -9,6 +11,11 @@ struct ce_manifest {
     sqlite3 *db;
     const ce_inventory *inventory;
     bool overlay_is_newer;
+
+    /* Planning asks the same things many times. The maps hold indexes into the lists. */
+    ce_map statement_names, questions;
+    CE_VEC(sqlite3_stmt *) statements;
+    CE_VEC(ce_rows) answers;
 };
 
 /* Opens the context's manifest on first use. The context's arena closes it. */

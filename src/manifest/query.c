@@ -12,7 +12,8 @@ static int read_rows(ce_arena *arena, sqlite3_stmt *statement, ce_rows *rows)
     for (int i = 0; i < count; i++)
         CE_PUSH(arena, columns, ce_strdup(arena, sqlite3_column_name(statement, i)));
     while ((status = sqlite3_step(statement)) == SQLITE_ROW) {
-        ce_row row = {columns, ce_alloc(arena, columns.len * sizeof *row.values)};
+        ce_row row = {.columns = columns,
+                      .values = ce_alloc(arena, columns.len * sizeof *row.values)};
         for (int i = 0; i < count; i++) {
             const char *text = (const char *)sqlite3_column_text(statement, i);
             row.values[i] = ce_is_empty(text) ? NULL : ce_strdup(arena, text);
@@ -22,25 +23,61 @@ static int read_rows(ce_arena *arena, sqlite3_stmt *statement, ce_rows *rows)
     return status;
 }
 
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static ce_error *prepare(ce_ctx *ctx, const char *name, sqlite3_stmt **out)
+{
+    sqlite3 *db = NULL;
+    CE_TRY(ce_manifest_open(ctx, &db));
+    struct ce_manifest *manifest = ctx->manifest;
+    size_t at = 0;
+    if (ce_map_get(&manifest->statement_names, name, &at)) {
+        *out = manifest->statements.at[at];
+        return NULL;
+    }
+    if (sqlite3_prepare_v2(db, ce_embedded(name), -1, out, NULL) != SQLITE_OK)
+        return ce_context(ce_database_fail(db), "reading the manifest (%s)", name);
+    ce_arena_defer(ctx->arena, finalize, *out);
+    ce_map_put(&manifest->statement_names, name, manifest->statements.len);
+    CE_PUSH(ctx->arena, manifest->statements, *out);
+    return NULL;
+}
+
 ce_error *ce_query(ce_ctx *ctx, ce_rows *rows, const char *statement, ...)
 {
     *rows = (ce_rows){0};
-    sqlite3 *db = NULL;
-    CE_TRY(ce_manifest_open(ctx, &db));
     sqlite3_stmt *prepared = NULL;
-    int status = sqlite3_prepare_v2(db, ce_embedded(statement), -1, &prepared, NULL);
-    if (status == SQLITE_OK) {
-        va_list values;
-        va_start(values, statement);
-        for (int i = 1; i <= sqlite3_bind_parameter_count(prepared); i++) {
-            const char *value = va_arg(values, const char *);
-            sqlite3_bind_text(prepared, i, value ? value : "", -1, SQLITE_STATIC);
-        }
-        va_end(values);
-        status = read_rows(ctx->arena, prepared, rows);
+    CE_TRY(prepare(ctx, statement, &prepared));
+    ce_buf question = {.arena = ctx->arena};
+    ce_buf_add(&question, statement);
+    va_list values;
+    va_start(values, statement);
+    for (int i = 1; i <= sqlite3_bind_parameter_count(prepared); i++) {
+        const char *value = va_arg(values, const char *);
+        value = value ? value : "";
+        sqlite3_bind_text(prepared, i, value, -1, SQLITE_TRANSIENT);
+        ce_buf_format(&question, " %zu:%s", strlen(value), value);
     }
-    ce_error *err = status == SQLITE_DONE ? NULL : ce_database_fail(db);
-    sqlite3_finalize(prepared);
+    va_end(values);
+
+    struct ce_manifest *manifest = ctx->manifest;
+    size_t at = 0;
+    if (ce_map_get(&manifest->questions, ce_buf_text(&question), &at)) {
+        *rows = manifest->answers.at[at];
+        return NULL;
+    }
+    bool done = read_rows(ctx->arena, prepared, rows) == SQLITE_DONE;
+    ce_error *err = done ? NULL : ce_database_fail(manifest->db);
+    sqlite3_reset(prepared);
+    if (!sqlite3_stmt_readonly(prepared)) {
+        manifest->questions = (ce_map){.arena = ctx->arena};
+    } else if (done) {
+        ce_map_put(&manifest->questions, ce_buf_text(&question), manifest->answers.len);
+        CE_PUSH(ctx->arena, manifest->answers, *rows);
+    }
     return ce_context(err, "reading the manifest (%s)", statement);
 }
 

@@ -16,7 +16,7 @@ typedef CE_VEC(ce_row) ce_rows;
 
 /* Runs an embedded statement, such as "manifest/sql/toolkits.sql". Text values for ?1, ?2...
  * follow, exactly as many as the statement has; NULL binds as ''. The context's arena owns the
- * rows. */
+ * rows, and the same query gets the same ones until a statement writes. */
 ce_error *ce_query(ce_ctx *ctx, ce_rows *rows, const char *statement, ...);
 
 /* A cell's text; NULL when it is empty. A column that the statement lacks aborts. */
