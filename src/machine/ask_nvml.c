@@ -54,7 +54,7 @@ static ce_error *open_library(ce_arena *arena, ce_library **out)
 static ce_error *load(ce_arena *arena, nvml_api *api)
 {
     CE_TRY(open_library(arena, &api->library));
-    const ce_binding bindings[] = {
+    const ce_library_function bindings[] = {
         {.name = "nvmlInit_v2", .pointer = &api->init},
         {.name = "nvmlShutdown", .pointer = &api->shutdown},
         {.name = "nvmlErrorString", .pointer = &api->error_text},

@@ -4,7 +4,7 @@
 
 enum { ATTRIBUTE_CC_MAJOR = 75, ATTRIBUTE_CC_MINOR = 76, LONGEST_NAME = 256 };
 
-ce_error *ce_bind(ce_library *library, const ce_binding *bindings, size_t count)
+ce_error *ce_bind(ce_library *library, const ce_library_function *bindings, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         ce_function function = ce_os_symbol(library, bindings[i].name);
@@ -21,7 +21,7 @@ ce_error *ce_driver_api_load(ce_driver_api *api)
     *api = (ce_driver_api){0};
     const char *name = ce_os_is_windows() ? "nvcuda.dll" : "libcuda.so.1";
     CE_TRY(ce_os_load_library(&api->library, name, true));
-    const ce_binding bindings[] = {
+    const ce_library_function bindings[] = {
         {.name = "cuInit", .pointer = &api->init},
         {.name = "cuDriverGetVersion", .pointer = &api->version},
         {.name = "cuDeviceGetCount", .pointer = &api->count},

@@ -21,10 +21,10 @@ typedef struct {
     const char *name;
     void *pointer;
     bool optional;
-} ce_binding;
+} ce_library_function;
 
 /* Sets the pointers. The error names the first required function that is missing. */
-ce_error *ce_bind(ce_library *library, const ce_binding *bindings, size_t count);
+ce_error *ce_bind(ce_library *library, const ce_library_function *bindings, size_t count);
 
 typedef struct {
     ce_library *library;

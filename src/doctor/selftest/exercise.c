@@ -26,8 +26,8 @@ static bool loaded(const ce_gpu_test *test, const char *step, ce_error *err)
     return ce_ok(err);
 }
 
-bool ce_gpu_test_bind(const ce_gpu_test *test, ce_library *library, const ce_binding *bindings,
-                      size_t count)
+bool ce_gpu_test_bind(const ce_gpu_test *test, ce_library *library,
+                      const ce_library_function *bindings, size_t count)
 {
     const char *step = library == test->library ? CE_STEP_LOAD : CE_STEP_DRIVER;
     return loaded(test, step, ce_bind(library, bindings, count));
@@ -54,7 +54,7 @@ static bool open_gpu(ce_gpu_test *test, int ordinal)
 {
     int (*retain)(void **context, int device) = NULL;
     int (*make_current)(void *context) = NULL;
-    const ce_binding bindings[] = {
+    const ce_library_function bindings[] = {
         {.name = "cuDevicePrimaryCtxRetain", .pointer = &retain},
         {.name = "cuCtxSetCurrent", .pointer = &make_current},
         {.name = "cuMemAlloc_v2", .pointer = &test->allocate},

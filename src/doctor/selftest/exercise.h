@@ -33,8 +33,8 @@ typedef struct {
 void ce_gpu_test_step(const ce_gpu_test *test, const char *step);
 bool ce_gpu_test_fail(const ce_gpu_test *test, const char *step, int status, const char *text);
 bool ce_gpu_test_driver(const ce_gpu_test *test, int status);
-bool ce_gpu_test_bind(const ce_gpu_test *test, ce_library *library, const ce_binding *bindings,
-                      size_t count);
+bool ce_gpu_test_bind(const ce_gpu_test *test, ce_library *library,
+                      const ce_library_function *bindings, size_t count);
 /* A copy on the GPU, which lasts until the child ends. */
 bool ce_gpu_test_upload(const ce_gpu_test *test, const void *bytes, size_t size, void **memory);
 /* Waits for the GPU, and compares its memory with what it should hold. */

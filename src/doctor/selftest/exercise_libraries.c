@@ -28,8 +28,8 @@ bool ce_exercise_cublas(const ce_gpu_test *test)
     int (*multiply)(void *handle, int op_a, int op_b, int m, int n, int k, const float *alpha,
                     const void *a, int lda, const void *b, int ldb, const float *beta, void *c,
                     int ldc) = NULL;
-    const ce_binding bindings[] = {{.name = "cublasCreate_v2", .pointer = &create},
-                                   {.name = "cublasSgemm_v2", .pointer = &multiply}};
+    const ce_library_function bindings[] = {{.name = "cublasCreate_v2", .pointer = &create},
+                                            {.name = "cublasSgemm_v2", .pointer = &multiply}};
     float a[AREA], b[AREA], c[AREA] = {0}, expected[AREA] = {0};
     fill(a, AREA, 7);
     fill(b, AREA, 5);
@@ -67,7 +67,7 @@ typedef struct {
 
 static bool bind_cudnn(cudnn_api *api)
 {
-    const ce_binding bindings[] = {
+    const ce_library_function bindings[] = {
         {.name = "cudnnGetErrorString", .pointer = &api->error_text},
         {.name = "cudnnCreate", .pointer = &api->create},
         {.name = "cudnnCreateTensorDescriptor", .pointer = &api->new_tensor},

@@ -22,7 +22,7 @@ typedef struct {
 
 static bool bind_calls(const ce_gpu_test *test, calls *api)
 {
-    const ce_binding compiler[] = {
+    const ce_library_function compiler[] = {
         {.name = "nvrtcCreateProgram", .pointer = &api->create},
         {.name = "nvrtcCompileProgram", .pointer = &api->compile},
         {.name = "nvrtcGetProgramLogSize", .pointer = &api->log.size},
@@ -32,7 +32,7 @@ static bool bind_calls(const ce_gpu_test *test, calls *api)
         {.name = "nvrtcGetCUBINSize", .pointer = &api->cubin.size, .optional = true},
         {.name = "nvrtcGetCUBIN", .pointer = &api->cubin.get, .optional = true},
     };
-    const ce_binding driver[] = {
+    const ce_library_function driver[] = {
         {.name = "cuModuleLoadData", .pointer = &api->load},
         {.name = "cuModuleGetFunction", .pointer = &api->find},
         {.name = "cuLaunchKernel", .pointer = &api->launch},
