@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from support import archives, contents, shells, target, wine
+from support import archives, contents, packages, shells, target, wine
 from support.catalog import artifact
 from support.wine_files import PROBE
 
@@ -78,13 +78,33 @@ def test_after_activation_in_cmd_a_program_loads_cudart_by_name(cudaenv, catalog
     assert session.out.splitlines() == ["not found", loaded, answer, "not found"]
 
 
+@pytest.mark.parametrize(
+    ("version", "dll", "number"),
+    [("11.8", "bin/cudart64_110.dll", 11080), ("13.0", "bin/x64/cudart64_13.dll", 13000)],
+)
+def test_the_wheels_themselves_install_and_their_programs_run(cudaenv, version, dll, number):
+    cudaenv.use_machine()
+    cudaenv.env["CUDAENV_SOURCES"] = "wheels"
+    request = (version, "--profile", "runtime", "--without", "cudnn,cublas,cufft,cusolver,cusparse")
+    request += ("--without", "npp,curand") + (("--with", "nvcc") if version == "13.0" else ())
+    packages.stock_wheels(cudaenv, *request)
+    cudaenv("install", *request, timeout=600)
+    prefix = cudaenv.prefix(version)
+    loaded = cudaenv("run", version, "--", PROBE, "cudart", dll.split("/")[-1]).out.splitlines()
+    assert loaded[0] == wine.path(prefix / dll) and loaded[1].startswith(f"version {number},")
+    if version == "13.0":
+        assert "release 13.0" in cudaenv("run", version, "--", "nvcc", "--version").out
+        assert (prefix / "nvvm/bin/x64/nvvm64_40_0.dll").is_file()
+    cudaenv("verify", version)
+
+
 @pytest.fixture
 def venv(cudaenv):
     """A virtual environment of Python 3.8, the first that ignores PATH when it loads DLLs."""
     base = CACHE / "python38"
     if not base.exists():
-        packages = ["--platform", "win-64", "-c", "conda-forge", "python=3.8"]
-        subprocess.run(["micromamba", "create", "-qy", "-p", base, *packages], check=True)
+        wanted = ["--platform", "win-64", "-c", "conda-forge", "python=3.8"]
+        subprocess.run(["micromamba", "create", "-qy", "-p", base, *wanted], check=True)
     # micromamba on Linux puts pip in "lib", which hides "Lib".
     if (base / "lib").exists():
         shutil.rmtree(base / "lib")
