@@ -39,10 +39,13 @@ static ce_error *load(const ce_resolver *r, const ce_release *release, candidate
 static const ce_archive *largest_of(candidates all, const char *component)
 {
     const ce_archive *largest = NULL;
-    for (size_t i = 0; i < all.len; i++)
-        if (ce_streq(all.at[i].component, component) &&
-            (!largest || all.at[i].archive->size > largest->size))
+    int64_t size = -1;
+    for (size_t i = 0; i < all.len; i++) {
+        if (ce_streq(all.at[i].component, component) && all.at[i].archive->size > size) {
             largest = all.at[i].archive;
+            size = largest->size;
+        }
+    }
     return largest;
 }
 

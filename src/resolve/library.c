@@ -82,8 +82,10 @@ static void rank(const search *s, const ce_library_build *build, int64_t out[RAN
     bool in_line = !s->line || ce_version_in(version, s->line);
     out[0] = !build->archive.sha256 && !build->archive.md5;
     out[1] = in_line ? 0 : 1 + (ce_version_part(version, 0) != ce_version_part(s->line, 0));
-    for (out[2] = 0; !ce_streq(s->sources.at[out[2]]->name, build->archive.source);)
-        out[2]++;
+    out[2] = 0;
+    for (size_t i = 0; i < s->sources.len; i++)
+        if (ce_streq(s->sources.at[i]->name, build->archive.source))
+            out[2] = (int64_t)i;
     out[3] = in_line ? 0 : llabs(magnitude(version, 0) - magnitude(s->line, 999));
 }
 
