@@ -1,5 +1,6 @@
 /* The xz container, around liblzma's block decoder. Unlike liblzma's own threaded reader, it does
  * not decode blocks that lie wholly inside an unwanted member, as most of a static library does.
+ * docs/benchmarks.md compares the two.
  *
  * Blocks that state their sizes, as threaded compressors write them, are decoded by the pool.
  * Others, and those for which there is no memory, are decoded as they stream by. */
