@@ -88,18 +88,17 @@ static void give_up_place(const batch *b, size_t failed)
     }
 }
 
-/* Whether every file that was out of reach has a client left to ask. */
+/* Whether some file that was out of reach has a client left to ask. Its source must not be given up
+ * together with another that failed at the same time. */
 static bool turn_to_clients(const batch *b)
 {
     bool any = false;
     for (size_t i = 0; i < b->count; i++) {
-        if (b->items[i].unreachable && !(b->items[i].location && has_client(b, i)))
-            return false;
-        any |= b->items[i].unreachable;
-    }
-    for (size_t i = 0; i < b->count; i++)
-        if (b->items[i].unreachable && b->items[i].location)
+        if (b->items[i].unreachable && b->items[i].location && has_client(b, i)) {
             give_up_place(b, i);
+            any = true;
+        }
+    }
     return any;
 }
 

@@ -182,6 +182,22 @@ def test_a_wheel_that_the_index_lacks_comes_through_pip(cudaenv, catalog):
     assert said.err.count("with pip") == 1 and "out of reach" not in said.err
 
 
+@linux
+@pytest.mark.parametrize("place", ["folder", "refusing"])
+def test_pip_has_its_turn_when_nvidias_archives_fail_at_the_same_time(cudaenv, catalog, place):
+    command = (*SMALL, *WHEELS, "--with", "binutils")
+    catalog.stock(*command, env={"CUDAENV_SOURCES": "conda"})
+    links = cudaenv.root / "links"
+    links.mkdir()
+    for wheel in list(catalog.mirror.rglob("*.whl")):
+        shutil.move(wheel, links)
+    with refusing_url() as url:
+        cudaenv.env["PIP_FIND_LINKS"] = links
+        cudaenv.env["CUDAENV_MIRROR"] = url if place == "refusing" else catalog.mirror
+        plan = cudaenv.json("install", *command)
+    assert (sources_of(plan, "nvcc"), sources_of(plan, "binutils")) == ({"wheels"}, {"conda"})
+
+
 def test_wheels_that_nobody_has_leave_the_next_source_its_turn(cudaenv, catalog):
     catalog.stock(*SMALL)
     with refusing_url() as url:
