@@ -42,7 +42,7 @@ def test_install_reports_its_plan_and_lists_it(cudaenv, catalog):
     assert (listed["name"], listed["libraries"]) == ("12.6", plan["libraries"])
 
 
-@pytest.mark.parametrize("text", [None, "{", '{"format": 1}', '{"format": 2, "toolkit": "9.0"}'])
+@pytest.mark.parametrize("text", [None, "{", '{"format": 1}', '{"format": 3, "toolkit": "9.0"}'])
 def test_the_receipt_stands_in_for_the_activation_file(cudaenv, catalog, text):
     catalog.install("12.6", *MINIMAL)
     expected = cudaenv.json("activate", "12.6")["variables"]
@@ -166,7 +166,7 @@ def test_gc_frees_what_a_change_left_and_respects_a_damaged_receipt(cudaenv, cat
 def test_an_environment_of_a_newer_cudaenv_is_left_alone(cudaenv, catalog):
     catalog.install("12.6", *MINIMAL)
     receipt = cudaenv.prefix("12.6") / ".cudaenv/receipt.json"
-    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"format": 2}))
+    receipt.write_text(json.dumps(json.loads(receipt.read_text()) | {"format": 3}))
     assert cudaenv.error("install", "12.6", status=1)["code"] == "newer-format"
 
 

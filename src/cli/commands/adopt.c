@@ -70,7 +70,7 @@ const ce_command ce_cmd_adopt = {
     .summary = "Register a toolkit that is already installed",
     .description =
         "The toolkit becomes an environment that you can activate and test like any "
-        "other, together with a cuDNN that lies in it or beside it. With no path, every "
+        "other, together with a cuDNN inside it or beside it. With no path, every "
         "toolkit in the usual places is adopted.\n"
         "cudaenv never changes an adopted toolkit's files, and `remove` only forgets it.",
     .examples = "cudaenv adopt\ncudaenv adopt /usr/local/cuda-11.8 --name system",

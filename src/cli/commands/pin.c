@@ -63,8 +63,8 @@ const ce_command ce_cmd_pin = {
     .group = CE_GROUP_USE,
     .arguments = "VERSION",
     .summary = "Write .cuda-version in this folder",
-    .description = "In this folder and below, activate, run and the rest then mean that version. "
-                   "The name of an installed environment serves too.",
+    .description = "In this folder and below, activate, run and the rest then use that version. "
+                   "You can also give the name of an installed environment.",
     .examples = "cudaenv pin 12.6",
     .min_args = 1,
     .max_args = 1,
