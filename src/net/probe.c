@@ -23,7 +23,11 @@ ce_presence ce_net_probe(ce_ctx *ctx, const char *location)
     ce_transfer transfer = {.url = location, .state = &presence, .receive = look};
     ce_response response = ce_net_request(ctx->arena, &net, &transfer, location, NULL);
     ce_error_free(response.error);
-    if (response.redirect)
+    enum { TOO_MANY_REQUESTS = 429, SERVER_ERROR = 500 };
+    bool may_pass = response.status == TOO_MANY_REQUESTS || response.status >= SERVER_ERROR;
+    if (response.redirect || may_pass)
         ce_error_free(ce_net_fetch(&net, &transfer));
-    return !response.status || response.status >= 500 ? CE_OUT_OF_REACH : presence;
+    if (presence == CE_ABSENT && (may_pass || !response.status))
+        return CE_OUT_OF_REACH;
+    return presence;
 }

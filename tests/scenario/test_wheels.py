@@ -146,18 +146,33 @@ def test_a_mirror_counts_for_the_products_whose_wheels_it_has(cudaenv, catalog):
     assert not any("out of reach" in warning for warning in plan["warnings"])
 
 
-def test_a_silent_mirror_is_asked_for_wheels_once(cudaenv, catalog):
+def test_a_mirror_that_fails_for_a_moment_still_has_its_wheels(cudaenv, catalog):
+    catalog.stock(*SMALL, *WHEELS)
+    with Server(catalog.mirror) as server:
+        server.faults = [Fault(status=503), Fault(status=429)]
+        plan = cudaenv.json("install", *SMALL, "--dry-run", env={"CUDAENV_MIRROR": server.url})
+    assert plan["source"] == "wheels"
+
+
+def test_a_mirror_that_keeps_failing_is_asked_for_one_wheel_only(cudaenv, catalog):
     with Server() as server:
-        server.always = Fault(status=503)
+        server.always = Fault(status=503, headers={"Retry-After": 0})
         plan = cudaenv.json("install", "12.6", "--dry-run", env={"CUDAENV_MIRROR": server.url})
-    assert (plan["source"], len(server.requests)) == ("nvidia", 1)
+    assert (plan["source"], len({request.path for request in server.requests})) == ("nvidia", 1)
+
+
+def test_a_mirror_that_answers_every_path_with_a_page_has_no_wheels(cudaenv, catalog):
+    with Server() as server:
+        server.always = Fault(body=b"<html>Not found</html>")
+        plan = cudaenv.json("install", "12.6", "--dry-run", env={"CUDAENV_MIRROR": server.url})
+    assert sources_of(plan) == {"nvidia"}
 
 
 def test_an_environment_stays_with_its_source(cudaenv, catalog):
     catalog.install(*SMALL)
-    catalog.stock(*SMALL, *WHEELS, "--with", "nccl", "--name", "other")
+    catalog.stock(*SMALL, *WHEELS, "--with", "cudss", "--name", "other")
     assert cudaenv.json("install", *SMALL)["changed"] is False
-    assert sources_of(catalog.install(*SMALL, "--with", "nccl")) == {"nvidia"}
+    assert sources_of(catalog.install(*SMALL, "--with", "cudss")) == {"nvidia"}
     assert sources_of(cudaenv.json("install", *SMALL, *WHEELS)) == {"wheels"}
 
     cudaenv("install", *SMALL, "--name", "automatic")
