@@ -196,7 +196,7 @@ def test_ctrl_c_stops_an_install_and_the_next_one_succeeds(cudaenv, catalog):
     """Wine turns SIGINT into Ctrl+C."""
     catalog.stock(*SMALL)
     with Server(catalog.mirror) as server:
-        cudaenv.env["CUDAENV_MIRROR"] = server.url
+        cudaenv.env |= {"CUDAENV_MIRROR": server.url, "CUDAENV_SOURCES": "nvidia"}
         server.faults = [Fault(cut_after=100, stall=True)]
         with cudaenv.start("--json", "install", *SMALL) as child:
             assert server.stalled.wait(60)

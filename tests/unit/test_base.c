@@ -75,7 +75,8 @@ static void json_keeps_any_bytes_and_prints_them_validly(void **state)
     uint64_t seed = 2;
     for (int round = 0; round < 3000; round++) {
         char text[6] = "";
-        for (size_t i = unit_random(&seed, sizeof text); i-- > 0;)
+        size_t length = unit_random(&seed, sizeof text);
+        for (size_t i = 0; i < length && i + 1 < sizeof text; i++)
             text[i] = (char)(1 + unit_random(&seed, 255));
         json_t *json = ce_json_own(*state, json_object()), *back = NULL;
         ce_json_set_strs(ce_json_set_object(json, text), "list", CE_STRS(*state, text));

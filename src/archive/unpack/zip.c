@@ -77,12 +77,13 @@ static ce_error *unpack_members(zip *z, ce_zip_entries entries)
         if (!wanted)
             continue;
         /* Of two members with one name the later counts, whichever thread is quicker. */
-        size_t place = z->wanted.len;
-        if (!ce_map_get(&places, m.in.path, &place)) {
-            ce_map_put(&places, m.in.path, place);
+        size_t place = 0;
+        if (z->wanted.at && ce_map_get(&places, m.in.path, &place)) {
+            z->wanted.at[place] = m;
+        } else {
+            ce_map_put(&places, m.in.path, z->wanted.len);
             CE_PUSH(z->arena, z->wanted, m);
         }
-        z->wanted.at[place] = m;
     }
     if (z->wanted.len)
         qsort(z->wanted.at, z->wanted.len, sizeof(member), largest_first);
