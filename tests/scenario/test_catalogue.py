@@ -36,6 +36,13 @@ def records(node):
             yield from records(child)
 
 
+def corrections():
+    if not UPSTREAM.is_dir():
+        return []
+    with (UPSTREAM / "hashes.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
 @pytest.fixture(scope="module")
 def upstream():
     """Each address that upstream gives, with the hashes that it gives for it."""
@@ -54,6 +61,12 @@ def upstream():
                 f"https://developer.download.nvidia.com/compute/{folder}/{record['relative_path']}"
             )
             facts.setdefault(url, set()).add(record["sha256"])
+    for row in corrections():
+        host = "developer" if row["path"].startswith("downloads/") else "developer.download"
+        hashes = {row["sha256"] or None}
+        if row["what_is_new"].startswith("corrected path"):
+            facts = {url: known for url, known in facts.items() if known != hashes}
+        facts[f"https://{host}.nvidia.com/{row['path']}"] = hashes
     return facts
 
 
@@ -114,6 +127,12 @@ def test_the_manifest_has_every_upstream_file_that_can_be_installed(upstream):
         "jit",
     )
     assert [name for name in left_out if not any(word in name for word in unwanted)] == []
+
+
+@needs_upstream
+def test_the_manifest_has_every_size_that_was_found_later():
+    sizes = {row["path"]: int(row["size"]) for row in corrections() if row["size"]}
+    assert len(sizes) > 20 and sizes.items() <= set(query("SELECT path, size FROM archives"))
 
 
 @needs_upstream
