@@ -49,6 +49,20 @@ CREATE TABLE framework_builds (
   numpy TEXT NOT NULL,         -- the NumPy versions that a binding accepts
   -- Whether it uses the GPU on native Windows; `local` when only the framework's own index has that.
   windows TEXT NOT NULL CHECK (windows IN ('yes', 'no', 'local')),
+  glibc TEXT NOT NULL,         -- what its Linux wheels need, when that is above 2.17
+  optional TEXT NOT NULL,      -- LIBRARY=SERIES: a library that it loads if it is there
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
+-- The builds that use the GPU on Linux on Arm. A framework that has rows here has no others.
+CREATE TABLE arm_builds (
+  framework TEXT NOT NULL REFERENCES frameworks,
+  first TEXT NOT NULL,
+  last TEXT NOT NULL,
+  variant TEXT NOT NULL,
+  selector TEXT NOT NULL CHECK (selector IN ('', 'local', 'index')), -- empty when as on x86-64
+  targets TEXT NOT NULL,       -- its machine code
+  lacks TEXT NOT NULL,         -- Jetsons that this code does not serve, though its numbers suggest so
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 

@@ -31,7 +31,7 @@ CREATE TABLE packages (
   component TEXT NOT NULL, -- "toolkit" for an archive with many; empty for one never installed
   offers TEXT NOT NULL,    -- selectors
   partly TEXT NOT NULL,    -- selectors that it supplies only when no other archive has them whole
-  lacks TEXT NOT NULL,     -- what is then missing, in words for a warning
+  lacks TEXT NOT NULL,     -- what is then missing, or what a library always comes without, in words
   UNIQUE (source, name, platform, first)
 );
 
@@ -53,7 +53,8 @@ CREATE TABLE hosts (
 
 CREATE TABLE platforms (
   name TEXT PRIMARY KEY,
-  target TEXT NOT NULL -- its folder below targets/ in a prefix; empty on Windows
+  target TEXT NOT NULL, -- its folder below targets/ in a prefix; empty on Windows
+  machine TEXT NOT NULL -- its folder below bin/ and lib/ on Windows
 );
 
 CREATE TABLE archives (

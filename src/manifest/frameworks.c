@@ -34,6 +34,12 @@ static ce_build read_build(ce_arena *arena, const ce_catalog *catalog, const ce_
         .python_last = ce_cell(row, "python_last"),
         .numpy = ce_cell(row, "numpy"),
         .windows = ce_cell(row, "windows"),
+        .glibc = ce_cell(row, "glibc"),
+        .optional = ce_cell(row, "optional"),
+        .arm = {.missing = ce_cell_int(row, "not_on_arm") != 0,
+                .selector = ce_cell(row, "arm_selector"),
+                .targets = ce_cell_words(arena, row, "arm_targets"),
+                .lacks = ce_cell_words(arena, row, "arm_lacks")},
     };
 }
 

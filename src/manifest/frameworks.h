@@ -17,7 +17,12 @@ typedef struct {
     const char *cc_first, *cc_last;
     const char *python_first, *python_last;
     const char *numpy;
-    const char *windows;
+    const char *windows, *glibc, *optional;
+    struct {
+        bool missing;
+        const char *selector;
+        ce_strs targets, lacks;
+    } arm;
 } ce_build;
 
 typedef CE_VEC(ce_build) ce_builds;

@@ -71,7 +71,10 @@ static ce_error *read_record(importer *in, const char *name, const json_t *packa
     CE_TRY(read_hash(in->arena, record, "md5", CE_MD5_DIGITS, &md5));
     CE_TRY(read_size(record, &size));
     in->records++;
-    if (!ce_packaging_find(in->inventory, &(ce_archive){.source = "nvidia", .name = name}))
+    if (!ce_packaging_find(in->inventory, &(ce_archive){.source = "nvidia",
+                                                        .name = name,
+                                                        .version = version,
+                                                        .platform = platform}))
         return NULL;
     CE_PUSH(in->arena, in->import->archives,
             CE_STRS(in->arena, "nvidia", in->import->product, in->import->release, platform, built,

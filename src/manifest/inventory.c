@@ -37,6 +37,20 @@ static ce_packaging read_packaging(ce_arena *arena, const ce_row *row)
     };
 }
 
+static ce_omission read_omission(ce_arena *arena, const ce_row *row)
+{
+    return (ce_omission){
+        .name = ce_cell(row, "name"),
+        .component = ce_cell(row, "component"),
+        .parts = ce_cell_words(arena, row, "parts"),
+        .platform = ce_cell(row, "platform"),
+        .first = ce_cell(row, "first"),
+        .last = ce_cell(row, "last"),
+        .files = ce_cell(row, "files"),
+        .beside = ce_cell(row, "beside"),
+    };
+}
+
 static ce_error *read_inventory(ce_ctx *ctx, ce_inventory *inventory)
 {
     ce_arena *arena = ctx->arena;
@@ -55,7 +69,12 @@ static ce_error *read_inventory(ce_ctx *ctx, ce_inventory *inventory)
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/platforms.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
         CE_PUSH(arena, inventory->platforms,
-                (ce_platform){.name = ce_cell(row, "name"), .target = ce_cell(row, "target")});
+                (ce_platform){.name = ce_cell(row, "name"),
+                              .target = ce_cell(row, "target"),
+                              .machine = ce_cell(row, "machine")});
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/omissions.sql"));
+    for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
+        CE_PUSH(arena, inventory->omissions, read_omission(arena, row));
     return NULL;
 }
 
@@ -110,5 +129,17 @@ const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const ce_ar
         if (describes(package, archive))
             return package->component ? package : NULL;
     }
+    return NULL;
+}
+
+ce_error *ce_likely_size(ce_ctx *ctx, const ce_archive *archive, int64_t *out)
+{
+    *out = archive->size;
+    if (*out)
+        return NULL;
+    ce_rows rows;
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/size_guess.sql", archive->product, archive->version,
+                    archive->built));
+    *out = rows.len ? ce_cell_int(&rows.at[0], "mib") * 1024 * 1024 : 0;
     return NULL;
 }

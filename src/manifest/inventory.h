@@ -28,14 +28,24 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *target; /* NULL on Windows */
+    const char *target;  /* NULL on Windows */
+    const char *machine; /* NULL elsewhere */
 } ce_platform;
+
+/* A row of `omissions`, which manifests/schema/archive_facts.sql describes. */
+typedef struct {
+    const char *name, *component;
+    ce_strs parts;
+    const char *platform, *first, *last;
+    const char *files, *beside;
+} ce_omission;
 
 typedef struct {
     CE_VEC(ce_component) components;
     CE_VEC(ce_packaging) packages;
     CE_VEC(ce_profile) profiles;
     CE_VEC(ce_platform) platforms;
+    CE_VEC(ce_omission) omissions;
 } ce_inventory;
 
 /* Read once for each context, and safe to share between threads. */
@@ -46,3 +56,6 @@ const ce_component *ce_component_find(const ce_inventory *inventory, const char 
 const ce_packaging *ce_packaging_find(const ce_inventory *inventory, const ce_archive *archive);
 const ce_profile *ce_profile_find(const ce_inventory *inventory, const char *name);
 const ce_platform *ce_platform_find(const ce_inventory *inventory, const char *name);
+
+/* The archive's size, or a guess when that is unknown. */
+ce_error *ce_likely_size(ce_ctx *ctx, const ce_archive *archive, int64_t *out);

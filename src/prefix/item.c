@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "platform/os.h"
+#include "prefix/omissions.h"
 #include "prefix/place.h"
 #include "source/source.h"
 
@@ -50,6 +51,7 @@ ce_error *ce_artifact_item(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *
             out->parts = rules->parts = stored_parts(ctx->arena, artifact);
         out->keep = ce_place_keeps;
         out->rules = rules;
+        ce_mark_omissions(ctx, rules->inventory, plan, artifact, out);
     }
     return NULL;
 }

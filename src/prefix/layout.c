@@ -58,9 +58,12 @@ static const char *second_place_of_cupti(ce_arena *arena, const ce_place_rules *
     const char *rest = ce_path_below(path, ce_include_folder(arena, rules->target));
     if (rest)
         return ce_path(arena, "extras/CUPTI/include", rest);
+    /* On Windows the folder has had several names, such as libx64 and lib/arm64. */
+    if (!rules->target && ce_glob("extras/CUPTI/lib*.dll", path))
+        return ce_path(arena, libraries, ce_path_name(path));
     rest = ce_path_below(path, "extras/CUPTI/lib64");
-    if (rest)
-        return rules->target || ce_glob("*.dll", rest) ? ce_path(arena, libraries, rest) : NULL;
+    if (rest && rules->target)
+        return ce_path(arena, libraries, rest);
     return ce_starts_with(path, "extras/")
                ? NULL
                : ce_path(arena, "extras/CUPTI/lib64", ce_path_name(path));
@@ -77,12 +80,27 @@ static ce_place place_of(ce_arena *arena, const ce_place_rules *rules, const cha
     return place;
 }
 
+static ce_place *places_of(ce_arena *arena, const ce_place_rules *rules, ce_members members)
+{
+    ce_place *places = ce_alloc(arena, members.len * sizeof *places);
+    ce_strs versioned = {0};
+    for (size_t i = 0; i < members.len; i++) {
+        places[i] = place_of(arena, rules, members.at[i].path);
+        if (places[i].versioned)
+            ce_strs_add(arena, &versioned, places[i].component->name);
+    }
+    for (size_t i = 0; i < members.len; i++)
+        if (places[i].wrapper && ce_strs_has(versioned, places[i].component->name))
+            places[i].path = NULL;
+    return places;
+}
+
 static void place_entry(arrangement *a, const ce_place_rules *rules, const ce_entry *entry)
 {
-    ce_place *places = ce_alloc(a->arena, entry->members.len * sizeof *places);
+    const ce_place *places = places_of(a->arena, rules, entry->members);
     ce_map best = {.arena = a->arena};
     for (size_t i = 0; i < entry->members.len; i++) {
-        ce_place place = places[i] = place_of(a->arena, rules, entry->members.at[i].path);
+        ce_place place = places[i];
         size_t rival = 0;
         if (place.path &&
             (!ce_map_get(&best, place.path, &rival) || places[rival].priority < place.priority))

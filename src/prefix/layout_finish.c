@@ -94,18 +94,22 @@ static void restore_nvcc_profile(const prefix *p)
                        cccl_apart ? ce_embedded("prefix/templates/nvcc-cccl.profile") : ""));
 }
 
-/* The profilers and the sanitizer find their files from their own place, so they get a launcher. */
+/* The profilers and the sanitizer find their files from their own place, so they get a launcher.
+ * It replaces any wrapper of NVIDIA's, which may look for a folder that has another name here. */
 static void add_launchers(const prefix *p)
 {
-    static const char *const programs[] = {"ncu", "ncu-ui", "nsys", "nsys-ui", "compute-sanitizer"};
+    static const char *const programs[] = {"ncu",        "ncu-ui",           "nsys",
+                                           "nsys-ui",    "nv-nsight-cu",     "nv-nsight-cu-cli",
+                                           "nsight-sys", "compute-sanitizer"};
     for (size_t n = 0; n < CE_COUNT(programs); n++) {
         const char *found = NULL;
         for (const ce_node *node = p->tree->nodes.at; node < p->tree->nodes.at + p->tree->nodes.len;
              node++)
             if (node->member && ce_streq(ce_path_name(node->path), programs[n]) &&
-                !strpbrk(node->path, "\"$`\\") && (!found || strlen(node->path) < strlen(found)))
+                !ce_starts_with(node->path, "bin/") && !strpbrk(node->path, "\"$`\\") &&
+                (!found || strlen(node->path) < strlen(found)))
                 found = node->path;
-        if (!found || ce_starts_with(found, "bin/"))
+        if (!found)
             continue;
         const char *text =
             ce_format(p->arena, "#!/bin/sh\nexec \"$(dirname \"$0\")/../%s\" \"$@\"\n", found);
@@ -121,14 +125,12 @@ ce_error *ce_layout_finish(ce_ctx *ctx, const ce_plan *plan, ce_tree *tree)
     CE_TRY(ce_inventory_load(ctx, &inventory));
     const ce_platform *platform = ce_platform_find(inventory, plan->platform);
     const char *target = platform ? platform->target : NULL;
-    prefix p = {.arena = ctx->arena,
-                .plan = plan,
-                .tree = tree,
-                .libraries = ce_library_folder(ctx->arena, target),
-                .headers = ce_include_folder(ctx->arena, target)};
+    prefix p = {.arena = ctx->arena, .plan = plan, .tree = tree};
     add_version_files(&p);
     if (!target)
         return NULL;
+    p.libraries = ce_library_folder(ctx->arena, target);
+    p.headers = ce_include_folder(ctx->arena, target);
     name_libraries(&p);
     restore_nvcc_profile(&p);
     add_launchers(&p);

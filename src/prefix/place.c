@@ -3,13 +3,18 @@
 #include "base/path.h"
 #include "base/version.h"
 
-static const char *const roots[] = {"bin",  "include", "lib",     "lib64",
-                                    "nvvm", "open64",  "targets", "extras",
-                                    "src",  "share",   "compat",  "compute-sanitizer"};
+static const char *const roots[] = {
+    "bin",    "include", "lib",    "lib64", "nvvm",  "nvvm-prev", "nvvmx",
+    "open64", "targets", "extras", "src",   "share", "compat",    "compute-sanitizer"};
+/* Some toolkits have a second NVVM, whose files have the same names as the first's. */
+static const char *const compiler_trees[] = {"nvvm*/*", "open64/*"};
+/* Installers may hold further installers. */
+static const char *const inner_toolkits[] = {"*run", "*toolkit*.msi"};
+static const char nvtx_installer[] = "*NVTX Installer.x86_64*.msi";
 
 /* Small static libraries that nvcc links into every program. */
 static const char *const always_linked[] = {"*cudart_static.*", "*cudadevrt.*", "*culibos.*"};
-static const char *const jit_files[] = {"nvvm/libdevice/*", "nvvm/lib*/*nvvm*", "nvvm/bin/*.dll",
+static const char *const jit_files[] = {"nvvm*/libdevice/*", "nvvm*/lib*/*nvvm*", "nvvm*/bin/*.dll",
                                         "bin/ptxas*", "bin/nvlink*"};
 static const char *const licences[] = {"license*", "eula*", "nvidia_eula*", "nvidia_sla*"};
 
@@ -30,7 +35,7 @@ const char *ce_include_folder(ce_arena *arena, const char *target)
 
 const char *ce_library_folder(ce_arena *arena, const char *target)
 {
-    return target ? ce_path(arena, "targets", target, "lib") : "lib/x64";
+    return ce_path(arena, "targets", target, "lib");
 }
 
 ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact,
@@ -45,6 +50,7 @@ ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact
         return ce_hint(ce_fail(CE_BAD_INPUT, "the platform %s is not known", plan->platform),
                        "upgrade cudaenv");
     out->target = platform->target;
+    out->machine = platform->machine;
     out->unused = ce_component_find(out->inventory, "unused");
     if (ce_streq(artifact->component, "toolkit"))
         return NULL;
@@ -63,13 +69,19 @@ static ce_strs tail(ce_strs names, size_t from)
                             : (ce_strs){0};
 }
 
+/* cuda-gdb reads its own Python modules from here. */
+static bool is_gdb_data(ce_strs names, size_t at)
+{
+    return at && ce_streq(names.at[at - 1], "share") && ce_streq(names.at[at], "gdb");
+}
+
 /* The component that one of the folders on the way belongs to, and that folder's index. */
 static const ce_component *owner_of_folder(const ce_inventory *inventory, ce_strs names, size_t *at)
 {
     const ce_component *owner = NULL;
     for (size_t i = 0; i + 1 < names.len; i++) {
-        /* Header trees and a profiler's own tree may use any names. */
-        if (ce_streq(names.at[i], "include") || (owner && owner->home))
+        /* Header trees and a tool's own tree may use any names. */
+        if (ce_streq(names.at[i], "include") || (owner && (owner->home || is_gdb_data(names, *at))))
             break;
         for (size_t c = 0; c < inventory->components.len; c++) {
             const ce_component *component = &inventory->components.at[c];
@@ -100,6 +112,9 @@ static const ce_component *owner_of_file(const ce_inventory *inventory, const ch
 static ce_strs from_root(ce_strs names, int *priority)
 {
     for (size_t i = 0; i + 1 < names.len; i++) {
+        /* The sanitizer's folder has this name in the first toolkit that has it at the root. */
+        if (ce_streq(names.at[i], "Sanitizer"))
+            names.at[i] = "compute-sanitizer";
         if (!MATCHES(roots, names.at[i]))
             continue;
         if (ce_streq(names.at[i], "targets")) {
@@ -133,7 +148,8 @@ static const char *place_library(ce_arena *arena, const ce_place_rules *rules, c
         return ce_path(arena, ce_library_folder(arena, rules->target), rest);
     if (ce_glob("*.dll", rest))
         return ce_path(arena, "bin", ce_path_name(rest));
-    return ce_path(arena, below.len == 1 ? "lib/x64" : "lib", rest);
+    return below.len == 1 ? ce_path(arena, "lib", rules->machine, rest)
+                          : ce_path(arena, "lib", rest);
 }
 
 static const char *place_in_tree(ce_arena *arena, const ce_place_rules *rules, ce_strs names,
@@ -152,8 +168,8 @@ static const char *place_in_tree(ce_arena *arena, const ce_place_rules *rules, c
     /* The wheels keep NVVM's files with the others, and have their own name for bin/x64. */
     if (ce_streq(whole, "include/nvvm.h"))
         return "nvvm/include/nvvm.h";
-    if (ce_glob("bin/x86_64/*", whole))
-        return ce_path(arena, ce_glob("*/nvvm*", whole) ? "nvvm/bin/x64" : "bin/x64",
+    if (rules->machine && (ce_glob("bin/x86_64/*", whole) || ce_glob("bin/arm64/*", whole)))
+        return ce_path(arena, ce_glob("*/nvvm*", whole) ? "nvvm/bin" : "bin", rules->machine,
                        ce_join(arena, tail(path, 2), "/"));
     if (ce_streq_case(path.at[0], "include"))
         return ce_path(arena, ce_include_folder(arena, rules->target),
@@ -166,7 +182,7 @@ static const char *kind_of(const char *path)
     const char *name = ce_path_name(path);
     if (MATCHES(jit_files, path))
         return "jit";
-    if (ce_starts_with(path, "nvvm/") || ce_starts_with(path, "open64/"))
+    if (MATCHES(compiler_trees, path))
         return "bin";
     if (ce_glob("*.a", name) || ce_glob("*_static*.lib", name))
         return MATCHES(always_linked, name) ? "dev" : "static";
@@ -183,7 +199,7 @@ static const ce_component *owner_in_toolkit(const ce_inventory *inventory, const
     const char *below = strstr(path, "include/");
     bool nested_header = below && strchr(below + strlen("include/"), '/');
     const ce_component *owner = nested_header ? NULL : owner_of_file(inventory, ce_path_name(path));
-    if (ce_starts_with(path, "nvvm/") || ce_starts_with(path, "open64/"))
+    if (MATCHES(compiler_trees, path))
         return ce_component_find(inventory, "nvcc");
     if (strstr(path, "MSBuildExtensions/"))
         return ce_component_find(inventory, "msbuild");
@@ -204,6 +220,30 @@ static bool is_wanted(ce_arena *arena, const ce_place_rules *rules, const ce_com
            ce_strs_has(rules->parts, ce_format(arena, "%s:%s", component->name, kind));
 }
 
+/* NVIDIA's archives of the profilers keep the programs in a folder named for their version, beside
+ * wrappers that work only where NVIDIA's installer puts them. */
+static ce_place place_in_home(ce_arena *arena, const ce_component *owner, ce_strs path)
+{
+    size_t version_at =
+        path.len > 2 && matches_any(owner->folders.at, owner->folders.len, path.at[0]);
+    bool versioned = version_at + 1 < path.len && ce_version_valid(path.at[version_at]);
+    const char *rest = ce_join(arena, versioned ? tail(path, version_at + 1) : path, "/");
+    return (ce_place){.path = ce_path(arena, owner->home, rest),
+                      .component = owner,
+                      .versioned = versioned,
+                      .wrapper = !versioned && ce_starts_with(rest, "bin/")};
+}
+
+/* A tool's archive may also hold headers of the runtime, as nvprof's does. */
+static const ce_component *owner_in_archive(const ce_place_rules *rules, const char *path)
+{
+    const ce_component *own = rules->component;
+    const ce_component *named = ce_streq(own->group, "tools") && ce_glob("*include/*.h", path)
+                                    ? owner_of_file(rules->inventory, ce_path_name(path))
+                                    : NULL;
+    return named && ce_streq(named->name, "cudart") ? named : own;
+}
+
 bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *member,
                      ce_place *out)
 {
@@ -216,9 +256,7 @@ bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *m
     size_t at = 0;
     const ce_component *owner = owner_of_folder(rules->inventory, names, &at);
     if (owner && owner->home) {
-        *out = (ce_place){.path =
-                              ce_path(arena, owner->home, ce_join(arena, tail(names, at + 1), "/")),
-                          .component = owner};
+        *out = place_in_home(arena, owner, tail(names, at + 1));
         return is_wanted(arena, rules, owner, "bin");
     }
     out->path = place_in_tree(arena, rules, names, &out->priority);
@@ -228,10 +266,12 @@ bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *m
                           .priority = -(int)names.len};
         return true;
     }
-    if (!out->path || owner == unused || matches_any(unused->files.at, unused->files.len, name))
+    bool unused_file =
+        matches_any(unused->files.at, unused->files.len, name) && !is_gdb_data(names, at);
+    if (!out->path || owner == unused || unused_file)
         return false;
     const char *kind = kind_of(out->path);
-    out->component = rules->component ? rules->component : owner;
+    out->component = rules->component ? owner_in_archive(rules, out->path) : owner;
     if (!out->component)
         out->component = owner_in_toolkit(rules->inventory, out->path, kind);
     return is_wanted(arena, rules, out->component, kind);
@@ -243,8 +283,10 @@ bool ce_place_keeps(const void *rules, const char *member)
     ce_arena *scratch = ce_arena_new();
     ce_place place;
     bool keep = ce_place_member(scratch, rules, member, &place);
-    if (!keep && !place_rules->component &&
-        (ce_glob("*run", member) || ce_glob("*toolkit*.msi", member))) {
+    if (!keep && !place_rules->component && ce_glob(nvtx_installer, member)) {
+        const ce_component *nvtx = ce_component_find(place_rules->inventory, "nvtx");
+        keep = is_wanted(scratch, rules, nvtx, "lib") || is_wanted(scratch, rules, nvtx, "dev");
+    } else if (!keep && !place_rules->component && MATCHES(inner_toolkits, member)) {
         size_t at = 0;
         ce_strs names = ce_split(scratch, ce_path(scratch, member, "inside"), "/");
         keep = !owner_of_folder(place_rules->inventory, names, &at);

@@ -14,6 +14,7 @@ typedef struct {
     const char *package;           /* names the folder of its licence */
     const char *cuda;              /* major.minor */
     const char *target;            /* the folder below targets/; NULL on Windows */
+    const char *machine;           /* the folder below bin/ and lib/ on Windows */
     ce_strs parts;                 /* those to keep; empty keeps all */
 } ce_place_rules;
 
@@ -23,6 +24,9 @@ typedef struct {
     /* Of two files with one place, the higher wins: lib64 over the 32-bit lib of old toolkits, and
      * lib/11.0 over lib/11. */
     int priority;
+    /* A profiler's wrappers are left out of an archive that has its programs in a versioned folder.
+     */
+    bool wrapper, versioned;
 } ce_place;
 
 ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact,
@@ -35,6 +39,6 @@ bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *m
 /* For ce_item.keep: whether the member has a place, or is an installer that may hold a toolkit. */
 bool ce_place_keeps(const void *rules, const char *member);
 
-/* The prefix's real folders behind `include` and `lib64`, or Windows' `include` and `lib/x64`. */
+/* The prefix's real folders behind `include` and `lib64`. Windows has only the first. */
 const char *ce_include_folder(ce_arena *arena, const char *target);
 const char *ce_library_folder(ce_arena *arena, const char *target);

@@ -3,18 +3,14 @@
 #include "base/version.h"
 #include "resolve/resolver.h"
 
-enum { MIB = 1024 * 1024 };
-
 /* Unpacked size in percent of the archive's, from the real packages of CUDA 11 and 12. NVIDIA's
  * archives hold each library twice, shared and static. */
-enum { SHARED_PERCENT = 130, HEADERS_PERCENT = 2, UNSIZED_MIB = 600, UNSIZED_TOOLKIT_MIB = 3000 };
+enum { SHARED_PERCENT = 130, HEADERS_PERCENT = 2 };
 
-static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_strs parts,
-                        ce_strs offered)
+static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, int64_t size,
+                        ce_strs parts, ce_strs offered)
 {
     bool whole = ce_streq(artifact->component, "toolkit");
-    int64_t size = artifact->size ? artifact->size
-                                  : (int64_t)(whole ? UNSIZED_TOOLKIT_MIB : UNSIZED_MIB) * MIB;
     if (parts.len == offered.len && !whole)
         return size * ce_source_of(artifact)->unpacked_percent / 100;
     int64_t percent = whole ? 0 : HEADERS_PERCENT;
@@ -29,8 +25,8 @@ static int64_t estimate(const ce_resolver *r, const ce_artifact *artifact, ce_st
     return size * percent / 100 * (whole && !ce_strs_has(offered, "nvcc:bin") ? 3 : 1);
 }
 
-static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offered, ce_strs wanted,
-                ce_plan *plan)
+static bool add(const ce_resolver *r, ce_artifact *artifact, int64_t size, ce_strs offered,
+                ce_strs wanted, ce_plan *plan)
 {
     ce_strs parts = ce_parts_common(r->arena, offered, wanted);
     if (!parts.len)
@@ -40,7 +36,7 @@ static bool add(const ce_resolver *r, ce_artifact *artifact, ce_strs offered, ce
     bool all = parts.len == offered.len && !ce_streq(artifact->component, "toolkit") &&
                !ce_source_of(artifact)->partial;
     artifact->parts = all ? (ce_strs){0} : parts;
-    artifact->unpacked = estimate(r, artifact, parts, offered);
+    artifact->unpacked = estimate(r, artifact, size, parts, offered);
     for (size_t i = 0; i < parts.len; i++)
         ce_strs_add(r->arena, &plan->parts, parts.at[i]);
     CE_PUSH(r->arena, plan->artifacts, *artifact);
@@ -87,7 +83,9 @@ ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_str
     ce_strs partly = ce_parts_expand(r->arena, r->inventory, package->partly);
     for (size_t i = 0; i < partly.len; i++)
         CE_PUSH(r->arena, offered, partly.at[i]);
-    if (!add(r, &artifact, offered, wanted, plan))
+    int64_t size = 0;
+    CE_TRY(ce_likely_size(r->ctx, archive, &size));
+    if (!add(r, &artifact, size, offered, wanted, plan))
         return NULL;
     return check_assurance(r, &artifact, plan);
 }
@@ -113,7 +111,7 @@ void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted
         CE_STRS(r->arena, file->component, ce_format(r->arena, "%s:static", file->component));
     ce_strs offered = installer ? ce_archive_parts(r, &any_installer)
                                 : ce_parts_expand(r->arena, r->inventory, own);
-    add(r, &artifact, offered, wanted, plan);
+    add(r, &artifact, file->size, offered, wanted, plan);
     if (file->warning)
         ce_plan_warn(r->arena, plan, "%s", file->warning);
 }

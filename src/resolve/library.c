@@ -218,6 +218,15 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
     return NULL;
 }
 
+static const char *versions_of(ce_arena *arena, const ce_library_need *need)
+{
+    if (!need->at_least)
+        return need->series;
+    if (!need->series)
+        return ce_format(arena, "%s or later", need->at_least);
+    return ce_format(arena, "%s or a later %s.x", need->at_least, need->series);
+}
+
 static ce_error *unmet_demands(const search *s)
 {
     ce_arena *arena = s->r->arena;
@@ -225,10 +234,9 @@ static ce_error *unmet_demands(const search *s)
     for (size_t i = 0; i < s->demands.len; i++) {
         const ce_library_need *need = &s->demands.at[i].need;
         if (need->at_least || need->series)
-            CE_PUSH(arena, asks,
-                    ce_format(arena, "%s asks for %s%s", s->demands.at[i].who,
-                              need->at_least ? need->at_least : need->series,
-                              need->at_least ? " or later" : ""));
+            CE_PUSH(
+                arena, asks,
+                ce_format(arena, "%s asks for %s", s->demands.at[i].who, versions_of(arena, need)));
     }
     for (size_t i = 0; i < s->builds.len; i++)
         if (test_build(s, &s->builds.at[i]) >= IN_SOURCES)
@@ -261,9 +269,14 @@ static void explain(const search *s, const ce_library_build *build, ce_plan *pla
     ce_arena *arena = s->r->arena;
     const char *version = build->archive.version, *why = "the newest build";
     const char *limit = "";
-    for (const ce_library_build *newer = s->builds.at; newer < build && s->oldest_gpu; newer++)
-        if (test_build(s, newer) == RUNS_ON_SYSTEM)
+    for (const ce_library_build *newer = s->builds.at; newer < build; newer++) {
+        progress got = test_build(s, newer);
+        if (got == RUNS_ON_SYSTEM && s->oldest_gpu)
             limit = ce_format(arena, "; later ones drop compute capability %s", s->oldest_gpu->cc);
+        else if (got == MEETS_DEMANDS &&
+                 ce_version_compare(newer->archive.release, build->archive.release) > 0)
+            limit = ce_format(arena, "; later ones need glibc %s", newer->archive.glibc);
+    }
     if (s->line && ce_version_in(version, s->line))
         why = ce_format(arena, "in the %s line that %s", s->line, s->line_reason);
     else if (s->line)
@@ -291,6 +304,10 @@ static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_p
         ce_plan_warn(s->r->arena, plan, "%s %s loads cuDNN %s: add `--with cudnn=%s`",
                      s->component->title, chosen->archive.version, cudnn, cudnn);
     explain(s, chosen, plan);
+    const ce_packaging *package = ce_packaging_find(s->r->inventory, &chosen->archive);
+    if (package && package->lacks)
+        ce_plan_reason(s->r->arena, plan, "%s comes without %s", s->component->title,
+                       package->lacks);
     return NULL;
 }
 

@@ -97,12 +97,21 @@ ce_error *ce_entry_read(ce_arena *arena, const char *store_folder, const char *n
     return read_list(arena, store_folder, name, out, &(ce_strs){0});
 }
 
+static bool selects_all(ce_strs parts)
+{
+    for (size_t i = 0; i < parts.len; i++)
+        if (!ce_starts_with(parts.at[i], CE_MARK))
+            return false;
+    return true;
+}
+
 static bool covers(ce_strs kept, ce_strs wanted)
 {
-    for (size_t i = 0; kept.len && i < wanted.len; i++)
-        if (!ce_strs_has(kept, wanted.at[i]))
+    bool has_all = selects_all(kept);
+    for (size_t i = 0; i < wanted.len; i++)
+        if ((!has_all || ce_starts_with(wanted.at[i], CE_MARK)) && !ce_strs_has(kept, wanted.at[i]))
             return false;
-    return !kept.len || wanted.len;
+    return has_all || !selects_all(wanted);
 }
 
 /* Members are not synced, for the sake of speed. What a power cut does to such

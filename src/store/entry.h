@@ -5,10 +5,15 @@
  *     store/.aliases/KEY   the SHA-256 of an archive that is known by something else
  *     store/.KEY.new/      an entry being unpacked
  *
- * NAME is the start of the SHA-256, the unpacker's version and a hash of the parts. */
+ * NAME is the start of the SHA-256, the unpacker's version and a hash of the parts.
+ *
+ * A part that starts with CE_MARK selects nothing. It marks the entries that were unpacked by some
+ * newer rule, and no other entry serves an item that has it. */
 #pragma once
 
 #include "store/store.h"
+
+#define CE_MARK "+"
 
 /* Nothing in it changes after ce_store_open(), so any thread may read it. */
 struct ce_store {

@@ -297,6 +297,9 @@ def test_locking_again_gives_the_same_bytes(stored, name):
     arguments = request(stored, name) if name in CASES else shared_request(name)
     variables = CASES[name].variables if name in CASES else {}
     lock = stored.cwd / f"{name}.lock"
+    if "cudnn=9.5.1" in arguments:
+        # The first release did not know that this cuDNN needs a newer glibc.
+        lock.write_bytes(lock.read_bytes().replace(b'"glibc": "2.17"', b'"glibc": "2.27"'))
     before = lock.read_bytes()
     without_warning(stored, "lock", *arguments, "-o", "fresh.lock", env=variables)
     assert (stored.cwd / "fresh.lock").read_text() == before.decode()

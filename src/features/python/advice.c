@@ -97,9 +97,11 @@ static void add_step(ce_arena *arena, const ce_wants *wants, const ce_want *want
         if (elsewhere)
             ce_plan_warn(arena, plan,
                          "this build of %s is only on that project's own index%s%s: give pip its "
-                         "address with --extra-index-url",
+                         "address with %s",
                          want->framework->title, build->variant ? " for " : "",
-                         build->variant ? build->variant : "");
+                         build->variant ? build->variant : "",
+                         /* With no local version, pip could take the usual index's build. */
+                         exact.local ? "--extra-index-url" : "--index-url");
     }
     ce_strs_add(arena, &plan->next_steps, ce_buf_text(&step));
 }

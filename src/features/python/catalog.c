@@ -3,6 +3,21 @@
 #include "base/version.h"
 #include "features/python/interpreter.h"
 
+bool ce_is_arm_linux(const char *platform)
+{
+    return ce_streq(platform, "linux-sbsa") || ce_streq(platform, "linux-aarch64");
+}
+
+void ce_catalog_select_for(ce_catalog *catalog, const char *platform)
+{
+    for (size_t i = 0; ce_is_arm_linux(platform) && i < catalog->frameworks.len; i++) {
+        ce_builds builds = catalog->frameworks.at[i].builds;
+        for (size_t j = 0; j < builds.len; j++)
+            if (builds.at[j].arm.selector)
+                builds.at[j].selector = builds.at[j].arm.selector;
+    }
+}
+
 const ce_framework *ce_framework_of(const ce_catalog *catalog, const char *package)
 {
     for (size_t i = 0; i < catalog->frameworks.len; i++) {

@@ -4,6 +4,10 @@
 #include "manifest/frameworks.h"
 #include "plan/request.h"
 
+bool ce_is_arm_linux(const char *platform);
+/* Makes each build's selector the one that finds it on this platform. */
+void ce_catalog_select_for(ce_catalog *catalog, const char *platform);
+
 /* The framework that has this name or package, or NULL. */
 const ce_framework *ce_framework_of(const ce_catalog *catalog, const char *package);
 

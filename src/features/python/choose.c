@@ -49,17 +49,56 @@ static obstacle toolkit_obstacle(const chooser *c, const ce_build *build, bool o
     return found;
 }
 
+static obstacle no_code(const chooser *c, const ce_gpu *gpu, ce_gpu_outcome outcome,
+                        const char *targets)
+{
+    return (obstacle){
+        .code = outcome == CE_GPU_TOO_OLD ? CE_GPU_OLD : CE_GPU_NEW,
+        .why =
+            ce_format(c->arena, "has no code for %s (compute capability %s): it was built for %s",
+                      gpu->name ? gpu->name : "the GPU", gpu->cc, targets)};
+}
+
 static obstacle gpu_obstacle(const chooser *c, const ce_build *build, const ce_gpu *gpu)
 {
     ce_gpu_outcome outcome = ce_gpu_judge_range(build->cc_first, build->cc_last, gpu->cc);
     if (ce_gpu_runs(outcome))
         return (obstacle){0};
-    return (obstacle){
-        .code = outcome == CE_GPU_TOO_OLD ? CE_GPU_OLD : CE_GPU_NEW,
-        .why =
-            ce_format(c->arena, "has no code for %s (compute capability %s): it was built for %s",
-                      gpu->name ? gpu->name : "the GPU", gpu->cc,
-                      ce_range_prose(c->arena, build->cc_first, build->cc_last))};
+    return no_code(c, gpu, outcome, ce_range_prose(c->arena, build->cc_first, build->cc_last));
+}
+
+static obstacle arm_obstacle(const chooser *c, const ce_build *build, const ce_machine *machine)
+{
+    if (build->arm.missing)
+        return (obstacle){.code = CE_UNAVAILABLE, .why = "has no build that uses the GPU on Arm"};
+    for (size_t i = 0; build->arm.targets.len && i < machine->gpus.len; i++) {
+        const ce_gpu *gpu = &machine->gpus.at[i];
+        if (!gpu->cc)
+            continue;
+        ce_gpu_outcome outcome = ce_gpu_judge_arch(c->arena, build->arm.targets, gpu->cc);
+        if (!ce_gpu_runs(outcome) || ce_strs_has(build->arm.lacks, gpu->cc))
+            return no_code(c, gpu, outcome,
+                           ce_format(c->arena, "%s on Arm",
+                                     ce_join_prose(c->arena, build->arm.targets, "and")));
+    }
+    return (obstacle){0};
+}
+
+/* What stands in the way of the wheels that the framework's makers publish. */
+static obstacle wheel_obstacle(const chooser *c, const ce_build *build, const ce_machine *machine)
+{
+    if (build->glibc && machine->glibc && ce_version_compare(machine->glibc, build->glibc) < 0)
+        return (obstacle){.code = CE_UNAVAILABLE,
+                          .why = ce_format(c->arena, "needs glibc %s, and the system has %s",
+                                           build->glibc, machine->glibc)};
+    return ce_is_arm_linux(machine->platform) ? arm_obstacle(c, build, machine) : (obstacle){0};
+}
+
+/* The user's own copy may have been built elsewhere, as NVIDIA's for Jetson are. */
+static bool is_users_copy(const ce_want *want, const ce_build *build)
+{
+    return (want->kind == CE_WANT_INSTALLED || want->kind == CE_WANT_WHEEL) &&
+           build == want->builds.at;
 }
 
 static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_build *build,
@@ -69,7 +108,10 @@ static obstacle find_obstacle(const chooser *c, const ce_want *want, const ce_bu
         return (obstacle){.code = CE_UNAVAILABLE, .why = "does not use the GPU on native Windows"};
     for (size_t i = 0; i < c->machines.len; i++) {
         const ce_machine *machine = &c->machines.at[i];
-        /* The manifest lists the targets of the x86-64 builds. */
+        obstacle unfit = wheel_obstacle(c, build, machine);
+        if (unfit.why && !is_users_copy(want, build))
+            return unfit;
+        /* A build's range of GPUs is that of x86-64. */
         for (size_t j = 0; ce_ends_with(machine->platform, "x86_64") && j < machine->gpus.len;
              j++) {
             const ce_gpu *gpu = &machine->gpus.at[j];
@@ -128,12 +170,18 @@ static ce_error *refuse(const chooser *c, const ce_want *want)
         python = ce_format(c->arena, " with Python %s",
                            ce_range_prose(c->arena, other->python_first, other->python_last));
     const char *wsl = c->windows && ce_streq(build->windows, "no") ? "; or use WSL 2" : "";
+    if (!other && c->machines.at[0].l4t)
+        return ce_hint(
+            err, "install NVIDIA's build of %s for this JetPack, and give --for its environment",
+            want->framework->title);
     if (!other)
         return ce_hint(err, "no known release of %s runs here%s", want->framework->title, wsl);
     const char *release = want->version ? ce_py_release(c->arena, want->version) : NULL;
     bool same = release && ce_version_between(release, other->first, other->last);
     ce_requirement fix = ce_build_requirement(c->arena, other, same ? release : NULL, c->windows);
-    return ce_hint(err, "\"%s\" runs here%s%s", ce_requirement_text(c->arena, &fix), python, wsl);
+    const char *index = ce_streq(other->selector, "index") ? " from its own index" : "";
+    return ce_hint(err, "\"%s\"%s runs here%s%s", ce_requirement_text(c->arena, &fix), index,
+                   python, wsl);
 }
 
 /* The Pythons that have the binding for a toolkit, as "3.8 to 3.12", or NULL. */

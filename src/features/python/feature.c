@@ -8,6 +8,17 @@
 #include "platform/os.h"
 #include "resolve/fit.h"
 
+/* A library that the framework can do without comes only when asked for, in the series it loads. */
+static ce_need need_of(ce_arena *arena, const ce_want *want, const ce_request *request)
+{
+    ce_need need = ce_want_need(arena, want);
+    ce_strs optional = ce_split(arena, want->chosen->optional, "=");
+    if (optional.len == 2 && ce_request_wants(request, optional.at[0], NULL))
+        CE_PUSH(arena, need.libraries,
+                (ce_library_need){.name = optional.at[0], .preferred = optional.at[1]});
+    return need;
+}
+
 static ce_error *require(ce_ctx *ctx, ce_planning *planning)
 {
     ce_plan_input *input = &planning->input;
@@ -17,7 +28,8 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
     if (wants->wants.len)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
     for (size_t i = 0; i < wants->wants.len; i++)
-        CE_PUSH(ctx->arena, input->needs, ce_want_need(ctx->arena, &wants->wants.at[i]));
+        CE_PUSH(ctx->arena, input->needs,
+                need_of(ctx->arena, &wants->wants.at[i], &input->request));
     const char *name = ce_wants_name(ctx->arena, wants);
     if (name)
         input->default_name = name;

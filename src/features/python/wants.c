@@ -381,6 +381,7 @@ ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *plat
     reader r = {
         .ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
     CE_TRY(ce_catalog_load(ctx, &out->catalog));
+    ce_catalog_select_for(&out->catalog, platform);
     bool any = request->targets.len > 0;
     for (size_t i = 0; i < out->catalog.frameworks.len; i++)
         any |= is_supplied(&r, &out->catalog.frameworks.at[i]);

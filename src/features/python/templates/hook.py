@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 LINUX_FOLDERS = ("lib64", "nvvm/lib64", "extras/CUPTI/lib64")
-WINDOWS_FOLDERS = ("bin", "bin/x64", "nvvm/bin", "nvvm/bin/x64", "extras/CUPTI/lib64")
+WINDOWS_FOLDERS = ("bin", "bin/x64", "bin/arm64", "nvvm/bin", "nvvm/bin/x64", "nvvm/bin/arm64", "extras/CUPTI/lib64")
 RESTARTED = "CUDAENV_RESTARTED"
 IGNORES_PATH = "roaming"  # the table's word for a module that ignores the loader's path
 applied = False
@@ -155,6 +155,11 @@ def add_dll_folders(prefix: str) -> None:
             os.add_dll_directory(folder)
 
 
+def names_a_file(name: str, value: str) -> bool:
+    """XLA reads its flags from a file when the value does not start with one."""
+    return name == "XLA_FLAGS" and value.lstrip()[:1] not in ("", "-")
+
+
 def changed_variables(rows: "list[list[str]]") -> "dict[str, str]":
     changes = {}  # type: dict[str, str]
     for action, name, value in rows:
@@ -164,7 +169,7 @@ def changed_variables(rows: "list[list[str]]") -> "dict[str, str]":
         elif action in ("prepend", "library"):
             others = [item for item in old.split(os.pathsep) if old and item != value]
             changes[name] = os.pathsep.join([value, *others])
-        elif action == "flag" and value not in old:
+        elif action == "flag" and value not in old and not names_a_file(name, old):
             changes[name] = f"{old} {value}".strip()
     return {name: value for name, value in changes.items() if os.environ.get(name) != value}
 

@@ -1,0 +1,1 @@
+SELECT * FROM omissions ORDER BY rowid;
