@@ -103,10 +103,10 @@ static ce_error *read_platform(importer *in, const char *name, const json_t *pac
 }
 
 /* Before it shipped toolkits, NVIDIA listed driver tools as {name: {version: {platform: path}}}. */
-static bool has_early_shape(json_t *package)
+static bool has_early_shape(json_t *package, const char *platform)
 {
     const char *key = json_object_iter_key(json_object_iter(package));
-    return ce_version_valid(key) && json_object_get(json_object_get(package, key), "release_date");
+    return ce_version_valid(key) && ce_json_get(json_object_get(package, key), platform);
 }
 
 static ce_error *find_product(ce_ctx *ctx, json_t *root, const char *guess, importer *in)
@@ -158,9 +158,9 @@ ce_error *ce_import_redist(ce_ctx *ctx, const char *text, const char *product, c
     CE_TRY(read_label(root, label, &in));
     const char *name;
     json_object_foreach (root, name, package) {
-        in.records += has_early_shape(package);
         for (size_t i = 0; i < in.inventory->platforms.len; i++) {
             const char *platform = in.inventory->platforms.at[i].name;
+            in.records += has_early_shape(package, platform);
             CE_TRY(ce_context(read_platform(&in, name, package, platform), "%.100s for %s", name,
                               platform));
         }

@@ -11,25 +11,19 @@
 
 enum { LARGEST_INDEX = 8 * 1024 * 1024, MOST_LABELS = 2000 };
 
-static ce_error *import_text(ce_ctx *ctx, const char *text, const char *place, const char *product,
-                             const char *label, ce_imports *out)
-{
-    ce_import import;
-    ce_error *err = ce_import_redist(ctx, text, product, label, &import);
-    if (!err)
-        CE_PUSH(ctx->arena, *out, import);
-    return ce_hint(
-        ce_context(err, "%s", place),
-        "nothing was changed; if this is NVIDIA's own file, a newer cudaenv may read it");
-}
-
 ce_error *ce_update_read_file(ce_ctx *ctx, const char *path, ce_imports *out)
 {
     *out = (ce_imports){0};
     char *text = NULL;
     CE_TRY(ce_read_text(ctx->arena, path, LARGEST_INDEX, &text));
     ce_strs labels = ce_import_labels(ctx->arena, ce_path_name(ce_os_absolute(ctx->arena, path)));
-    return import_text(ctx, text, path, NULL, labels.len ? labels.at[0] : NULL, out);
+    ce_import import;
+    ce_error *err = ce_import_redist(ctx, text, NULL, labels.len ? labels.at[0] : NULL, &import);
+    if (!err)
+        CE_PUSH(ctx->arena, *out, import);
+    return ce_hint(
+        ce_context(err, "%s", path),
+        "nothing was changed; if this is NVIDIA's own file, a newer cudaenv may read it");
 }
 
 static ce_error *read_listing(ce_ctx *ctx, const char *folder, ce_strs *labels)
@@ -51,22 +45,43 @@ static ce_error *read_listing(ce_ctx *ctx, const char *folder, ce_strs *labels)
         "a mirror must list its folders; or import one file with `cudaenv update --from FILE`");
 }
 
+/* A listing may run ahead of its files. If it can still be read, the fault lies with the one file.
+ */
+static bool is_still_listed(ce_ctx *ctx, const char *folder)
+{
+    ce_strs labels;
+    return ce_ok(read_listing(ctx, folder, &labels));
+}
+
 static ce_error *read_product(ce_ctx *ctx, const ce_product *product, const char *folder,
-                              ce_strs labels, ce_imports *out)
+                              ce_strs labels, ce_imports *out, ce_strs *refused)
 {
     for (size_t i = 0; i < labels.len; i++) {
         if (ce_strs_has(product->known_labels, labels.at[i]))
             continue;
         const char *place = ce_format(ctx->arena, "%s/redistrib_%s.json", folder, labels.at[i]);
+        const char *shown = ce_net_display(ctx->arena, place);
         char *text = NULL;
-        ce_detail(ctx, "Reading %s", place);
-        CE_TRY(ce_net_get(ctx, place, LARGEST_INDEX, &text));
-        CE_TRY(import_text(ctx, text, place, product->name, labels.at[i], out));
+        ce_detail(ctx, "Reading %s", shown);
+        ce_error *err = ce_net_get(ctx, place, LARGEST_INDEX, &text);
+        if (err && (err->code == CE_INTERRUPTED || !is_still_listed(ctx, folder)))
+            return err;
+        ce_import import;
+        if (!err)
+            err = ce_context(ce_import_redist(ctx, text, product->name, labels.at[i], &import),
+                             "%s", shown);
+        if (!err) {
+            CE_PUSH(ctx->arena, *out, import);
+            continue;
+        }
+        ce_warn(ctx, "leaving out %s %s: %s", product->name, labels.at[i], err->message);
+        CE_PUSH(ctx->arena, *refused, shown);
+        ce_error_free(err);
     }
     return NULL;
 }
 
-ce_error *ce_update_read_index(ce_ctx *ctx, ce_imports *out)
+ce_error *ce_update_read_index(ce_ctx *ctx, ce_imports *out, ce_strs *refused)
 {
     *out = (ce_imports){0};
     ce_routes routes = ce_routes_load(ctx, NULL);
@@ -84,7 +99,7 @@ ce_error *ce_update_read_index(ce_ctx *ctx, ce_imports *out)
         if (err)
             ce_note(ctx, "No index of %s: %s", product->name, err->message);
         if (ce_ok(err))
-            CE_TRY(read_product(ctx, product, folder, labels, out));
+            CE_TRY(read_product(ctx, product, folder, labels, out, refused));
     }
     return NULL;
 }

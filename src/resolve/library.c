@@ -127,7 +127,17 @@ static size_t wanted_parts_in(const search *s, const ce_library_build *build)
     return s->r->wanted.parts.len - left.len;
 }
 
-/* A build of a partial source gives way to one that is as fitting and has more of the parts. */
+/* `update` learns releases that a partial source's table does not have yet. */
+static bool is_outdated(const search *s, const ce_archive *own, const ce_archive *other)
+{
+    return ce_source_named(other->source)->defines_releases &&
+           !ce_routes_kept(&s->r->input->routes, ce_source_named(own->source),
+                           s->component->name) &&
+           ce_version_compare(ce_version_head(s->r->arena, other->version, 3), own->version) > 0 &&
+           (!s->line || ce_version_in(other->version, s->line));
+}
+
+/* A build of a partial source gives way to one that is as fitting, and newer or with more parts. */
 static const ce_library_build *choose_build(const search *s, progress *furthest)
 {
     const ce_library_build *best = best_build(s, furthest);
@@ -139,7 +149,8 @@ static const ce_library_build *choose_build(const search *s, progress *furthest)
         if (!s->sources.at[i]->partial)
             CE_PUSH(s->r->arena, others.sources, s->sources.at[i]);
     const ce_library_build *other = best_build(&others, furthest);
-    if (!other || wanted_parts_in(s, other) <= wanted_parts_in(s, best))
+    if (!other || (wanted_parts_in(s, other) <= wanted_parts_in(s, best) &&
+                   !is_outdated(s, &best->archive, &other->archive)))
         return best;
     int64_t best_rank[RANKS], other_rank[RANKS];
     rank(s, best, best_rank);

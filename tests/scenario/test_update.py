@@ -1,14 +1,17 @@
 """Learning releases that the binary does not know."""
 
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 from functools import partial
 
 import pytest
 
+from support import archives, contents
+from support.listings import UPSTREAM
 from support.releases import REDIST, publish_release
-from support.server import Server
+from support.server import Fault, Server
 
 
 @pytest.fixture
@@ -74,7 +77,9 @@ def test_an_index_as_windows_saves_it(cudaenv, publish, encoding):
     ("change", "message"),
     [
         ("<html>Please sign in</html>", "not valid JSON"),
-        ("[1, 2]", "shape"),
+        ('{"release_label": "12.6.8", "cuda_nvcc": {"version": "12.', "not valid JSON"),
+        ("[1, 2]", "know"),
+        ('{"cuda_nvcc": {"12.6.8": {"files": []}}}', "shape"),
         ('{"cuda_nvcc": {"files": []}}', "shape"),
         ({"relative_path": "../../../etc/x.tar.xz"}, "leaves the mirror"),
         ({"relative_path": "%2e%2e/x.tar.xz"}, "leaves the mirror"),
@@ -83,17 +88,108 @@ def test_an_index_as_windows_saves_it(cudaenv, publish, encoding):
         ({"size": "large"}, "size"),
     ],
 )
-def test_a_bad_index_changes_nothing(cudaenv, publish, change, message):
-    cudaenv("update", "--from", publish("12.6.7"))
+def test_a_bad_index_is_refused_and_the_others_import(cudaenv, publish, change, message):
+    cudaenv("update", "--from", publish("12.6.6"))
     before = (cudaenv.home / "manifest.db").read_bytes()
-    publish("12.6.8")
     if isinstance(change, str):
-        publish("12.6.9").write_text(change)
+        bad = publish("12.6.8")
+        bad.write_text(change)
     else:
-        publish("12.6.9", lambda index: index["cuda_nvcc"][cudaenv.target.platform].update(change))
-    error = cudaenv.error("update", status=1)
-    assert message in error["message"] and "redistrib_12.6.9.json" in error["message"]
+        platform = cudaenv.target.platform
+        bad = publish("12.6.8", lambda index: index["cuda_cudart"][platform].update(change))
+    error = cudaenv.error("update", "--from", bad, status=1)
+    assert message in error["message"] and bad.name in error["message"]
     assert (cudaenv.home / "manifest.db").read_bytes() == before
+
+    publish("12.6.7")
+    publish("12.6.9")
+    result = cudaenv("update", "--json")
+    assert [each["release"] for each in result.json["imported"]] == ["12.6.7", "12.6.9"]
+    assert [place.endswith(bad.name) for place in result.json["refused"]] == [True]
+    assert message in result.text and bad.name in result.err
+    cudaenv("install", "12.6.8", "--dry-run", status=3)
+    assert "up to date" not in cudaenv("update").out
+
+    publish("12.6.8")
+    assert [each["release"] for each in cudaenv.json("update")["imported"]] == ["12.6.8"]
+
+
+def listing(*labels):
+    return " ".join(f"redistrib_{label}.json" for label in labels).encode()
+
+
+def test_a_listing_may_run_ahead_of_its_files(cudaenv, publish):
+    publish("12.6.9")
+    with Server(cudaenv.root / "mirror") as server:
+        server.files[f"{REDIST}/"] = listing("12.6.8", "12.6.9")
+        result = cudaenv("update", env={"CUDAENV_MIRROR": server.url})
+    assert "Learnt cuda 12.6.9" in result.out
+    assert "12.6.8" in result.err and "404" in result.err
+
+
+def test_a_mirror_that_stops_serving_fails_the_update(cudaenv, publish):
+    publish("12.6.9")
+    with Server(cudaenv.root / "mirror") as server:
+        server.faults.append(Fault(body=listing("12.6.9")))
+        server.always = Fault(status=403)
+        error = cudaenv.error("update", env={"CUDAENV_MIRROR": server.url}, status=1)
+    assert error["code"] == "unreachable" and "403" in error["message"]
+
+
+def test_the_early_files_that_list_no_toolkit_are_no_fault(cudaenv, publish):
+    early = {"fabricmanager": {"465.19.01": {"linux-x86_64": "fabricmanager/x.tar.gz"}}}
+    publish("12.6.9").with_name("redistrib_11.3.0.json").write_text(json.dumps(early))
+    report = cudaenv.json("update")
+    assert report["refused"] == [] and len(report["imported"]) == 1
+
+
+@pytest.mark.skipif(not UPSTREAM.is_dir(), reason="no ../shared/upstream")
+def test_the_whole_real_index_imports(cudaenv, catalog):
+    for product in (UPSTREAM / "redist").iterdir():
+        shutil.copytree(product, catalog.mirror / "compute" / product.name / "redist")
+    requests = [(v, "--source", "nvidia", "--without", "gcc") for v in ("11.7", "12.9", "13.5")]
+    before = [chosen(cudaenv, *request, "--force")["artifacts"] for request in requests]
+    assert cudaenv.json("update") == {"imported": [], "refused": []}
+
+    (cudaenv.home / "manifest.db").unlink()
+    catalog.execute("DELETE FROM archives WHERE evidence = 'redist' AND product <> 'tensorrt'")
+    report = cudaenv.json("update")
+    assert report["refused"] == [] and len(report["imported"]) > 100
+    assert [chosen(cudaenv, *request, "--force")["artifacts"] for request in requests] == before
+
+
+@pytest.mark.linux("it runs the stand-in nvcc")
+def test_learnt_releases_install_from_nvidias_archives_although_there_are_wheels(cudaenv, catalog):
+    request = ("13.0", "--profile", "minimal", "--with", "cudnn", "--without", "gcc")
+    catalog.stock(*request, "--source", "wheels")
+    assert {each["source"] for each in chosen(cudaenv, *request)["artifacts"]} == {"wheels"}
+    publish_release(cudaenv, "13.0.9")
+    data = archives.tar(contents.below("top", contents.library("cudnn", "9.99.0", False)), "xz")
+    record = {"relative_path": "cudnn/new.tar.xz", "sha256": archives.sha256(data)}
+    index = {"cudnn": {"version": "9.99.0.1", "linux-x86_64": {"cuda13": record}}}
+    files = {"cudnn/new.tar.xz": data, "redistrib_9.99.0.json": json.dumps(index)}
+    archives.write_tree(catalog.mirror / "compute/cudnn/redist", files)
+    with Server(catalog.mirror) as server:
+        server.files[f"{REDIST}/"] = listing("13.0.9")
+        server.files["compute/cudnn/redist/"] = listing("9.99.0")
+        cudaenv.env["CUDAENV_MIRROR"] = server.url
+        cudaenv("update")
+        plan = cudaenv.json("install", *request)
+    assert (plan["toolkit"], plan["libraries"]) == ("13.0.9", {"cudnn": "9.99.0"})
+    assert {each["source"] for each in plan["artifacts"]} == {"nvidia"}
+    assert cudaenv("run", "--", "nvcc").out == "nvcc 13.0.9\n"
+    assert (cudaenv.prefix("13.0") / "lib64/libcudnn.so").read_text() == "cudnn 9.99.0"
+
+
+@pytest.mark.linux("Windows has no glibc")
+def test_a_learnt_release_needs_the_glibc_of_those_before_it(cudaenv, publish):
+    def add_cublas(index):
+        index["libcublas"] = index["cuda_cudart"]
+
+    cudaenv("update", "--from", publish("12.9.9", add_cublas))
+    cudaenv.use_machine(glibc="2.17")
+    warnings = chosen(cudaenv, "12.9.9")["warnings"]
+    assert any("libcublas" in warning and "glibc 2.27" in warning for warning in warnings)
 
 
 @pytest.mark.parametrize("damage", [b"", b"not a database" * 100])

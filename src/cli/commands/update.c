@@ -21,7 +21,7 @@ static void say_table(ce_cli *cli, ce_imports imports)
     ce_say_raw(cli, ce_buf_text(&table));
 }
 
-static void report(ce_cli *cli, ce_imports imports)
+static void report(ce_cli *cli, ce_imports imports, ce_strs refused)
 {
     json_t *root = ce_json_own(cli->arena, json_object());
     json_t *list = ce_json_set_array(root, "imported");
@@ -35,8 +35,11 @@ static void report(ce_cli *cli, ce_imports imports)
             ce_say(cli, "Learnt %s %s (%zu archives)", import->product, import->label,
                    import->archives.len);
     }
+    ce_json_set_strs(root, "refused", refused);
     if (cli->json)
         ce_say_json(cli, root);
+    else if (!imports.len && refused.len)
+        ce_say(cli, "Nothing new in the files that could be read");
     else if (!imports.len)
         ce_say(cli, "Nothing new: the manifest is up to date");
 }
@@ -45,14 +48,15 @@ static ce_error *run(ce_cli *cli)
 {
     const char *file = ce_value(cli, "from");
     ce_imports imports;
+    ce_strs refused = {0};
     CE_TRY(file ? ce_update_read_file(cli->ctx, file, &imports)
-                : ce_update_read_index(cli->ctx, &imports));
+                : ce_update_read_index(cli->ctx, &imports, &refused));
     if (ce_flag(cli, "table")) {
         say_table(cli, imports);
         return NULL;
     }
     CE_TRY(ce_update_store(cli->ctx, &imports));
-    report(cli, imports);
+    report(cli, imports, refused);
     return NULL;
 }
 
@@ -62,7 +66,8 @@ const ce_command ce_cmd_update = {
     .summary = "Learn new releases from NVIDIA's index",
     .description =
         "Imports the releases of CUDA and its libraries that NVIDIA, or the mirror, lists "
-        "and this cudaenv does not know. It changes no environment.\n"
+        "and this cudaenv does not know. A file that is missing or malformed is left out with a "
+        "warning. It changes no environment.\n"
         "A toolkit that cudaenv has no compatibility facts for can be installed by name, "
         "and is never the automatic choice.",
     .options = options,
