@@ -6,24 +6,28 @@
 
 enum { SEARCH_DEPTH = 5, OUTPUT_LINES = 6, LOOK_MS = 200 };
 
-static const char *find_client(ce_arena *arena)
+static ce_strs find_clients(ce_arena *arena)
 {
     static const char *const programs[] = {"micromamba", "mamba", "conda"};
     /* With their shell hooks, the clients are functions and need not be on the PATH. */
     static const char *const variables[] = {"MAMBA_EXE", "CONDA_EXE"};
-    const char *path = NULL;
-    for (size_t i = 0; !path && i < CE_COUNT(programs); i++)
-        path = ce_os_which(arena, programs[i], NULL);
-    for (size_t i = 0; !path && i < CE_COUNT(variables); i++) {
-        const char *value = ce_os_getenv(arena, variables[i]);
-        path = value && ce_is_file(value) ? value : NULL;
+    ce_strs clients = {0};
+    for (size_t i = 0; i < CE_COUNT(programs); i++) {
+        const char *path = ce_os_which(arena, programs[i], NULL);
+        if (path)
+            ce_strs_add(arena, &clients, path);
     }
-    return path;
+    for (size_t i = 0; i < CE_COUNT(variables); i++) {
+        const char *path = ce_os_getenv(arena, variables[i]);
+        if (path && ce_is_file(path))
+            ce_strs_add(arena, &clients, path);
+    }
+    return clients;
 }
 
 bool ce_has_conda_client(ce_arena *arena)
 {
-    return find_client(arena) != NULL;
+    return find_clients(arena).len > 0;
 }
 
 /* Newer clients keep archives below folders that mirror the channel's address. */
@@ -129,7 +133,7 @@ static ce_error *run_client(ce_ctx *ctx, const char *client, const char *work,
         .argv = CE_STRS(arena, client, "create", "--yes", "--quiet", "--download-only", "--no-deps",
                         "--override-channels", "--channel", "conda-forge", "--prefix", prefix),
         /* The plan has judged the machine, which need not be this one. */
-        .env = CE_STRS(arena, "CONDA_OVERRIDE_GLIBC=2.99",
+        .env = CE_STRS(arena, "CONDA_OVERRIDE_GLIBC=2.99", "CONDA_OVERRIDE_CUDA=99",
                        ce_format(arena, "CONDA_PKGS_DIRS=%s",
                                  ce_os_native_path(arena, ce_path(arena, work, "pkgs"))))};
     for (size_t i = 0; i < files.len; i++) {
@@ -180,14 +184,51 @@ static ce_error *client_failed(ce_arena *arena, const char *client, const ce_art
                    "check that it can reach conda-forge, or set `conda-url` to a mirror of it");
 }
 
+/* Without that option a client would install the packages, and run their scripts. */
+static bool lacks_download_only(ce_arena *arena, const char *output)
+{
+    ce_strs lines = ce_split(arena, output, "\r\n");
+    for (size_t i = 0; i < lines.len; i++)
+        if (ce_glob("*not expected*--download-only*", lines.at[i]) ||
+            ce_glob("*unrecognized*--download-only*", lines.at[i]))
+            return true;
+    return false;
+}
+
+static ce_error *download_with(ce_ctx *ctx, const char *client, const char *work,
+                               ce_client_files *files, bool *too_old)
+{
+    ce_arena *arena = ctx->arena;
+    ce_note(ctx, "Downloading %zu package%s with %s", files->len, files->len == 1 ? "" : "s",
+            ce_path_name(client));
+    /* The client solves even with --no-deps, and packages that do not go together, or are for two
+     * platforms, have to be asked for one at a time. */
+    for (bool together = true; files->len; together = false) {
+        ce_client_files asked = {.at = files->at, .len = together ? files->len : 1};
+        const ce_artifact *first = files->at[0].artifact;
+        const char *output = "";
+        CE_TRY(run_client(ctx, client, work, asked, &output));
+        CE_TRY(take_cached(arena, ce_path(arena, work, "pkgs"), files));
+        tidy(arena, work);
+        *too_old = files->len && lacks_download_only(arena, output);
+        if (*too_old)
+            return ce_hint(ce_fail(CE_UNREACHABLE, "%s is too old: it has no --download-only",
+                                   ce_os_native_path(arena, client)),
+                           "update it, or set `conda-url` to a mirror of conda-forge");
+        if (asked.len == 1 && files->len && files->at[0].artifact == first)
+            return client_failed(arena, client, first, output);
+    }
+    return NULL;
+}
+
 static ce_error *download(ce_ctx *ctx, ce_client_files *files)
 {
     ce_arena *arena = ctx->arena;
-    const char *client = find_client(arena), *output = "";
+    ce_strs clients = find_clients(arena);
     if (ctx->offline)
         return ce_fail(CE_UNREACHABLE, "--offline rules out downloading %s",
                        files->at[0].artifact->path);
-    if (!client)
+    if (!clients.len)
         return ce_hint(
             ce_fail(CE_UNREACHABLE, "conda packages need micromamba, mamba or conda"),
             "put one of them on the PATH, or set `conda-url` to a mirror of conda-forge");
@@ -197,19 +238,13 @@ static ce_error *download(ce_ctx *ctx, ce_client_files *files)
     /* A run that was interrupted may have left whole files. */
     CE_TRY(take_cached(arena, cache, files));
     tidy(arena, work);
-    if (files->len)
-        ce_note(ctx, "Downloading %zu package%s with %s", files->len, files->len == 1 ? "" : "s",
-                ce_path_name(client));
-    /* The client solves even with --no-deps, and packages that do not go together, or are for two
-     * platforms, have to be asked for one at a time. */
-    for (bool together = true; files->len; together = false) {
-        ce_client_files asked = {.at = files->at, .len = together ? files->len : 1};
-        const ce_artifact *first = files->at[0].artifact;
-        CE_TRY(run_client(ctx, client, work, asked, &output));
-        CE_TRY(take_cached(arena, cache, files));
-        tidy(arena, work);
-        if (asked.len == 1 && files->len && files->at[0].artifact == first)
-            return client_failed(arena, client, first, output);
+    for (size_t i = 0; files->len; i++) {
+        bool too_old = false;
+        ce_error *err = download_with(ctx, clients.at[i], work, files, &too_old);
+        if (!too_old || i + 1 == clients.len)
+            return err;
+        ce_note(ctx, "%s", err->message);
+        ce_error_free(err);
     }
     return NULL;
 }

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 
 import pytest
 
@@ -89,3 +90,22 @@ def test_the_users_package_cache_is_used_and_left_alone(cudaenv, catalog, client
     cudaenv("install", *INSTALL, "--offline", env={"CONDA_PKGS_DIRS": catalog.conda})
     assert runs() == []
     assert sorted(catalog.conda.rglob("*")) == before
+
+
+def test_the_local_driver_has_no_say_in_what_the_client_fetches(cudaenv, client):
+    client(before='[ "${CONDA_OVERRIDE_CUDA%%.*}" -ge 11 ] || exit 1')
+    cudaenv("install", *INSTALL, env={"CONDA_OVERRIDE_CUDA": "10.2"})
+    assert (cudaenv.prefix("11.0") / "lib64/libcudnn.so.8").exists()
+
+
+def test_a_client_that_is_too_old_gives_way_to_the_next(cudaenv, client, root):
+    refusal = "echo 'The following argument was not expected: --download-only' >&2; exit 109"
+    client(before=f"case $0 in *micromamba) {refusal} ;; esac")
+    cudaenv.env["PATH"] = f"{root}/clients:{root}/tools"
+    (root / "tools").mkdir()
+    for tool in ("mkdir", "cp", "tr"):
+        (root / "tools" / tool).symlink_to(shutil.which(tool))
+    error = cudaenv.error("install", *INSTALL, status=1)
+    assert "micromamba is too old" in error["message"] and "update it" in error["hint"]
+    shutil.copy(root / "clients/micromamba", root / "clients/conda")
+    assert "with conda" in cudaenv("install", *INSTALL).err
