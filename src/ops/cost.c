@@ -5,6 +5,20 @@
 
 enum { DOWNLOADS_AT_ONCE = 4, ESTIMATE_MARGIN_PERCENT = 80 };
 
+/* Where to read the terms before downloading, by a pattern of the licence's name. */
+static const struct {
+    const char *license, *address;
+} terms[] = {
+    {"CUDA Toolkit", "https://docs.nvidia.com/cuda/eula/"},
+    {"NVIDIA End User*", "https://docs.nvidia.com/cuda/eula/"},
+    {"cudnn*", "https://docs.nvidia.com/deeplearning/cudnn/sla/"},
+    {"NCCL", "https://docs.nvidia.com/deeplearning/nccl/sla/"},
+    {"TensorRT", "https://docs.nvidia.com/deeplearning/tensorrt/sla/"},
+    {"cuTENSOR*", "https://docs.nvidia.com/cuda/cutensor/license.html"},
+    {"cuSPARSELt*", "https://docs.nvidia.com/cuda/cusparselt/license.html"},
+    {"cuDSS*", "https://docs.nvidia.com/cuda/cudss/license.html"},
+};
+
 static void note_download(int64_t largest[DOWNLOADS_AT_ONCE], int64_t size)
 {
     size_t smallest = 0;
@@ -43,13 +57,26 @@ ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out)
     return NULL;
 }
 
+static ce_strs addresses_of(ce_arena *arena, ce_strs licenses)
+{
+    ce_strs addresses = {0};
+    for (size_t t = 0; t < CE_COUNT(terms); t++)
+        for (size_t i = 0; i < licenses.len; i++)
+            if (ce_glob(terms[t].license, licenses.at[i]))
+                ce_strs_add(arena, &addresses, terms[t].address);
+    return addresses;
+}
+
 ce_strs ce_cost_lines(ce_arena *arena, const ce_cost *cost)
 {
     ce_strs lines = {0};
     if (cost->licenses.len)
         CE_PUSH(arena, lines,
-                ce_format(arena, "Licences: %s (using the files accepts them)",
+                ce_format(arena, "Licences: %s (downloading or using the files accepts them)",
                           ce_join(arena, cost->licenses, ", ")));
+    ce_strs addresses = addresses_of(arena, cost->licenses);
+    if (addresses.len)
+        CE_PUSH(arena, lines, ce_format(arena, "Terms: %s", ce_join(arena, addresses, " ")));
     const char *plural = cost->archives == 1 ? "" : "s";
     const char *download = ce_format(arena, "%s in %zu archive%s",
                                      ce_human_size(arena, cost->download), cost->archives, plural);

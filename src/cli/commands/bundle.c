@@ -65,7 +65,9 @@ const ce_command ce_cmd_bundle = {
     .arguments = "LOCK",
     .summary = "Pack a lock and its archives into one file, for a machine with no network",
     .description = "It holds every plan of the lock, of any platform, or with --machine only those "
-                   "that these machines would take. `cudaenv sync` installs it.",
+                   "that these machines would take. `cudaenv sync` installs it.\n"
+                   "NVIDIA's licences limit sharing its files, so keep a bundle for use inside "
+                   "your organisation.",
     .examples = "cudaenv bundle cudaenv.lock -o lab.bundle",
     .options = options,
     .min_args = 1,

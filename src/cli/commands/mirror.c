@@ -41,7 +41,9 @@ const ce_command ce_cmd_mirror = {
     .summary = "Fill a folder with the archives of locks, for any web server or share",
     .description =
         "Only what is missing or damaged is fetched, and nothing is deleted. Machines use "
-        "it through the `mirror` setting, as a URL or a path.",
+        "it through the `mirror` setting, as a URL or a path.\n"
+        "NVIDIA's licences limit sharing its files, so keep a mirror for use inside your "
+        "organisation.",
     .examples = "cudaenv mirror /srv/www/cuda lab.lock course.lock",
     .min_args = 2,
     .max_args = CE_ANY_NUMBER,
