@@ -53,8 +53,7 @@ CREATE TABLE hosts (
 
 CREATE TABLE platforms (
   name TEXT PRIMARY KEY,
-  target TEXT NOT NULL, -- its folder below targets/ in a prefix; empty on Windows
-  machine TEXT NOT NULL -- its folder below bin/ and lib/ on Windows
+  target TEXT NOT NULL -- its folder below targets/ in a prefix; empty on Windows
 );
 
 CREATE TABLE archives (

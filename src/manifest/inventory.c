@@ -69,9 +69,7 @@ static ce_error *read_inventory(ce_ctx *ctx, ce_inventory *inventory)
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/platforms.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
         CE_PUSH(arena, inventory->platforms,
-                (ce_platform){.name = ce_cell(row, "name"),
-                              .target = ce_cell(row, "target"),
-                              .machine = ce_cell(row, "machine")});
+                (ce_platform){.name = ce_cell(row, "name"), .target = ce_cell(row, "target")});
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/omissions.sql"));
     for (const ce_row *row = rows.at; row < rows.at + rows.len; row++)
         CE_PUSH(arena, inventory->omissions, read_omission(arena, row));

@@ -28,8 +28,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    const char *target;  /* NULL on Windows */
-    const char *machine; /* NULL elsewhere */
+    const char *target; /* NULL on Windows */
 } ce_platform;
 
 /* A row of `omissions`, which manifests/schema/archive_facts.sql describes. */

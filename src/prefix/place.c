@@ -38,6 +38,11 @@ const char *ce_library_folder(ce_arena *arena, const char *target)
     return ce_path(arena, "targets", target, "lib");
 }
 
+const char *ce_machine_folder(const char *platform)
+{
+    return ce_ends_with(platform, "-arm64") ? "arm64" : "x64";
+}
+
 ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact,
                              ce_place_rules *out)
 {
@@ -50,7 +55,7 @@ ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact
         return ce_hint(ce_fail(CE_BAD_INPUT, "the platform %s is not known", plan->platform),
                        "upgrade cudaenv");
     out->target = platform->target;
-    out->machine = platform->machine;
+    out->machine = platform->target ? NULL : ce_machine_folder(plan->platform);
     out->unused = ce_component_find(out->inventory, "unused");
     if (ce_streq(artifact->component, "toolkit"))
         return NULL;

@@ -42,3 +42,5 @@ bool ce_place_keeps(const void *rules, const char *member);
 /* The prefix's real folders behind `include` and `lib64`. Windows has only the first. */
 const char *ce_include_folder(ce_arena *arena, const char *target);
 const char *ce_library_folder(ce_arena *arena, const char *target);
+/* The folder below `bin` and `lib` that holds a Windows platform's libraries. */
+const char *ce_machine_folder(const char *platform);

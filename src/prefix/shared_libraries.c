@@ -3,12 +3,14 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
+#include "prefix/place.h"
 
 ce_strs ce_env_library_folders(ce_arena *arena, const ce_env *env)
 {
     if (!env->adopted)
         return CE_STRS(arena, ce_path(arena, env->prefix, "lib64"),
-                       ce_path(arena, env->prefix, "bin/x64"), ce_path(arena, env->prefix, "bin"));
+                       ce_path(arena, env->prefix, "bin", ce_machine_folder(env->plan.platform)),
+                       ce_path(arena, env->prefix, "bin"));
     ce_strs folders = {0};
     for (size_t i = 0; i < env->library_folders.len; i++)
         CE_PUSH(arena, folders, env->library_folders.at[i]);

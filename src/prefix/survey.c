@@ -6,6 +6,7 @@
 #include "machine/driver_api.h"
 #include "machine/readings.h"
 #include "platform/os.h"
+#include "prefix/place.h"
 #include "prefix/shared_libraries.h"
 
 enum { LARGEST_HEADER = 8 * 1024 * 1024 };
@@ -87,7 +88,7 @@ static ce_strs library_folders(ce_arena *arena, const char *prefix)
     for (size_t i = 0; i < multiarch.len; i++)
         add_folder(arena, &folders, multiarch.at[i]);
     add_folder(arena, &folders, ce_path(arena, prefix, "lib"));
-    add_folder(arena, &folders, ce_path(arena, prefix, "bin/x64"));
+    add_folder(arena, &folders, ce_path(arena, prefix, "bin", ce_machine_folder(ce_os_platform())));
     add_folder(arena, &folders, ce_path(arena, prefix, "bin"));
     return folders;
 }
@@ -123,7 +124,8 @@ static ce_strs cudnn_folders(ce_arena *arena, const char *root, int major)
     ce_strs builds = matching(arena, ce_path(arena, root, "bin"), ce_format(arena, "%d.*", major));
     for (size_t i = 0; i < builds.len; i++) {
         add_folder(arena, &folders, builds.at[i]);
-        add_folder(arena, &folders, ce_path(arena, builds.at[i], "x64"));
+        add_folder(arena, &folders,
+                   ce_path(arena, builds.at[i], ce_machine_folder(ce_os_platform())));
     }
     return folders;
 }

@@ -21,6 +21,11 @@ bool ce_is_variable_name(const char *name)
     return true;
 }
 
+bool ce_names_flag_file(const char *name, const char *value)
+{
+    return ce_streq(name, CE_XLA_FLAGS) && !ce_is_empty(value) && *value != '-' && *value != ' ';
+}
+
 void ce_variables_add(ce_arena *arena, ce_variables *list, ce_variable variable)
 {
     for (size_t i = 0; i < list->len; i++)

@@ -24,6 +24,11 @@ const char *ce_variable_action_name(ce_variable_action action); /* "set", "prepe
 /* Whether every shell takes it as a variable's name. */
 bool ce_is_variable_name(const char *name);
 
+/* XLA takes the value of this variable for a file's name, unless it starts with a flag. A flag put
+ * in front of such a name would hide the file, so the variable is then left alone. */
+#define CE_XLA_FLAGS "XLA_FLAGS"
+bool ce_names_flag_file(const char *name, const char *value);
+
 /* Adds a variable, unless one with that name and value is there. */
 void ce_variables_add(ce_arena *arena, ce_variables *list, ce_variable variable);
 

@@ -110,6 +110,8 @@ static void apply(overlay *o, const ce_variable *variable)
 {
     const char *now = get(o, variable->name), *value = variable->value;
     char separator = separator_of(kinds[variable->action]);
+    if (ce_names_flag_file(variable->name, now))
+        return;
     if (separator && !ce_is_empty(now)) {
         put(o, variable->name, ce_format(o->arena, "%s%c%s", value, separator, now));
         return;

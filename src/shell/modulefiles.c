@@ -39,6 +39,11 @@ static void add_lua(ce_buf *out, const ce_variable *variable)
         ce_buf_format(out, "pushenv(\"%s\", %s)\n", name, value);
     else if (variable->action == CE_VARIABLE_DEFAULT)
         ce_buf_format(out, "pushenv(\"%s\", os.getenv(\"%s\") or %s)\n", name, name, value);
+    else if (ce_streq(name, CE_XLA_FLAGS))
+        ce_buf_format(out,
+                      "if not string.find(os.getenv(\"%s\") or \"\", \"^[^ -]\") then\n"
+                      "  prepend_path(\"%s\", %s, \" \")\nend\n",
+                      name, name, value);
     else
         ce_buf_format(out, "prepend_path(\"%s\", %s%s)\n", name, value,
                       variable->action == CE_VARIABLE_FLAG ? ", \" \"" : "");
@@ -53,6 +58,11 @@ static void add_tcl(ce_buf *out, const ce_variable *variable)
     else if (variable->action == CE_VARIABLE_DEFAULT)
         ce_buf_format(out, "if {![info exists ::env(%s)] || $::env(%s) eq %s} {setenv %s %s}\n",
                       name, name, value, name, value);
+    else if (ce_streq(name, CE_XLA_FLAGS))
+        ce_buf_format(out,
+                      "if {![info exists ::env(%s)] || ![regexp {^[^ -]} $::env(%s)]} {\n"
+                      "  prepend-path -d \" \" %s %s\n}\n",
+                      name, name, name, value);
     else
         ce_buf_format(out, "prepend-path %s%s %s\n",
                       variable->action == CE_VARIABLE_FLAG ? "-d \" \" " : "", name, value);

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "platform/desktop.h"
 #include "platform/os.h"
+#include "prefix/place.h"
 
 enum { LARGEST_CONFIG = 1024 * 1024 };
 
@@ -92,7 +93,7 @@ const char *ce_policy_notice(ce_arena *arena, const char *program)
 /* The name of a file that both have, or NULL. */
 static const char *shared_name(ce_arena *arena, const ce_env *env, const char *folder)
 {
-    static const char *const places[] = {"bin", "bin/x64"};
+    const char *places[] = {"bin", ce_path(arena, "bin", ce_machine_folder(env->plan.platform))};
     const char *real = ce_os_realpath(arena, folder), *own = ce_os_realpath(arena, env->prefix);
     if (!real || !own || ce_path_below(real, own))
         return NULL;

@@ -91,6 +91,8 @@ static ce_error *plan_change(ce_ctx *ctx, const ce_variable *variable, json_t *c
         separator = " ";
     /* Only for PATH does Windows join the machine's value to the user's. */
     ce_stored_text rest = before.text || ce_streq(variable->name, "PATH") ? before : machine;
+    if (ce_names_flag_file(variable->name, rest.text))
+        return NULL;
     ce_stored_text after = {.text = variable->value, .expands = false};
     if (separator && !ce_is_empty(rest.text))
         after = (ce_stored_text){

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
+#include "prefix/place.h"
 #include "resolve/fit.h"
 #include "shell/activation.h"
 
@@ -44,14 +45,17 @@ static bool add_libraries(survey *s, const char *folder, bool certain)
 static void add_windows_folders(survey *s)
 {
     const char *toolkit = s->env->plan.toolkit;
+    const char *machine = ce_machine_folder(s->env->plan.platform);
     add(s,
         ce_format(s->arena, "CUDA_PATH_V%d_%d", ce_version_part(toolkit, 0),
                   ce_version_part(toolkit, 1)),
         native(s, ""), CE_VARIABLE_SET);
     add_libraries(s, "extras/CUPTI/lib64", false);
-    if (!add_libraries(s, "nvvm/bin/x64", false))
+    add_libraries(s, "extras/CUPTI/libx64", false);
+    add_libraries(s, ce_path(s->arena, "extras/CUPTI/lib", machine), false);
+    if (!add_libraries(s, ce_path(s->arena, "nvvm/bin", machine), false))
         add_libraries(s, "nvvm/bin", false);
-    add_libraries(s, "bin/x64", false);
+    add_libraries(s, ce_path(s->arena, "bin", machine), false);
     add(s, "PATH", native(s, "bin"), CE_VARIABLE_PREPEND);
 }
 
@@ -98,7 +102,7 @@ static void add_standard(survey *s)
     /* Double quotes around the path would expose these characters to cmd. */
     bool unsafe = s->windows && strchr(s->env->prefix, '\'') && strpbrk(s->env->prefix, "&^");
     if (!unsafe && has_folder(s, "nvvm/libdevice"))
-        add(s, "XLA_FLAGS", xla_flag(s->arena, s->env->prefix), CE_VARIABLE_FLAG);
+        add(s, CE_XLA_FLAGS, xla_flag(s->arena, s->env->prefix), CE_VARIABLE_FLAG);
 }
 
 ce_variables ce_tree_variables(ce_ctx *ctx, const ce_env *env, const ce_tree *tree)

@@ -68,6 +68,11 @@ def test_the_hook_activates_switches_and_restores(cudaenv, two, shell):
     assert [line.split(":")[0] for line in session.err.splitlines()] == ["error", "hint"]
 
 
+def test_a_file_of_xla_flags_stays_in_force(cudaenv, two):
+    assert "XLA_FLAGS" not in changes(cudaenv, "11.0", env={"XLA_FLAGS": "flags.txt"})
+    assert changes(cudaenv, "11.0", env={"XLA_FLAGS": " --a"})["XLA_FLAGS"].endswith("  --a")
+
+
 @shells.each()
 def test_printed_code_needs_no_hook(cudaenv, two, shell):
     session = Session(cudaenv, shell)
@@ -253,6 +258,21 @@ def test_a_prefixs_own_scripts_and_the_hook_undo_one_another(cudaenv, catalog, s
     assert seen["undone-by-script"] == seen["undone-by-hook"] == seen["before"]
     path = f"/added{GAP}{seen['before']['PATH']}"
     assert seen["changed"] == {**seen["before"], "CUDA_ROOT": "mine", "PATH": path}
+
+
+@shells.each()
+@pytest.mark.parametrize("value", ["flags.txt", " --a"])
+def test_scripts_add_to_xla_flags_but_not_to_the_name_of_a_file(cudaenv, catalog, shell, value):
+    catalog.install("12.6", "--profile", "minimal", "--without", "gcc")
+    session = Session(cudaenv, shell)
+    for script in ("activate", "deactivate"):
+        session.source(cudaenv.prefix("12.6"), script)
+        session.record(script)
+    seen = session.run({"XLA_FLAGS": value})
+    active = seen["activate"]["XLA_FLAGS"]
+    assert active == value if value == "flags.txt" else re.fullmatch("--xla_gpu.*  --a", active)
+    assert seen["activate"]["CUDAENV_ACTIVE"] == "12.6"
+    assert (seen["deactivate"]["XLA_FLAGS"], session.err) == (value, "")
 
 
 @pytest.mark.windows

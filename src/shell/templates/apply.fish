@@ -3,7 +3,10 @@ for _cudaenv_step in (string split ' ' -- $_CUDAENV_UNDO)
     set -l kind $name[2]
     set name $name[1]
     set -l new _CUDAENV_NEW_$name
-    if test -n "$$name" -a $kind = list
+    if test $name = XLA_FLAGS; and string match -qr -- '^[^ -]' "$$name"
+        # XLA takes a value that starts with no flag for a file's name.
+        continue
+    else if test -n "$$name" -a $kind = list
         set -gx $name "$$new:$$name"
     else if test -n "$$name" -a $kind = flags
         set -gx $name "$$new $$name"

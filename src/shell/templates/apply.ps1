@@ -3,6 +3,8 @@
         $name, $kind = $step.Split('.')
         $now = [Environment]::GetEnvironmentVariable($name)
         $ours = [Environment]::GetEnvironmentVariable("_CUDAENV_NEW_$name")
+        # XLA takes a value that starts with no flag for a file's name.
+        if ($name -eq 'XLA_FLAGS' -and $now -match '^[^ -]') { continue }
         if ($now -and $kind -eq 'list') { $ours += '@SEPARATOR@' + $now }
         elseif ($now -and $kind -eq 'flags') { $ours += ' ' + $now }
         elseif ($null -ne $now) {

@@ -70,6 +70,11 @@ goto :eof
 
 :apply
 if not defined %1 goto put
+if not "%1"=="XLA_FLAGS" goto join
+rem XLA takes a value that starts with no flag for a file's name. Doubling keeps any quotes in pairs.
+if "%XLA_FLAGS:~0,1%%XLA_FLAGS:~0,1%"=="--" goto join
+if not "%XLA_FLAGS:~0,1%%XLA_FLAGS:~0,1%"=="  " goto :eof
+:join
 if "%2"==".list" call set "%1=%%_CUDAENV_NEW_%1%%;%%%1%%"
 if "%2"==".list" goto :eof
 if "%2"==".flags" call set "%1=%%_CUDAENV_NEW_%1%% %%%1%%"

@@ -14,7 +14,15 @@ if TYPE_CHECKING:
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 LINUX_FOLDERS = ("lib64", "nvvm/lib64", "extras/CUPTI/lib64")
-WINDOWS_FOLDERS = ("bin", "bin/x64", "bin/arm64", "nvvm/bin", "nvvm/bin/x64", "nvvm/bin/arm64", "extras/CUPTI/lib64")
+WINDOWS_FOLDERS = (
+    "bin",
+    "bin/x64",
+    "bin/arm64",
+    "nvvm/bin",
+    "nvvm/bin/x64",
+    "nvvm/bin/arm64",
+    "extras/CUPTI/lib64",
+)
 RESTARTED = "CUDAENV_RESTARTED"
 IGNORES_PATH = "roaming"  # the table's word for a module that ignores the loader's path
 applied = False
