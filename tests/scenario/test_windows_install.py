@@ -89,6 +89,28 @@ def test_names_that_mean_something_else_on_windows_are_refused(cudaenv, catalog,
     assert not list(cudaenv.root.rglob("*planted*"))
 
 
+@pytest.mark.parametrize(
+    ("release", "folder"),
+    [("10.0", "CUDAVisualStudioIntegration"), ("11.0", "nsight_nvtx/nsight_nvtx")],
+)
+def test_nvtx_comes_out_of_its_own_msi(cudaenv, catalog, release, folder):
+    cudaenv.use_machine("581.15", ["7.5"])
+    nvtx = ["bin/x64/nvToolsExt64_1.dll", "lib/x64/nvToolsExt64_1.lib", "include/nvToolsExt.h"]
+    inside = {path: path for path in [*nvtx, "bin/Win32/nvToolsExt32_1.dll"]}
+    package = wine_files.msi(contents.below("NVIDIA Corporation/NvToolsExt", inside))
+    files = contents.installer(f"{release}.3", "windows-x86_64")
+    files[f"{folder}/NVIDIA NVTX Installer.x86_64.Release.v1.Win64.msi"] = package
+    catalog.put(artifact(catalog.stock(release), "installer"), archives.seven_zip(files))
+    cudaenv("install", release, "--profile", "minimal", "--name", "small")
+    assert not list(cudaenv.home.rglob("nvToolsExt*"))
+    cudaenv("install", release)
+    prefix = cudaenv.prefix(release)
+    assert [(prefix / path).read_text() for path in nvtx] == nvtx
+    assert not list(prefix.rglob("*32_1.dll"))
+    path = cudaenv.json("activate", release)["variables"]["PATH"]
+    assert wine.path(prefix / "bin/x64") in path.split(";")
+
+
 def stock_msi(cudaenv, catalog, change=lambda data: data):
     cudaenv.use_machine("286.19", ["2.0"])
     files = {
