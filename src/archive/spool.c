@@ -47,14 +47,17 @@ ce_spool_state ce_spool_look(ce_spool *spool)
     return state;
 }
 
-void ce_spool_advance(ce_spool *spool, int64_t checked, int64_t total)
+void ce_spool_advance(ce_spool *spool, int64_t written, int64_t arrived, int64_t total)
 {
     ce_monitor_enter(spool->monitor);
-    spool->state.checked = checked;
-    spool->state.written = CE_MAX(spool->state.written, checked);
+    bool longer = written > spool->state.written;
+    spool->state.written = written;
+    spool->state.arrived = arrived;
     if (total)
         spool->state.total = total;
-    announce_and_leave(spool);
+    if (longer)
+        ce_monitor_wake_all(spool->monitor);
+    ce_monitor_leave(spool->monitor);
 }
 
 void ce_spool_complete(ce_spool *spool)
@@ -79,15 +82,16 @@ void ce_spool_cancel(ce_spool *spool)
     announce_and_leave(spool);
 }
 
-/* Waits for the byte at `offset`, and cuts `*size` down to what can be read from there. */
-static ce_error *claim(ce_spool *spool, int64_t offset, size_t *size)
+/* Waits for the byte at `offset`, and cuts `*size` down to what can be read from there. That
+ * is added to `count`, which is a part of the state. */
+static ce_error *claim(ce_spool *spool, int64_t offset, size_t *size, int64_t *count)
 {
     ce_monitor_enter(spool->monitor);
     ce_spool_state *state = &spool->state;
     while (state->written <= offset && !state->complete && !state->stopped)
         ce_monitor_wait(spool->monitor, -1);
     *size = (size_t)CE_MIN((uint64_t)CE_MAX(state->written - offset, 0), *size);
-    state->read += (int64_t)*size;
+    *count += (int64_t)*size;
     bool stopped = state->stopped;
     ce_monitor_leave(spool->monitor);
     return stopped || ce_os_interrupted() ? ce_fail(CE_INTERRUPTED, "interrupted") : NULL;
@@ -96,14 +100,23 @@ static ce_error *claim(ce_spool *spool, int64_t offset, size_t *size)
 ce_error *ce_spool_read(ce_spool *spool, int64_t offset, void *buffer, size_t size, size_t *got)
 {
     *got = 0;
-    CE_TRY(claim(spool, offset, &size));
+    CE_TRY(claim(spool, offset, &size, &spool->state.read));
     return ce_os_read_at(spool->file, offset, buffer, size, got);
+}
+
+ce_error *ce_spool_check(ce_spool *spool, void *buffer, size_t size, size_t *got)
+{
+    *got = 0;
+    int64_t offset = ce_spool_look(spool).checked;
+    CE_TRY(claim(spool, offset, &size, &spool->state.checked));
+    CE_TRY(ce_os_read_at(spool->file, offset, buffer, size, got));
+    return *got == size ? NULL : ce_fail(CE_IO, "the file shrank while it was read");
 }
 
 ce_error *ce_spool_await(ce_spool *spool, int64_t *size)
 {
     size_t nothing = 0;
-    CE_TRY(claim(spool, INT64_MAX, &nothing));
+    CE_TRY(claim(spool, INT64_MAX, &nothing, &spool->state.read));
     *size = ce_spool_look(spool).written;
     return NULL;
 }

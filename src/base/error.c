@@ -1,6 +1,8 @@
 #define CE_ERROR_IMPLEMENTATION
 #include "base/error.h"
 
+#include <string.h>
+
 #define CODE_ROW(constant, name, status) {name, status},
 static const struct {
     const char *name;
@@ -46,6 +48,19 @@ ce_error *ce_recode(ce_error *error, ce_code code)
     if (error)
         error->code = code;
     return error;
+}
+
+ce_error *ce_failed_too(ce_error *first, const char *remedy, ce_error *second)
+{
+    if (first && second && second->code != CE_INTERRUPTED) {
+        ce_context(second, "%s; %s failed too", first->message, remedy);
+        if (first->hint && second->hint && !strstr(first->hint, second->hint))
+            ce_hint(second, "%s; or else %s", first->hint, second->hint);
+        else if (first->hint)
+            ce_hint(second, "%s", first->hint);
+    }
+    ce_error_free(first);
+    return second;
 }
 
 void ce_error_free(ce_error *error)

@@ -51,6 +51,11 @@ ce_error *ce_hint(ce_error *error, const char *format, ...) CE_PRINTF(2, 3);
 ce_error *ce_context(ce_error *error, const char *format, ...) CE_PRINTF(2, 3); /* "new: old" */
 ce_error *ce_recode(ce_error *error, ce_code code);
 
+/* For a `remedy` that was tried because of `first`, and failed with `second`. Gives `second`, with
+ * both messages and both hints, and frees `first`. With no `second`, or after Ctrl+C, `first` is
+ * dropped. `first` may be NULL. */
+ce_error *ce_failed_too(ce_error *first, const char *remedy, ce_error *second);
+
 void ce_error_free(ce_error *error); /* accepts NULL */
 
 /* Frees the error and says whether there was none, for steps whose failure needs no report. */

@@ -1,5 +1,5 @@
-/* On a terminal, archives under way have bars below the lines that stay. Elsewhere, as in a CI
- * log, a slow one gets a plain line now and then. */
+/* On a terminal, the work under way has one bar below the lines that stay. Elsewhere, as in a CI
+ * log, it gets a plain line now and then. */
 #include "cli/progress.h"
 
 #include "base/text.h"
@@ -9,17 +9,17 @@
 enum { FRAME_MS = 80, PLAIN_MS = 10000, SAMPLE_MS = 500, LABEL_WIDTH = 24, WIDEST_BAR = 30 };
 
 typedef struct {
-    const char *label, *phase;
+    const char *label, *phase; /* the phase is NULL while nothing is under way */
     int64_t done, total;
-    int64_t started, reported; /* times */
+    int64_t reported; /* a time */
     int64_t sampled_at, sampled_done;
     double speed; /* bytes a second, smoothed; negative until measured */
 } activity;
 
 typedef struct {
     ce_cli *cli;
-    CE_VEC(activity) active;
-    size_t lines_drawn;
+    activity work;
+    bool drawn;
     int64_t drawn_at;
 } display;
 
@@ -56,11 +56,10 @@ static char *figures(ce_arena *arena, const activity *a)
 /* Cut to the width, since a line that wraps could not be erased. */
 static void add_bar(ce_buf *frame, const activity *a, int width)
 {
-    enum { TEXT_WIDTH = LABEL_WIDTH + 62 };
+    enum { FIGURES_WIDTH = 52 };
     ce_buf line = {.arena = frame->arena};
-    ce_buf_format(&line, "%-*.*s ", LABEL_WIDTH, LABEL_WIDTH,
-                  ce_printable(frame->arena, a->label, false));
-    int cells = CE_MIN(CE_MAX(width - TEXT_WIDTH, 8), WIDEST_BAR);
+    ce_buf_format(&line, "%.*s ", LABEL_WIDTH, ce_printable(frame->arena, a->label, false));
+    int cells = CE_MIN(CE_MAX(width - (int)line.len - FIGURES_WIDTH, 8), WIDEST_BAR);
     ce_buf_add_char(&line, '[');
     for (int i = 0; i < cells; i++)
         ce_buf_add_char(&line, i < (int)(fraction_of(a) * cells) ? '=' : ' ');
@@ -70,36 +69,28 @@ static void add_bar(ce_buf *frame, const activity *a, int width)
     ce_buf_format(frame, "%.*s\n", CE_MAX(width - 1, 1), ce_buf_text(&line));
 }
 
-/* Replaces the bars on the screen by those of the first `count` activities. */
-static void draw(display *d, size_t count)
+/* Erases the bar on the screen, and draws a new one if it is to be `visible`. */
+static void draw(display *d, bool visible)
 {
-    if (!count && !d->lines_drawn)
+    if (!visible && !d->drawn)
         return;
     ce_buf frame = {.arena = ce_arena_new()};
-    if (d->lines_drawn)
-        ce_buf_format(&frame, "\r\033[%zuA\033[J", d->lines_drawn);
-    for (size_t i = 0; i < count; i++)
-        add_bar(&frame, &d->active.at[i], ce_os_terminal_width(CE_STDERR));
+    if (d->drawn)
+        ce_buf_add(&frame, "\r\033[1A\033[J");
+    if (visible)
+        add_bar(&frame, &d->work, ce_os_terminal_width(CE_STDERR));
     ce_os_print(CE_STDERR, frame.data, frame.len);
     ce_arena_free(frame.arena);
-    d->lines_drawn = count;
+    d->drawn = visible;
     d->drawn_at = ce_os_now_ms();
 }
 
 static void tell(display *d, const char *label, const char *text)
 {
-    bool had_bars = d->lines_drawn > 0;
-    draw(d, 0);
+    bool had_bar = d->drawn;
+    draw(d, false);
     ce_tell(d->cli, label, text);
-    draw(d, had_bars ? d->active.len : 0);
-}
-
-static activity *find(display *d, const char *label)
-{
-    for (size_t i = 0; i < d->active.len; i++)
-        if (ce_streq(d->active.at[i].label, label))
-            return &d->active.at[i];
-    return NULL;
+    draw(d, had_bar);
 }
 
 static void measure(activity *a, const ce_event *event, int64_t now)
@@ -125,38 +116,25 @@ static void advance(display *d, const ce_event *event)
 {
     ce_arena *arena = d->cli->arena;
     int64_t now = ce_os_now_ms();
-    activity *a = find(d, event->text);
-    if (!a) {
-        CE_PUSH(
-            arena, d->active,
-            (activity){.label = ce_strdup(arena, event->text), .started = now, .reported = now});
-        a = &d->active.at[d->active.len - 1];
-    }
+    activity *a = &d->work;
+    if (!a->phase)
+        a->reported = now;
+    if (!ce_streq(a->label, event->text))
+        a->label = ce_strdup(arena, event->text);
     measure(a, event, now);
     if (ce_os_understands_escapes(CE_STDERR)) {
         if (now - d->drawn_at >= FRAME_MS)
-            draw(d, d->active.len);
+            draw(d, true);
     } else if (now - a->reported >= PLAIN_MS) {
         a->reported = now;
         tell(d, NULL, ce_format(arena, "  %s: %s, %s", a->label, a->phase, figures(arena, a)));
     }
 }
 
-/* An archive that failed, or that another process unpacked, comes with no phase or no size. */
-static void finish(display *d, const ce_event *event)
+static void finish(display *d)
 {
-    ce_arena *arena = d->cli->arena;
-    activity *a = find(d, event->text);
-    int64_t seconds = a ? (ce_os_now_ms() - a->started + 500) / 1000 : 0;
-    if (a)
-        memmove(a, a + 1, (size_t)(d->active.at + --d->active.len - a) * sizeof *a);
-    if (event->phase && event->total)
-        tell(d, NULL,
-             ce_format(arena, "  %s: %s %s%s%s", event->text, event->phase,
-                       ce_human_size(arena, event->total), seconds ? " in " : "",
-                       seconds ? duration(arena, seconds) : ""));
-    else if (d->lines_drawn)
-        draw(d, d->active.len);
+    draw(d, false);
+    d->work = (activity){0};
 }
 
 static void show(void *state, const ce_event *event)
@@ -169,8 +147,9 @@ static void show(void *state, const ce_event *event)
     else if (event->kind == CE_EVENT_PROGRESS)
         advance(d, event);
     else if (event->kind == CE_EVENT_FINISHED)
-        finish(d, event);
-    else
+        finish(d);
+    else if (event->kind != CE_EVENT_LOGGED || d->cli->ctx->verbose ||
+             !ce_os_is_terminal(CE_STDERR))
         tell(d, NULL, event->text);
 }
 
@@ -185,6 +164,6 @@ void ce_progress_start(ce_cli *cli)
 void ce_progress_stop(ce_cli *cli)
 {
     if (cli->ctx->listener == show)
-        draw(cli->ctx->listener_state, 0);
+        draw(cli->ctx->listener_state, false);
     cli->ctx->listener = NULL;
 }

@@ -8,8 +8,9 @@ typedef enum {
     CE_EVENT_NOTE,     /* what is happening; hidden by --quiet */
     CE_EVENT_WARNING,  /* always shown */
     CE_EVENT_DETAIL,   /* shown with --verbose */
-    CE_EVENT_PROGRESS, /* `text` names an archive that has reached `done` of `total` bytes */
-    CE_EVENT_FINISHED, /* that archive needs no more work */
+    CE_EVENT_LOGGED,   /* a note for a log; on a terminal the progress line stands for it */
+    CE_EVENT_PROGRESS, /* the work that `text` names has reached `done` of `total` bytes */
+    CE_EVENT_FINISHED, /* that work is over */
 } ce_event_kind;
 
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
     void (*listener)(void *state, const ce_event *event);
     void *listener_state;
     struct ce_manifest *manifest; /* opened by the first query */
+    struct ce_net *net;           /* opened by the first transfer */
 } ce_ctx;
 
 /* The setting's value, or NULL. */

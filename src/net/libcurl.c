@@ -7,6 +7,7 @@ ce_curl_table ce_curl;
 #ifdef CE_LOAD_CURL
 #define LOOK_UP(result, name, parameters)                                                          \
     complete &= look_up(library, "curl_" #name, &ce_curl.name);
+#define LOOK_FOR(result, name, parameters) look_up(library, "curl_" #name, &ce_curl.name);
 
 static bool look_up(ce_library *library, const char *name, void *member)
 {
@@ -25,6 +26,7 @@ static ce_error *fill_table(void)
             continue;
         bool complete = true;
         CE_CURL_FUNCTIONS(LOOK_UP)
+        CE_CURL_NEWER_FUNCTIONS(LOOK_FOR)
         if (complete)
             return NULL;
     }
@@ -37,6 +39,9 @@ static ce_error *fill_table(void)
 static ce_error *fill_table(void)
 {
     CE_CURL_FUNCTIONS(TAKE)
+#if LIBCURL_VERSION_NUM >= 0x074400
+    CE_CURL_NEWER_FUNCTIONS(TAKE)
+#endif
     return NULL;
 }
 #endif

@@ -1,8 +1,8 @@
-/* The settings of transfers, and reading a small file. transfer.c does the transfers. */
+/* The settings of transfers, and reading a small file. loop.c runs the transfers. */
 #include "net/net.h"
 
 #include "base/text.h"
-#include "net/libcurl.h"
+#include "net/loop.h"
 #include "platform/os.h"
 
 enum { DEFAULT_TIMEOUT = 30, LONGEST_TIMEOUT = 3600 };
@@ -30,10 +30,20 @@ static const char *variable(ce_arena *arena, const char *name)
     return ce_is_empty(value) ? NULL : value;
 }
 
-/* A portable binary cannot know where the system that it runs on keeps its certificates. */
-static const char *system_certificates(ce_arena *arena)
+static const char *named_certificates(ce_arena *arena)
 {
     static const char *const variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE"};
+    for (size_t i = 0; i < CE_COUNT(variables); i++) {
+        const char *path = variable(arena, variables[i]);
+        if (path && ce_is_file(path))
+            return path;
+    }
+    return NULL;
+}
+
+/* A portable binary cannot know where the system that it runs on keeps its certificates. */
+static const char *system_certificates(void)
+{
     static const char *const bundles[] = {
         "/etc/ssl/certs/ca-certificates.crt",
         "/etc/pki/tls/certs/ca-bundle.crt",
@@ -41,38 +51,48 @@ static const char *system_certificates(ce_arena *arena)
         "/etc/ssl/ca-bundle.pem",
         "/etc/ssl/cert.pem",
     };
-    for (size_t i = 0; i < CE_COUNT(variables); i++) {
-        const char *path = variable(arena, variables[i]);
-        if (path && ce_is_file(path))
-            return path;
-    }
     for (size_t i = 0; !ce_os_is_windows() && i < CE_COUNT(bundles); i++)
         if (ce_is_file(bundles[i]))
             return bundles[i];
     return NULL;
 }
 
-ce_error *ce_net_open(ce_ctx *ctx, ce_net *out)
+static ce_error *read_settings(ce_ctx *ctx, ce_net_settings *out)
 {
-    *out = (ce_net){.proxy = ce_setting_value(ctx, CE_SETTING_PROXY),
-                    .ca_file = ce_setting_value(ctx, CE_SETTING_CA_FILE),
-                    .timeout_seconds = DEFAULT_TIMEOUT};
+    *out = (ce_net_settings){.proxy = ce_setting_value(ctx, CE_SETTING_PROXY),
+                             .ca_file = ce_setting_value(ctx, CE_SETTING_CA_FILE)};
     if (out->ca_file && !ce_is_file(out->ca_file)) {
         CE_TRY(ce_check_visible(out->ca_file));
         return ce_hint(ce_fail(CE_BAD_INPUT, "the ca-file %s is not a file", out->ca_file),
                        "`cudaenv config ca-file` shows where it is set");
     }
     if (!out->ca_file) {
-        out->ca_file = system_certificates(ctx->arena);
+        out->ca_file = named_certificates(ctx->arena);
         out->ca_folder = variable(ctx->arena, "SSL_CERT_DIR");
+    }
+    if (!out->ca_file) {
+        out->ca_file = system_certificates();
+        out->ca_file_is_systems = out->ca_file != NULL;
     }
     const char *text = variable(ctx->arena, "CUDAENV_TIMEOUT");
     int64_t seconds = DEFAULT_TIMEOUT;
     if (text && (!ce_parse_count(text, &seconds) || seconds < 1 || seconds > LONGEST_TIMEOUT))
         return ce_fail(CE_USAGE, "CUDAENV_TIMEOUT must be a number of seconds from 1 to %d",
                        LONGEST_TIMEOUT);
-    out->timeout_seconds = (int)seconds;
-    return ce_curl_load();
+    out->timeout_ms = seconds * 1000;
+    return NULL;
+}
+
+ce_error *ce_net_open(ce_ctx *ctx, ce_net **out)
+{
+    if (!ctx->net) {
+        ce_net_settings settings;
+        CE_TRY(read_settings(ctx, &settings));
+        CE_TRY(ce_curl_load());
+        CE_TRY(ce_net_new(ctx->arena, &settings, &ctx->net));
+    }
+    *out = ctx->net;
+    return NULL;
 }
 
 typedef struct {
@@ -103,9 +123,14 @@ ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **tex
                       .shown = ce_net_display(ctx->arena, location)};
     if (ctx->offline)
         return ce_fail(CE_UNREACHABLE, "--offline rules out reading %s", into.shown);
-    ce_net net;
+    ce_net *net = NULL;
     CE_TRY(ce_net_open(ctx, &net));
-    CE_TRY(ce_net_fetch(&net, &(ce_transfer){.url = location, .state = &into, .receive = collect}));
+    ce_transfer transfer = {
+        .kind = CE_TRANSFER_INDEX, .url = location, .state = &into, .receive = collect};
+    /* The network's thread may use the context's arena, since this one only waits. */
+    ce_net_start(net, &transfer);
+    CE_TRY(ce_net_wait(net, &transfer));
+    into.content.len = (size_t)transfer.length;
     *text = ce_buf_text(&into.content);
     return NULL;
 }

@@ -8,31 +8,20 @@
 
 /* libcurl hands over 16 KiB at a time; the receiver gets larger pieces, or whatever has come
  * when the line is slow. */
-enum { PIECE_SIZE = 256 * 1024, PIECE_MS = 50, CONNECT_SECONDS = 10 };
+enum { PIECE_SIZE = 256 * 1024, PIECE_MS = 50, CONNECT_MS = 10000 };
+/* An error's page is read to its end, so that its connection can serve again. */
+enum { LONGEST_PAGE = 64 * 1024 };
 
-typedef struct {
-    ce_arena *arena;
-    ce_transfer *transfer;
-    ce_response response;
-    char *piece;
-    size_t filled;
-    int64_t passed_on, heard; /* times */
-    int timeout_seconds;
-    bool in_body, stalled;
-} request;
-
-bool ce_transfer_cancelled(const ce_transfer *transfer)
+bool ce_response_has_content(const ce_response *response)
 {
-    return ce_os_interrupted() || (transfer->cancelled && transfer->cancelled(transfer->state));
+    return response->status == 200 || response->status == 206;
 }
 
-static void pass_on(request *r)
+static void pass_on(ce_http *r)
 {
-    ce_transfer *transfer = r->transfer;
-    if (r->filled && !r->response.error)
-        r->response.error = transfer->receive(transfer->state, transfer->offset, r->piece,
-                                              r->filled, r->response.total);
-    transfer->offset += (int64_t)r->filled;
+    if (r->filled && !r->stop)
+        r->owner.take(r, r->piece, r->filled);
+    r->at += (int64_t)r->filled;
     r->filled = 0;
     r->passed_on = r->heard = ce_os_now_ms();
 }
@@ -42,7 +31,7 @@ static int64_t number_at(const char *text)
     return text && ce_is_digit(*text) ? strtoll(text, NULL, 10) : -1;
 }
 
-static void read_field(request *r, const char *name, const char *value)
+static void read_field(ce_http *r, const char *name, const char *value)
 {
     ce_response *response = &r->response;
     if (ce_streq(name, "content-length") && response->status == 200) {
@@ -51,6 +40,8 @@ static void read_field(request *r, const char *name, const char *value)
         const char *space = strchr(value, ' '), *slash = strchr(value, '/');
         response->start = number_at(space ? space + 1 : NULL);
         response->total = CE_MAX(number_at(slash ? slash + 1 : NULL), 0);
+    } else if (ce_streq(name, "accept-ranges")) {
+        response->offers_ranges = ce_streq_case(value, "bytes");
     } else if (ce_streq(name, "retry-after")) {
         int64_t seconds = 0;
         if (!ce_parse_count(value, &seconds))
@@ -64,7 +55,7 @@ static void read_field(request *r, const char *name, const char *value)
 
 static size_t on_header(char *bytes, size_t one, size_t size, void *state)
 {
-    request *r = state;
+    ce_http *r = state;
     char *line = ce_strndup(r->arena, bytes, size), *colon = strchr(line, ':');
     r->heard = ce_os_now_ms();
     if (r->in_body)
@@ -81,120 +72,188 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *state)
     return one * size;
 }
 
+static void begin_body(ce_http *r)
+{
+    if (r->in_body || r->stop || !ce_response_has_content(&r->response))
+        return;
+    r->in_body = true;
+    r->at = r->response.start;
+    r->measured_at = ce_os_now_ms();
+    r->owner.begin(r);
+}
+
 static size_t on_body(char *bytes, size_t one, size_t size, void *state)
 {
-    request *r = state;
-    if (!r->in_body) {
-        /* libcurl works out a redirection's target only when the request ends well. */
-        if (r->response.status / 100 == 3)
-            return one * size;
-        bool content = r->response.status == 200 || r->response.status == 206;
-        if (!content || r->response.start < 0 || r->response.start > r->transfer->offset)
-            return 0;
-        r->transfer->offset = r->response.start;
-        r->in_body = true;
-    }
-    for (size_t done = 0; done < size;) {
-        size_t count = CE_MIN(size - done, PIECE_SIZE - r->filled);
+    ce_http *r = state;
+    begin_body(r);
+    r->received += (int64_t)size;
+    if (!r->in_body)
+        return r->stop || (r->received > LONGEST_PAGE && r->response.status / 100 != 3)
+                   ? 0
+                   : one * size;
+    for (size_t done = 0; done < size && !r->stop;) {
+        int64_t wanted = r->range.end - r->at - (int64_t)r->filled;
+        if (wanted <= 0) {
+            pass_on(r);
+            ce_http_stop(r, CE_STOP_ENOUGH);
+            break;
+        }
+        size_t count = (size_t)CE_MIN((int64_t)CE_MIN(size - done, PIECE_SIZE - r->filled), wanted);
         memcpy(r->piece + r->filled, bytes + done, count);
         r->filled += count;
         done += count;
         if (r->filled == PIECE_SIZE)
             pass_on(r);
     }
-    return r->response.error ? 0 : one * size;
+    return r->stop ? 0 : one * size;
 }
 
-static int on_tick(void *state, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
+/* Connections outlive their requests, and the programs that cudaenv starts have no use for them. */
+static int on_socket(void *state, curl_socket_t socket, curlsocktype purpose)
 {
-    (void)a, (void)b, (void)c, (void)d;
-    request *r = state;
-    int64_t now = ce_os_now_ms();
-    if (r->filled && now - r->passed_on >= PIECE_MS)
-        pass_on(r);
-    r->stalled = !r->filled && now - r->heard > (int64_t)r->timeout_seconds * 1000;
-    return r->stalled || r->response.error || ce_transfer_cancelled(r->transfer);
+    (void)state, (void)purpose;
+    ce_os_keep_from_children((intptr_t)socket);
+    return CURL_SOCKOPT_OK;
 }
 
-static void configure(CURL *curl, const ce_net *net, request *r)
+static void set_trust(CURL *curl, const ce_net_settings *settings)
 {
+#ifdef CURLSSLOPT_REVOKE_BEST_EFFORT
+    /* Schannel would otherwise fail wherever a firewall blocks the revocation lists. */
+    ce_curl.easy_setopt(curl, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
+#endif
+    if (settings->ca_file) {
+        ce_curl.easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
+        ce_curl.easy_setopt(curl, CURLOPT_PROXY_CAINFO, settings->ca_file);
+    }
+    /* libcurl parses the file only once if it has no folder, and its own folder holds the same
+     * certificates as the system's file. */
+    if (settings->ca_folder || settings->ca_file_is_systems)
+        ce_curl.easy_setopt(curl, CURLOPT_CAPATH, settings->ca_folder);
+}
+
+static void configure(ce_http *r, const ce_net_settings *settings)
+{
+    CURL *curl = r->curl;
+    int64_t timeout = settings->timeout_ms;
+    ce_curl.easy_setopt(curl, CURLOPT_PRIVATE, r);
+    ce_curl.easy_setopt(curl, CURLOPT_URL, ce_replace(r->arena, r->url, " ", "%20"));
     ce_curl.easy_setopt(curl, CURLOPT_USERAGENT, "cudaenv/" CE_VERSION);
+    /* HTTP/2 would put every range on one connection, and keep that one when it is slow. */
+    ce_curl.easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     ce_curl.easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     ce_curl.easy_setopt(curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
     ce_curl.easy_setopt(curl, CURLOPT_BUFFERSIZE, (long)PIECE_SIZE);
-    ce_curl.easy_setopt(
-        curl, CURLOPT_CONNECTTIMEOUT,
-        (long)CE_MAX(net->timeout_seconds / 3, CE_MIN(net->timeout_seconds, CONNECT_SECONDS)));
+    ce_curl.easy_setopt(curl, CURLOPT_CONNECTTIMEOUT_MS,
+                        (long)CE_MAX(timeout / 3, CE_MIN(timeout, CONNECT_MS)));
     ce_curl.easy_setopt(curl, CURLOPT_ERRORBUFFER, r->response.reason);
     ce_curl.easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     ce_curl.easy_setopt(curl, CURLOPT_HEADERDATA, r);
     ce_curl.easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     ce_curl.easy_setopt(curl, CURLOPT_WRITEDATA, r);
-    ce_curl.easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_tick);
-    ce_curl.easy_setopt(curl, CURLOPT_XFERINFODATA, r);
-    ce_curl.easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+    ce_curl.easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
     ce_curl.easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-#ifdef CURLSSLOPT_REVOKE_BEST_EFFORT
-    /* Schannel would otherwise fail wherever a firewall blocks the revocation lists. */
-    ce_curl.easy_setopt(curl, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_REVOKE_BEST_EFFORT);
-#endif
     if (ce_os_is_windows())
         ce_curl.easy_setopt(curl, CURLOPT_PROXYAUTH, (long)CURLAUTH_ANY);
-    if (net->proxy)
-        ce_curl.easy_setopt(curl, CURLOPT_PROXY, net->proxy);
-    if (net->ca_file) {
-        ce_curl.easy_setopt(curl, CURLOPT_CAINFO, net->ca_file);
-        ce_curl.easy_setopt(curl, CURLOPT_PROXY_CAINFO, net->ca_file);
-    }
-    if (net->ca_folder)
-        ce_curl.easy_setopt(curl, CURLOPT_CAPATH, net->ca_folder);
+    const char *proxy = settings->proxy ? settings->proxy : ce_system_proxy(r->arena, r->url);
+    if (proxy)
+        ce_curl.easy_setopt(curl, CURLOPT_PROXY, proxy);
+    set_trust(curl, settings);
 }
 
-static void describe_result(CURL *curl, request *r)
+static void ask_for_range(ce_http *r)
+{
+    const char *last = "";
+    if (r->range.end != INT64_MAX)
+        last = ce_format(r->arena, "%lld", (long long)r->range.end - 1);
+    ce_curl.easy_setopt(r->curl, CURLOPT_RANGE,
+                        ce_format(r->arena, "%lld-%s", (long long)r->range.start, last));
+    if (r->if_range)
+        r->headers = ce_curl.slist_append(NULL, ce_format(r->arena, "If-Range: %s", r->if_range));
+    ce_curl.easy_setopt(r->curl, CURLOPT_HTTPHEADER, r->headers);
+}
+
+bool ce_http_is_ranged(const ce_http *r)
+{
+    return r->range.start || r->range.end != INT64_MAX;
+}
+
+ce_error *ce_http_start(CURLM *multi, const ce_net_settings *settings, ce_http wanted,
+                        ce_http **out)
+{
+    ce_arena *arena = ce_arena_new();
+    ce_http *r = CE_NEW(arena, ce_http);
+    *r = wanted;
+    r->arena = arena;
+    r->url = ce_strdup(arena, wanted.url);
+    r->at = r->range.start;
+    r->heard = ce_os_now_ms();
+    r->piece = ce_realloc(NULL, PIECE_SIZE);
+    r->multi = multi;
+    r->curl = ce_curl.easy_init();
+    if (r->curl)
+        configure(r, settings);
+    if (r->curl && ce_http_is_ranged(r))
+        ask_for_range(r);
+    if (!r->curl || ce_curl.multi_add_handle(multi, r->curl) != CURLM_OK) {
+        ce_http_free(r);
+        return ce_fail(CE_FAILED, "cannot start libcurl");
+    }
+    *out = r;
+    return NULL;
+}
+
+void ce_http_stop(ce_http *r, ce_stop why)
+{
+    if (!r->stop)
+        r->stop = why;
+}
+
+void ce_http_tick(ce_http *r, const ce_net_settings *settings)
+{
+    int64_t now = ce_os_now_ms();
+    if (r->filled && now - r->passed_on >= PIECE_MS)
+        pass_on(r);
+    if (!r->filled && now - r->heard > settings->timeout_ms)
+        ce_http_stop(r, CE_STOP_SILENT);
+}
+
+void ce_http_flush(ce_http *r)
+{
+    if (r->filled)
+        pass_on(r);
+}
+
+void ce_http_conclude(ce_http *r)
 {
     ce_response *response = &r->response;
+    /* An empty body has not been announced yet. */
+    if (r->done && response->result == CURLE_OK)
+        begin_body(r);
+    ce_http_flush(r);
     char *redirect = NULL;
-    ce_curl.easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
-    ce_curl.easy_getinfo(curl, CURLINFO_HTTP_CONNECTCODE, &response->tunnel_status);
+    ce_curl.easy_getinfo(r->curl, CURLINFO_REDIRECT_URL, &redirect);
+    ce_curl.easy_getinfo(r->curl, CURLINFO_HTTP_CONNECTCODE, &response->tunnel_status);
     response->redirect = ce_strdup(r->arena, redirect);
-    if (r->stalled)
-        response->result = CURLE_OPERATION_TIMEDOUT;
+    bool silent = r->stop == CE_STOP_SILENT;
+    if (r->stop)
+        response->result = silent ? CURLE_OPERATION_TIMEDOUT : CURLE_WRITE_ERROR;
     /* libcurl quotes a proxy address that it cannot parse, password and all. */
-    if (r->stalled || !response->reason[0] || strchr(response->reason, '@'))
+    if (silent || !response->reason[0] || strchr(response->reason, '@'))
         (void)snprintf(response->reason, sizeof response->reason, "%s",
-                       r->stalled ? "the server stopped sending"
-                                  : ce_curl.easy_strerror(response->result));
+                       silent ? "the server stopped sending"
+                              : ce_curl.easy_strerror(response->result));
 }
 
-ce_response ce_net_request(ce_arena *arena, const ce_net *net, ce_transfer *transfer,
-                           const char *url, const char *validator)
+void ce_http_free(ce_http *r)
 {
-    CURL *curl = ce_curl.easy_init();
-    if (!curl)
-        return (ce_response){.error = ce_fail(CE_FAILED, "cannot start libcurl")};
-    request r = {.arena = arena,
-                 .transfer = transfer,
-                 .piece = ce_realloc(NULL, PIECE_SIZE),
-                 .timeout_seconds = net->timeout_seconds};
-    struct curl_slist *headers = NULL;
-    configure(curl, net, &r);
-    const char *system_proxy = net->proxy ? NULL : ce_system_proxy(arena, url);
-    if (system_proxy)
-        ce_curl.easy_setopt(curl, CURLOPT_PROXY, system_proxy);
-    ce_curl.easy_setopt(curl, CURLOPT_URL, ce_replace(arena, url, " ", "%20"));
-    if (transfer->offset) {
-        ce_curl.easy_setopt(curl, CURLOPT_RANGE,
-                            ce_format(arena, "%lld-", (long long)transfer->offset));
-        if (validator)
-            headers = ce_curl.slist_append(NULL, ce_format(arena, "If-Range: %s", validator));
-        ce_curl.easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    /* libcurl may still call back while it closes the request. */
+    ce_http_stop(r, CE_STOP_UNWANTED);
+    if (r->curl) {
+        ce_curl.multi_remove_handle(r->multi, r->curl);
+        ce_curl.easy_cleanup(r->curl);
     }
-    r.heard = ce_os_now_ms();
-    r.response.result = ce_curl.easy_perform(curl);
-    pass_on(&r);
-    describe_result(curl, &r);
-    ce_curl.easy_cleanup(curl);
-    ce_curl.slist_free_all(headers);
-    free(r.piece);
-    return r.response;
+    ce_curl.slist_free_all(r->headers);
+    free(r->piece);
+    ce_arena_free(r->arena);
 }

@@ -1,8 +1,15 @@
-/* One HTTP request of a transfer. */
+/* One HTTP request of a transfer. Only the network's thread uses it. */
 #pragma once
 
 #include "net/libcurl.h"
 #include "net/net.h"
+
+typedef struct {
+    const char *proxy; /* NULL leaves it to the usual variables */
+    const char *ca_file, *ca_folder;
+    bool ca_file_is_systems;
+    int64_t timeout_ms; /* the silence after which a connection counts as cut */
+} ce_net_settings;
 
 typedef struct {
     CURLcode result;
@@ -11,13 +18,68 @@ typedef struct {
     long tunnel_status;    /* a proxy's answer to CONNECT */
     const char *redirect;  /* or NULL */
     const char *validator; /* a strong ETag, else Last-Modified, or NULL */
-    int64_t retry_after;   /* seconds; 0 when not given */
-    int64_t start, total;  /* of the body in the file; -1 and 0 when unknown */
-    ce_error *error;       /* from the transfer's receiver; the caller owns it */
+    bool offers_ranges;
+    int64_t retry_after;  /* seconds; 0 when not given */
+    int64_t start, total; /* of the body in the file; -1 and 0 when unknown */
 } ce_response;
 
-/* Asks for the file from transfer->offset on, and advances that. `validator` may be NULL. */
-ce_response ce_net_request(ce_arena *arena, const ce_net *net, ce_transfer *transfer,
-                           const char *url, const char *validator);
+bool ce_response_has_content(const ce_response *response);
 
-bool ce_transfer_cancelled(const ce_transfer *transfer);
+/* Why cudaenv ended a request itself. */
+typedef enum {
+    CE_STOP_NONE,
+    CE_STOP_ENOUGH, /* the body goes on past the range */
+    CE_STOP_SILENT,
+    CE_STOP_SLOW,
+    CE_STOP_MISFIT,   /* the body is not the range that was asked for */
+    CE_STOP_UNWANTED, /* the transfer is over, or goes on in another way */
+} ce_stop;
+
+#define CE_WHOLE_FILE ((ce_extent){.start = 0, .end = INT64_MAX})
+
+typedef struct ce_http ce_http;
+struct ce_http {
+    /* What is wanted. */
+    const char *url;
+    ce_extent range;      /* an `end` of INT64_MAX is the file's; nothing past it is taken */
+    const char *if_range; /* or NULL */
+    int hops;             /* the redirections that led here */
+    struct ce_host *host; /* of `url` */
+    struct {
+        struct ce_session *session;
+        /* These may stop the request. `begin` may change its range, and `take` gets the bytes
+         * that lie at `at`. */
+        void (*begin)(ce_http *request);
+        void (*take)(ce_http *request, const char *bytes, size_t size);
+    } owner;
+
+    /* What has happened. */
+    ce_response response;
+    bool in_body;
+    bool advanced; /* it has brought bytes that had never come before */
+    bool done;     /* libcurl has ended it */
+    ce_stop stop;
+    int64_t at;                    /* the offset in the file of the next byte to pass on */
+    int64_t received;              /* bytes of the body */
+    int64_t measured, measured_at; /* `received` and the time, when its speed was last taken */
+
+    ce_arena *arena;
+    CURLM *multi;
+    CURL *curl;
+    struct curl_slist *headers;
+    char *piece;
+    size_t filled;
+    int64_t passed_on, heard; /* times */
+};
+
+ce_error *ce_http_start(CURLM *multi, const ce_net_settings *settings, ce_http wanted,
+                        ce_http **out);
+bool ce_http_is_ranged(const ce_http *request);
+/* The first reason counts. libcurl's callbacks may call it. */
+void ce_http_stop(ce_http *request, ce_stop why);
+/* Passes on bytes that have waited, and stops a request that has been silent for too long. */
+void ce_http_tick(ce_http *request, const ce_net_settings *settings);
+void ce_http_flush(ce_http *request); /* passes on every byte that has come */
+/* For a request that is done or stopped: passes on the last bytes and completes the response. */
+void ce_http_conclude(ce_http *request);
+void ce_http_free(ce_http *request); /* an unfinished body loses its connection */

@@ -60,11 +60,8 @@ static const char *broken_promise(ce_ctx *ctx, const ce_plan *first, const ce_pl
                      ce_join_prose(ctx->arena, lost, "and"), first->request.profile);
 }
 
-static const char *supplier_name(ce_arena *arena, const ce_routes *routes, ce_supplier supplier)
+static const char *place_name(const ce_routes *routes, const ce_source *source)
 {
-    const ce_source *source = supplier.source;
-    if (supplier.product)
-        return ce_format(arena, "%s's g++", source->title);
     if (!source->host_title)
         return source->title;
     if (ce_routes_own_place(routes, source))
@@ -80,24 +77,48 @@ static bool has_artifact(const ce_plan *plan, const ce_artifact *artifact)
     return false;
 }
 
-/* Names every supplier that failed in one attempt: a source and a compiler can fail together. */
-static const char *announcement(ce_arena *arena, const ce_routes *routes, ce_suppliers failed,
-                                const ce_error *cause, const ce_plan *last, const ce_plan *next)
+/* The sources of what a plan downloads and the last one did not: its compiler, or all the rest. */
+static const char *new_sources(ce_arena *arena, const ce_plan *last, const ce_plan *next,
+                               bool compiler)
 {
-    ce_strs names = {0}, sources = {0};
-    for (size_t i = 0; i < failed.len; i++)
-        ce_strs_add(arena, &names, supplier_name(arena, routes, failed.at[i]));
+    ce_strs titles = {0};
     for (size_t i = 0; i < next->artifacts.len; i++) {
         const ce_artifact *artifact = &next->artifacts.at[i];
-        if (!artifact->folder && !artifact->local && !has_artifact(last, artifact))
-            ce_strs_add(arena, &sources, ce_source_of(artifact)->title);
+        bool counts =
+            compiler ? ce_streq(artifact->component, CE_COMPILER_COMPONENT) : !artifact->folder;
+        if (counts && !artifact->local && !has_artifact(last, artifact))
+            ce_strs_add(arena, &titles, ce_source_of(artifact)->title);
     }
-    bool several = names.len > 1;
-    const char *outcome = several ? "going on without them" : "going on without it";
-    if (sources.len)
-        outcome = ce_format(arena, "falling back on %s", ce_join_prose(arena, sources, "and"));
-    return ce_format(arena, "%s %s out of reach, so %s (%s)", ce_join_prose(arena, names, "and"),
-                     several ? "are" : "is", outcome, ce_redact(arena, cause->message));
+    return titles.len ? ce_join_prose(arena, titles, "and") : NULL;
+}
+
+/* A source and a compiler can fail together, and the compiler's source may be the very one to fall
+ * back on. So each gets a sentence of its own. */
+static ce_strs announcements(ce_arena *arena, const ce_routes *routes, ce_suppliers failed,
+                             const ce_plan *last, const ce_plan *next)
+{
+    ce_strs places = {0}, compilers = {0}, news = {0};
+    for (size_t i = 0; i < failed.len; i++) {
+        if (failed.at[i].product)
+            ce_strs_add(arena, &compilers, failed.at[i].source->title);
+        else
+            ce_strs_add(arena, &places, place_name(routes, failed.at[i].source));
+    }
+    const char *others = new_sources(arena, last, next, false);
+    const char *outcome = places.len > 1 ? "going on without them" : "going on without it";
+    if (others)
+        outcome = ce_format(arena, "falling back on %s", others);
+    if (places.len)
+        CE_PUSH(arena, news,
+                ce_format(arena, "%s %s out of reach, so %s", ce_join_prose(arena, places, "and"),
+                          places.len > 1 ? "are" : "is", outcome));
+    const char *other = new_sources(arena, last, next, true);
+    if (compilers.len)
+        CE_PUSH(arena, news,
+                ce_format(arena, "the C++ compiler could not be downloaded from %s, so %s%s",
+                          ce_join_prose(arena, compilers, "or"),
+                          other ? "taking one from " : "going on without it", other ? other : ""));
+    return news;
 }
 
 typedef struct {
@@ -106,6 +127,8 @@ typedef struct {
     ce_plan first, plan;
     const char *base;
     ce_strs told, fallbacks;
+    ce_error *earlier;  /* why the plans before this one failed, or NULL */
+    const char *remedy; /* what this plan does about that */
 } installation;
 
 /* Plans without the suppliers that failed. Gives the reason when that is no way out. */
@@ -137,6 +160,23 @@ static ce_suppliers rule_out(ce_arena *arena, ce_suppliers failed, ce_routes *ro
     return fresh;
 }
 
+static void announce(installation *in, ce_suppliers failed, const ce_plan *last,
+                     const ce_error *cause)
+{
+    ce_arena *arena = in->ctx->arena;
+    ce_strs news = announcements(arena, &in->input.routes, failed, last, &in->plan);
+    for (size_t i = 0; i < news.len; i++) {
+        const char *text = news.at[i];
+        if (i == 0)
+            text = ce_format(arena, "%s (%s)", text, ce_redact(arena, cause->message));
+        ce_warn(in->ctx, "%s", text);
+        CE_PUSH(arena, in->fallbacks, text);
+        CE_PUSH(arena, in->told, text);
+    }
+    for (size_t i = 0; i < in->fallbacks.len; i++)
+        ce_plan_warn(arena, &in->plan, "%s", in->fallbacks.at[i]);
+}
+
 /* Takes the error of a plan whose sources were out of reach. NULL means that there is a new plan.
  */
 static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error *err)
@@ -148,22 +188,17 @@ static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error 
         return err;
     const ce_plan last = in->plan;
     const char *why_not = plan_fallback(in);
-    if (why_not && in->fallbacks.len)
-        return ce_context(err, "%s; and that failed too", ce_join(arena, in->fallbacks, "; "));
-    bool had_one_source = in->first.request.source || routes->listed.len == 1;
-    if (why_not && had_one_source &&
-        ce_routes_failed(routes, ce_source_named(in->first.source), NULL))
+    bool had_one_source = (in->first.request.source || routes->listed.len == 1) &&
+                          ce_routes_failed(routes, ce_source_named(in->first.source), NULL);
+    if (why_not && (in->earlier || had_one_source))
         return err;
     if (why_not)
         return ce_hint(err, "%s%sthere is no fallback: %s", err->hint ? err->hint : "",
                        err->hint ? "; " : "", why_not);
-    const char *news = announcement(arena, routes, failed, err, &last, &in->plan);
-    ce_warn(in->ctx, "%s", news);
-    CE_PUSH(arena, in->fallbacks, news);
-    CE_PUSH(arena, in->told, news);
-    for (size_t i = 0; i < in->fallbacks.len; i++)
-        ce_plan_warn(arena, &in->plan, "%s", in->fallbacks.at[i]);
-    ce_error_free(err);
+    announce(in, failed, &last, err);
+    in->earlier = ce_failed_too(in->earlier, in->remedy, err);
+    const char *others = new_sources(arena, &last, &in->plan, false);
+    in->remedy = others ? ce_format(arena, "falling back on %s", others) : "going on without it";
     return NULL;
 }
 
@@ -181,6 +216,21 @@ static ce_error *attempt(installation *in, ce_applied *out)
     return ce_apply_plan(ctx, &in->plan, &options, out);
 }
 
+static ce_error *keep_trying(installation *in, ce_applied *out)
+{
+    for (;;) {
+        ce_error *err = attempt(in, out);
+        if (out->changed_meanwhile) {
+            ce_error_free(err);
+            CE_TRY(ce_plan_change(in->ctx, &in->input, &in->plan, &in->base));
+        } else if (err && err->code == CE_UNREACHABLE) {
+            CE_TRY(fall_back(in, out->unreachable, err));
+        } else {
+            return err;
+        }
+    }
+}
+
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out)
 {
     installation in = {.ctx = ctx, .input = ce_plan_input_of(ctx, request, machines)};
@@ -188,15 +238,6 @@ ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machine
     ce_transactions_recover(ctx);
     CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
     in.first = in.plan;
-    for (;;) {
-        ce_error *err = attempt(&in, out);
-        if (out->changed_meanwhile) {
-            ce_error_free(err);
-            CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
-        } else if (err && err->code == CE_UNREACHABLE) {
-            CE_TRY(fall_back(&in, out->unreachable, err));
-        } else {
-            return err;
-        }
-    }
+    ce_error *err = keep_trying(&in, out);
+    return ce_failed_too(in.earlier, in.remedy, err);
 }

@@ -31,6 +31,9 @@ ce_error *ce_os_run(ce_arena *arena, const ce_spawn *spawn, ce_spawn_result *res
 /* Gives the terminal to a program and ends with its exit status. Returns only on failure. */
 ce_error *ce_os_exec(ce_arena *arena, ce_strs argv, ce_strs env);
 
+/* Sees to it that no child inherits a socket that a library has opened. */
+void ce_os_keep_from_children(intptr_t socket);
+
 /* A program's path, or NULL. `search` is a PATH-like list; NULL means ours. */
 char *ce_os_which(ce_arena *arena, const char *program, const char *search);
 

@@ -1,5 +1,6 @@
 #include "source/fetch.h"
 
+#include "net/net.h"
 #include "net/probe.h"
 
 typedef struct {
@@ -83,7 +84,9 @@ static void give_up_place(const batch *b, size_t failed)
             continue;
         if (!item->unreachable && last != CE_OUT_OF_REACH)
             last = ce_net_probe(b->ctx, item->location);
-        if (item->unreachable || last != CE_PRESENT)
+        /* After real progress, an outage is no reason to leave the place. */
+        bool outage = last == CE_OUT_OF_REACH && ce_net_has_delivered(b->ctx, item->location);
+        if (item->unreachable || (last != CE_PRESENT && !outage))
             item->location = NULL;
     }
 }
@@ -111,15 +114,13 @@ static ce_error *fetch(const batch *b)
         return ce_hint(ce_fail(CE_UNREACHABLE, "nothing says where to get %s", b->artifacts->path),
                        "put that file beside the lock");
     ce_error *err = attempt(b);
-    const char *first = NULL;
+    ce_error *first = NULL;
     while (err && err->code == CE_UNREACHABLE && turn_to_clients(b)) {
-        first = first ? first : ce_strdup(b->ctx->arena, err->message);
         ce_detail(b->ctx, "%s", err->message);
-        ce_error_free(err);
+        first = ce_first(first, err);
         err = attempt(b);
     }
-    bool same_trouble = first && err && err->code == CE_UNREACHABLE;
-    return same_trouble ? ce_context(err, "%s; and then", first) : err;
+    return ce_failed_too(first, "asking your package manager for it", err);
 }
 
 ce_error *ce_fetch_entries(const ce_fetcher *fetcher, const ce_artifact *artifacts, ce_item *items,

@@ -1,37 +1,26 @@
-/* Writing a download to the spool, and hashing it on the way. */
+/* The network's thread writes a download to the spool, and the download's own thread hashes each
+ * byte once all those before it are there. */
 #include "store/job.h"
 
 #include <stdlib.h>
 
 enum { PIECE_SIZE = 256 * 1024, SNIFF_SIZE = 64 };
 
-static void add_to_hashes(ce_download *in, const void *bytes, size_t size)
-{
-    ce_hash_add(in->sha256, bytes, size);
-    if (in->md5)
-        ce_hash_add(in->md5, bytes, size);
-}
-
 static bool is_stopped(void *state)
 {
     return ce_spool_look(((ce_download *)state)->job->spool).stopped;
 }
 
-static ce_error *hash_what_is_held(ce_download *in)
+static ce_error *hash_spool(ce_download *in)
 {
     char *piece = ce_realloc(NULL, PIECE_SIZE);
     ce_error *err = NULL;
-    for (int64_t done = 0; !err && done < in->held;) {
-        size_t got = 0;
-        err =
-            ce_os_read_at(in->file, done, piece, (size_t)CE_MIN(in->held - done, PIECE_SIZE), &got);
-        if (!err && !got)
-            err = ce_fail(CE_IO, "the file shrank while it was read");
-        if (!err && is_stopped(in))
-            err = ce_fail(CE_INTERRUPTED, "interrupted");
-        add_to_hashes(in, piece, got);
-        done += (int64_t)got;
-        ce_spool_advance(in->job->spool, done, 0);
+    size_t got = 1;
+    while (!err && got) {
+        err = ce_spool_check(in->job->spool, piece, PIECE_SIZE, &got);
+        ce_hash_add(in->sha256, piece, got);
+        if (in->md5)
+            ce_hash_add(in->md5, piece, got);
     }
     free(piece);
     return err;
@@ -67,7 +56,7 @@ static ce_error *compare(ce_download *in, int64_t offset, const void *bytes, siz
 {
     char *held = ce_realloc(NULL, size);
     size_t got = 0;
-    ce_error *err = ce_os_read_at(in->file, offset, held, size, &got);
+    ce_error *err = ce_os_read_at(in->partial.file, offset, held, size, &got);
     if (!err && (got != size || memcmp(held, bytes, size) != 0))
         err = changed(in);
     free(held);
@@ -84,38 +73,58 @@ static ce_error *receive(void *state, int64_t offset, const void *bytes, size_t 
                           ce_fail(CE_WRONG_HASH, "the server sends more than the %lld bytes %s",
                                   (long long)most, expected ? "expected" : "allowed"),
                           bytes, offset ? 0 : size);
-    size_t repeated = (size_t)CE_MIN(in->held - offset, (int64_t)size);
+    const ce_extents *held = &in->partial.held;
+    size_t repeated = (size_t)CE_MIN(CE_MAX(ce_extents_prefix(held) - offset, 0), (int64_t)size);
     CE_TRY(repeated ? compare(in, offset, bytes, repeated) : NULL);
-    const char *fresh = (const char *)bytes + repeated;
-    CE_TRY(ce_os_write_at(in->file, in->held, fresh, size - repeated));
-    in->held += (int64_t)(size - repeated);
-    ce_spool_advance(in->job->spool, in->held, total);
-    add_to_hashes(in, fresh, size - repeated);
+    CE_TRY(ce_partial_write(&in->partial, offset + (int64_t)repeated,
+                            (const char *)bytes + repeated, size - repeated));
+    ce_spool_advance(in->job->spool, ce_extents_prefix(held), ce_extents_size(held), total);
     return NULL;
 }
 
 static void retrying(void *state, const char *reason)
 {
-    ce_download *in = state;
-    in->resumed |= in->held > 0;
-    ce_job_note(in->job, reason);
+    ce_job_note(((ce_download *)state)->job, reason);
 }
 
-static ce_error *download(ce_download *in)
+static void ended(void *state, bool complete)
+{
+    ce_download *in = state;
+    if (complete)
+        ce_spool_complete(in->job->spool);
+    else
+        ce_spool_stop(in->job->spool);
+}
+
+static ce_error *download_and_hash(ce_download *in)
 {
     const ce_item *item = in->job->item;
-    ce_transfer transfer = {.url = in->url,
-                            .offset = in->held,
+    const ce_extents *held = &in->partial.held;
+    if (!in->url || (item->size && ce_extents_prefix(held) >= item->size)) {
+        ce_spool_complete(in->job->spool);
+        return hash_spool(in);
+    }
+    ce_transfer transfer = {.kind = CE_TRANSFER_ARCHIVE,
+                            .url = in->url,
                             .size = item->size,
-                            .hashed = item->sha256 || item->md5,
+                            .hashed = in->trusts_ranges,
+                            .held = *held,
                             .state = in,
                             .receive = receive,
                             .cancelled = is_stopped,
-                            .retrying = retrying};
-    if (item->size && in->held >= item->size)
-        return NULL;
-    CE_TRY(ce_net_fetch(in->job->net, &transfer));
-    return transfer.offset == in->held ? NULL : changed(in);
+                            .retrying = retrying,
+                            .ended = ended};
+    ce_net_start(in->job->net, &transfer);
+    ce_error *hashing = hash_spool(in);
+    if (hashing)
+        ce_spool_stop(in->job->spool);
+    ce_error *err = ce_net_wait(in->job->net, &transfer);
+    in->pieced |= transfer.pieced;
+    /* Each side interrupts the other when it fails, and that is not the cause. */
+    if (err && err->code == CE_INTERRUPTED)
+        return ce_first(hashing, err);
+    CE_TRY(ce_first(err, hashing));
+    return transfer.length == ce_extents_size(held) ? NULL : changed(in);
 }
 
 static ce_error *check_hash(ce_download *in)
@@ -126,8 +135,8 @@ static ce_error *check_hash(ce_download *in)
     ce_hash_finish(in->sha256, in->job->sha256);
     if (in->md5)
         ce_hash_finish(in->md5, md5);
-    in->job->size = in->held;
-    CE_TRY(ce_os_read_at(in->file, 0, start, sizeof start, &got));
+    in->job->size = ce_extents_prefix(&in->partial.held);
+    CE_TRY(ce_os_read_at(in->partial.file, 0, start, sizeof start, &got));
     const char *seen = in->md5 ? md5 : in->job->sha256;
     const char *expected = in->md5 ? item->md5 : item->sha256;
     ce_error *err = NULL;
@@ -136,7 +145,6 @@ static ce_error *check_hash(ce_download *in)
                       in->md5 ? "MD5" : "SHA-256", seen, expected);
     else if (!expected && in->url && looks_like_a_page(start, got))
         err = ce_fail(CE_WRONG_HASH, "it is not an archive");
-    in->restart = err && in->resumed;
     return err ? wrong_file(in, err, start, got) : NULL;
 }
 
@@ -146,15 +154,12 @@ void ce_download_run(void *state)
     const ce_item *item = in->job->item;
     in->sha256 = ce_hash_new(CE_SHA256);
     in->md5 = item->md5 && !item->sha256 ? ce_hash_new(CE_MD5) : NULL;
-    in->error = hash_what_is_held(in);
-    if (!in->error && in->url)
-        in->error = download(in);
+    in->error = download_and_hash(in);
     if (!in->error)
         in->error = check_hash(in);
+    in->restart |= in->error && in->error->code == CE_WRONG_HASH && in->pieced;
     if (in->error)
         ce_spool_stop(in->job->spool);
-    else
-        ce_spool_complete(in->job->spool);
     ce_hash_free(in->sha256);
     ce_hash_free(in->md5);
 }

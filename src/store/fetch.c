@@ -1,9 +1,10 @@
-/* Running many archives' jobs at once, largest first, while the main thread reports on them. */
+/* Running many archives' jobs at once, the longest first, while the main thread reports on them. */
 #include "archive/codec/codec.h"
 #include "archive/libarchive.h"
 #include "base/path.h"
 #include "platform/os.h"
 #include "store/job.h"
+#include "store/report.h"
 
 #include <stdlib.h>
 
@@ -68,7 +69,9 @@ static void work(void *object)
         ce_job *job = &b->jobs.at[b->next++];
         job->state = CE_JOB_RUNNING;
         ce_monitor_leave(b->monitor);
+        int64_t started = ce_os_now_ms();
         job->error = ce_job_run(job);
+        job->took_ms = ce_os_now_ms() - started;
         if (job->error)
             cancel_all(b);
         ce_monitor_enter(b->monitor);
@@ -78,55 +81,9 @@ static void work(void *object)
     ce_monitor_leave(b->monitor);
 }
 
-static ce_event progress_of(const ce_job *job)
-{
-    ce_spool_state spool = ce_spool_look(job->spool);
-    ce_event event = {.kind = CE_EVENT_PROGRESS,
-                      .text = job->item->label,
-                      .phase = "downloading",
-                      .done = spool.written,
-                      .total = spool.total};
-    if (spool.complete) {
-        event.phase = job->target ? "checking" : "unpacking";
-        event.done = job->target ? spool.checked : CE_MIN(spool.read, spool.total);
-    }
-    return event;
-}
-
-/* Gives true once the job is done. */
-static bool report(batch *b, ce_job *job)
-{
-    ce_ctx *ctx = b->store->ctx;
-    char note[CE_NOTE_SIZE];
-    ce_monitor_enter(b->monitor);
-    bool running = job->state == CE_JOB_RUNNING, done = job->state == CE_JOB_DONE;
-    if (done)
-        job->state = CE_JOB_REPORTED;
-    bool over = job->state == CE_JOB_REPORTED;
-    memcpy(note, job->note, sizeof note);
-    job->note[0] = '\0';
-    ce_monitor_leave(b->monitor);
-    if (note[0])
-        ce_note(ctx, "%s: %s", job->item->label, note);
-    ce_event event = progress_of(job);
-    if (done) {
-        event.kind = CE_EVENT_FINISHED;
-        event.done = event.total = job->error ? 0 : job->size;
-        event.phase = job->error ? NULL : job->target ? "fetched" : "unpacked";
-    }
-    if (done || (running && (event.done || event.total)))
-        ce_emit(ctx, &event);
-    return over;
-}
-
 static void watch(batch *b)
 {
-    for (;;) {
-        bool over = true;
-        for (size_t i = 0; i < b->jobs.len; i++)
-            over &= report(b, &b->jobs.at[i]);
-        if (over)
-            return;
+    while (!ce_report_jobs(b->store->ctx, b->jobs.at, b->jobs.len)) {
         if (ce_os_interrupted())
             cancel_all(b);
         bool news = false;
@@ -158,7 +115,7 @@ static ce_error *worst_error(batch *b)
     return ce_first(worst ? ce_interruption() : NULL, worst);
 }
 
-static ce_error *run_jobs(batch *b, const ce_net *net)
+static ce_error *run_jobs(batch *b, ce_net *net)
 {
     int threads = ce_jobs(b->store->ctx);
     ce_thread_pool *pool = ce_thread_pool_new(threads);
@@ -188,12 +145,21 @@ static ce_error *run_jobs(batch *b, const ce_net *net)
     return worst_error(b);
 }
 
-static int largest_first(const void *a, const void *b)
+/* xz and bzip2 decode so slowly that a small archive of theirs, started last, would keep the
+ * install waiting after the last byte. The name is only a guess, and only the order rests on it. */
+static double effort_of(const ce_job *job)
 {
-    const ce_item *first = ((const ce_job *)a)->item, *second = ((const ce_job *)b)->item;
-    if (first->size != second->size)
-        return first->size < second->size ? 1 : -1;
-    return first < second ? -1 : 1;
+    enum { SLOW_CODEC = 16 };
+    bool slow = ce_ends_with(job->download, ".xz") || ce_ends_with(job->download, ".bz2");
+    return (double)job->item->size * (slow ? SLOW_CODEC : 1);
+}
+
+static int longest_first(const void *a, const void *b)
+{
+    const ce_job *first = a, *second = b;
+    if (effort_of(first) != effort_of(second))
+        return effort_of(first) < effort_of(second) ? 1 : -1;
+    return first->item < second->item ? -1 : 1;
 }
 
 static ce_error *run_batch(batch *b)
@@ -201,17 +167,17 @@ static ce_error *run_batch(batch *b)
     ce_ctx *ctx = b->store->ctx;
     if (!b->jobs.len)
         return NULL;
-    qsort(b->jobs.at, b->jobs.len, sizeof(ce_job), largest_first);
+    qsort(b->jobs.at, b->jobs.len, sizeof(ce_job), longest_first);
     bool online = false;
     for (size_t i = 0; i < b->jobs.len; i++) {
         const ce_item *item = b->jobs.at[i].item;
         online |= !ctx->offline && item->location && ce_net_is_url(item->location);
     }
-    ce_net net;
+    ce_net *net = NULL;
     ce_libarchive_prepare();
     ce_deflate_prepare();
     CE_TRY(online ? ce_net_open(ctx, &net) : NULL);
-    return run_jobs(b, online ? &net : NULL);
+    return run_jobs(b, net);
 }
 
 typedef struct {

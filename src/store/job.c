@@ -84,18 +84,17 @@ static ce_error *take_in(ce_download *in, const origin *from, const char *staged
 {
     ce_job *job = in->job;
     ce_thread *thread = NULL;
-    in->error = ce_os_open(&in->file, from->path, from->url ? CE_OPEN_UPDATE : CE_OPEN_READ);
     /* Without a hash, nothing shows that an earlier run's bytes belong to this file. */
-    if (!in->error && from->url && !job->item->sha256 && !job->item->md5)
-        in->error = ce_os_truncate(in->file, 0);
-    if (!in->error)
-        in->error = ce_os_size(in->file, &in->held);
+    in->error = from->url ? ce_partial_open(job->arena, from->path, in->trusts_ranges, &in->partial)
+                          : ce_partial_open_complete(from->path, &in->partial);
     if (in->error)
         return NULL;
-    in->resumed = from->ours && in->held && job->item->location;
-    ce_spool_start(job->spool, in->file,
-                   (ce_spool_state){.written = in->held,
-                                    .total = from->url ? job->item->size : in->held,
+    const ce_extents *held = &in->partial.held;
+    in->pieced = from->ours && held->len && job->item->location;
+    ce_spool_start(job->spool, in->partial.file,
+                   (ce_spool_state){.written = ce_extents_prefix(held),
+                                    .arrived = ce_extents_size(held),
+                                    .total = from->url ? job->item->size : ce_extents_size(held),
                                     .complete = !from->url});
     if (job->target || !ce_ok(ce_os_thread_start(&thread, ce_download_run, in)))
         ce_download_run(in);
@@ -125,15 +124,18 @@ static ce_error *explain_unpacking(ce_job *job, const origin *from, ce_error *er
                    "`cudaenv gc` deletes it; if the file is NVIDIA's own, please report this");
 }
 
+/* After a restart the file comes as if it had no hash, in case the server's ranges were wrong. */
 static ce_error *attempt(ce_job *job, origin *from, const char *staged, ce_entry *entry,
                          bool *restart)
 {
     CE_TRY(choose_origin(job, from));
-    ce_download in = {.job = job, .url = from->url};
+    ce_download in = {.job = job,
+                      .url = from->url,
+                      .trusts_ranges = !*restart && (job->item->sha256 || job->item->md5)};
     ce_error *unpacking = take_in(&in, from, staged, entry);
-    ce_error *err = ce_first(in.error, ce_os_close(in.file));
+    ce_error *err = ce_first(in.error, ce_partial_close(&in.partial));
     *restart = in.restart;
-    if (err && from->ours && (err->code == CE_WRONG_HASH || in.restart || !in.held))
+    if (err && from->ours && (err->code == CE_WRONG_HASH || in.restart || !in.partial.held.len))
         remove_download(job);
     if (err && err->code == CE_WRONG_HASH) {
         const char *source = job->item->location ? job->item->location : job->item->path;

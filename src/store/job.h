@@ -1,4 +1,5 @@
-/* The work on one archive. A worker unpacks it while a second thread downloads and hashes it. */
+/* The work on one archive. A worker unpacks it while the network's thread downloads it and a
+ * third thread hashes it. */
 #pragma once
 
 #include "archive/spool.h"
@@ -7,13 +8,14 @@
 #include "platform/thread.h"
 #include "platform/thread_pool.h"
 #include "store/entry.h"
+#include "store/partial.h"
 
 enum { CE_NOTE_SIZE = 256 };
 
 typedef struct {
     /* Set before the work starts. */
     const ce_store *store;
-    const ce_net *net; /* NULL when offline */
+    ce_net *net; /* NULL when offline */
     ce_thread_pool *pool;
     ce_monitor *monitor;
     ce_spool *spool;
@@ -25,7 +27,7 @@ typedef struct {
     /* The worker's own, until the job is done. */
     ce_arena *arena;
     char sha256[CE_HASH_TEXT_SIZE];
-    int64_t size;
+    int64_t size, took_ms;
     ce_error *error;
 
     /* Under the monitor. */
@@ -39,12 +41,12 @@ void ce_job_note(ce_job *job, const char *text);
 /* One attempt to get the archive's bytes and check them. */
 typedef struct {
     ce_job *job;
-    const char *url; /* NULL when the file is complete */
-    ce_file *file;
-    int64_t held; /* bytes in the file */
+    const char *url;    /* NULL when the file is complete */
+    bool trusts_ranges; /* a wrong hash will show if they were wrong */
+    ce_partial partial;
     ce_hash *sha256, *md5;
-    bool resumed; /* some bytes came before the latest request */
-    bool restart; /* it failed, and bytes from before may be to blame */
+    bool pieced;  /* the bytes are not simply one answer to a request for the whole file */
+    bool restart; /* it failed, and the way that it was pieced together may be to blame */
     ce_error *error;
 } ce_download;
 

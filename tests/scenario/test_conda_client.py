@@ -73,7 +73,8 @@ def test_a_fallback_is_announced_when_a_source_and_the_compiler_fail_together(
     cudaenv.env |= {"PATH": root / "clients", "CUDAENV_MIRROR": catalog.mirror}
     catalog.stock("12.6", "--source", "nvidia")
     result = cudaenv("install", "12.6", "--json", env={"CUDAENV_SOURCES": "conda,nvidia"})
-    news = "conda-forge and conda-forge's g++ are out of reach, so falling back on NVIDIA"
+    news = "conda-forge is out of reach, so falling back on NVIDIA"
+    assert "the C++ compiler could not be downloaded from conda-forge, so " in result.err
     assert news in result.err
     assert any(warning.startswith(news) for warning in result.json["warnings"])
 

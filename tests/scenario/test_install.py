@@ -269,6 +269,6 @@ def test_when_every_source_fails_the_error_names_both(cudaenv, catalog, compiler
         error = cudaenv.error("install", "11.0", *compiler, status=1)
     assert error["code"] == "unreachable"
     # A source's archives are fetched at once, so either of them may be the one that is named.
-    first, _, second = error["message"].partition("; and that failed too: ")
+    first, _, second = error["message"].partition("; falling back on conda-forge failed too: ")
     assert f"cannot download {mirror.url}/compute/" in first
     assert "/linux-64/cudatoolkit-11.0.3" in second or "/linux-64/cudnn-8.0.5" in second

@@ -138,7 +138,7 @@ def test_a_long_retry_after_is_reported_instead(store, server, item):
     assert len(server.requests) == 1
 
 
-@pytest.mark.parametrize(("status", "tries"), [(404, 1), (403, 1), (500, 5)])
+@pytest.mark.parametrize(("status", "tries"), [(404, 1), (403, 1), (502, 5)])
 def test_a_failing_server_is_unreachable(store, server, item, status, tries):
     server.always = Fault(status)
     error = store.fails(item)

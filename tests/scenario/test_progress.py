@@ -35,14 +35,11 @@ def test_a_log_gets_plain_lines_and_quiet_gets_none(cudaenv, server):
     assert "\033" not in said
 
 
-@pytest.mark.linux("needs a pseudo-terminal")
-@pytest.mark.parametrize("width", [40, 100])
-def test_a_terminal_gets_bars_that_fit_and_are_erased(cudaenv, server, width):
-    server.faults = [Fault(cut_after=200_000, delay=0.3 * bool(turn)) for turn in range(3)]
-    server.always = Fault(delay=0.3)
+def on_a_terminal(cudaenv, width, *arguments):
+    """The lines that stay on the screen, and those that were erased."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-    with cudaenv.start("install", *INSTALL, stderr=theirs, env={"TERM": "xterm"}) as child:
+    with cudaenv.start("install", *arguments, stderr=theirs, env={"TERM": "xterm"}) as child:
         os.close(theirs)
         output = b""
         with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
@@ -52,12 +49,34 @@ def test_a_terminal_gets_bars_that_fit_and_are_erased(cudaenv, server, width):
     screen, bars = [], []
     for erased, line in re.findall(r"\r\033\[(\d+)A\033\[J|([^\r\n]*)\r\n", output.decode()):
         if erased:
-            bars += screen[-int(erased) :]
-            del screen[-int(erased) :]
+            assert erased == "1"
+            bars.append(screen.pop())
         else:
             screen.append(line)
     assert bars
+    assert not [line for line in screen if "[=" in line or "[ " in line]
+    return screen, bars
+
+
+@pytest.mark.linux("needs a pseudo-terminal")
+@pytest.mark.parametrize("width", [40, 100])
+def test_a_terminal_gets_a_bar_that_fits_and_is_erased(cudaenv, server, width):
+    server.faults = [Fault(cut_after=200_000, delay=0.3 * bool(turn)) for turn in range(3)]
+    server.always = Fault(delay=0.3)
+    screen, bars = on_a_terminal(cudaenv, width, *INSTALL)
     assert all(re.match(r"CUDA 11.0.3 +\[=* *\]", bar) and len(bar) < width for bar in bars)
     assert width < 100 or any(re.search(r"\d+% of .*iB/s, \d+ s left", bar) for bar in bars)
-    assert not [line for line in screen if "[=" in line or "[ " in line]
     assert any("trying again" in line for line in screen)
+
+
+@pytest.mark.linux("needs a pseudo-terminal")
+def test_many_archives_share_one_bar_and_leave_no_lines(cudaenv, catalog):
+    request = ["12.6", "--source", "nvidia", "--without", "gcc"]
+    count = len(catalog.stock(*request)["artifacts"])
+    with Server(catalog.mirror) as mirror:
+        mirror.always = Fault(delay=0.15)
+        cudaenv.env |= {"CUDAENV_MIRROR": mirror.url, "CUDAENV_JOBS": 2}
+        screen, bars = on_a_terminal(cudaenv, 100, *request)
+    finished = [int(re.match(rf"(\d+) of {count} archives \[", bar)[1]) for bar in bars]
+    assert finished == sorted(finished) and finished[0] < finished[-1]
+    assert not [line for line in screen if ": unpacked" in line]

@@ -89,6 +89,11 @@ ce_error *ce_os_exec(ce_arena *arena, ce_strs argv, ce_strs env)
     return ce_posix_fail("run", argv.at[0]);
 }
 
+void ce_os_keep_from_children(intptr_t socket)
+{
+    fcntl((int)socket, F_SETFD, FD_CLOEXEC);
+}
+
 /* Runs after fork(), so it makes only calls that are safe there. */
 static void become_child(const ce_spawn *spawn, const launch *child, int output, int report)
 {

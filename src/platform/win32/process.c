@@ -110,6 +110,12 @@ static HANDLE inheritable(HANDLE handle)
 
 /* Windows cannot replace a process, so this one waits. Ending it ends the child too, but not what
  * the child has started. */
+void ce_os_keep_from_children(intptr_t socket)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a socket is a handle */
+    SetHandleInformation((HANDLE)socket, HANDLE_FLAG_INHERIT, 0);
+}
+
 ce_error *ce_os_exec(ce_arena *arena, ce_strs argv, ce_strs env)
 {
     launch child = {0};
