@@ -134,3 +134,8 @@ ce_reader *ce_reader_of_spool(ce_spool *spool, int64_t offset, int64_t size)
         (spooled){.reader.fill = fill_spooled, .spool = spool, .offset = offset, .remaining = size};
     return &from->reader;
 }
+
+int64_t ce_reader_spool_offset(const ce_reader *reader)
+{
+    return ((const spooled *)reader)->offset - (int64_t)reader->left;
+}

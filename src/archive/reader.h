@@ -31,6 +31,8 @@ bool ce_reader_starts_with(const ce_reader *reader, const void *magic, size_t si
 CE_NONNULL_RESULT ce_reader *ce_reader_slice(ce_reader *source, int64_t size);
 /* A spool from `offset` on; a negative `size` reads to its end. */
 CE_NONNULL_RESULT ce_reader *ce_reader_of_spool(ce_spool *spool, int64_t offset, int64_t size);
+/* Where the next byte of such a reader lies in the spool. */
+int64_t ce_reader_spool_offset(const ce_reader *reader);
 
 CE_NONNULL_RESULT ce_error *ce_cut_short(void); /* CE_BAD_ARCHIVE */
 

@@ -101,17 +101,6 @@ static ce_error *read_common(ce_arena *arena, const unsigned char *common, ce_re
     return NULL;
 }
 
-ce_error *ce_zip_read_local_header(ce_arena *arena, ce_reader *input, ce_zip_entry *out)
-{
-    unsigned char header[LOCAL_SIZE];
-    *out = (ce_zip_entry){0};
-    CE_TRY(ce_reader_peek(input, LOCAL_SIZE));
-    if (!ce_reader_starts_with(input, "PK\x03\x04", 4))
-        return NULL;
-    CE_TRY(ce_reader_take(input, header, sizeof header));
-    return read_common(arena, header + LOCAL_COMMON, input, out);
-}
-
 static ce_incoming_kind kind_of(const char *name, unsigned mode)
 {
     unsigned type = mode & AE_IFMT;
@@ -121,6 +110,55 @@ static ce_incoming_kind kind_of(const char *name, unsigned mode)
         return CE_INCOMING_LINK;
     /* A pipe counts as a file, because zip marks what it read from standard input as one. */
     return type == AE_IFCHR || type == AE_IFBLK ? CE_INCOMING_DEVICE : CE_INCOMING_FILE;
+}
+
+ce_error *ce_zip_read_local_header(ce_arena *arena, ce_reader *input, ce_zip_entry *out)
+{
+    unsigned char header[LOCAL_SIZE];
+    *out = (ce_zip_entry){0};
+    CE_TRY(ce_reader_peek(input, LOCAL_SIZE));
+    if (!ce_reader_starts_with(input, "PK\x03\x04", 4))
+        return NULL;
+    CE_TRY(ce_reader_take(input, header, sizeof header));
+    CE_TRY(read_common(arena, header + LOCAL_COMMON, input, out));
+    out->kind = kind_of(out->path, 0);
+    return NULL;
+}
+
+/* A descriptor is an optional signature, the CRC, and the two sizes in 4 or 8 bytes each. Gives its
+ * length, or 0 when these bytes are not the entry's descriptor with another header after it. */
+static size_t descriptor_length(const unsigned char *bytes, const ce_zip_entry *entry)
+{
+    for (size_t crc_at = 0; crc_at <= 4; crc_at += 4) {
+        for (int width = 4; width <= 8; width += 4) {
+            size_t sizes_at = crc_at + 4, end = sizes_at + 2 * (size_t)width;
+            if ((!crc_at || memcmp(bytes, "PK\x07\x08", 4) == 0) &&
+                field(bytes, crc_at, 4) == entry->crc &&
+                field(bytes, sizes_at, width) == entry->stored_size &&
+                field(bytes, sizes_at + (size_t)width, width) == entry->size &&
+                memcmp(bytes + end, "PK", 2) == 0)
+                return end;
+        }
+    }
+    return 0;
+}
+
+bool ce_zip_find_descriptor(ce_spool *spool, int64_t read, ce_zip_entry *entry, int64_t *offset)
+{
+    /* ISA-L may have taken a word more than the stream holds. */
+    enum { OVERSHOOT = 8, DESCRIPTOR_AND_MORE = 26 };
+    unsigned char bytes[OVERSHOOT + DESCRIPTOR_AND_MORE];
+    int64_t first = CE_MAX(read - OVERSHOOT, 0);
+    if (!ce_ok(read_at(spool, *offset + first, bytes, sizeof bytes)))
+        return false;
+    for (entry->stored_size = read; entry->stored_size >= first; entry->stored_size--) {
+        size_t length = descriptor_length(bytes + (entry->stored_size - first), entry);
+        if (length) {
+            *offset += entry->stored_size + (int64_t)length;
+            return true;
+        }
+    }
+    return false;
 }
 
 static ce_error *read_central_header(ce_arena *arena, ce_reader *input, ce_zip_entries *entries)
@@ -203,12 +241,18 @@ static void release_content(ce_reader *reader)
     ce_reader_close(((content *)reader)->stored);
 }
 
+bool ce_zip_is_readable(const ce_zip_entry *entry)
+{
+    return !entry->encrypted &&
+           (entry->method == CE_ZIP_STORED || entry->method == CE_ZIP_DEFLATED);
+}
+
 ce_error *ce_zip_open_entry(ce_spool *spool, const ce_zip_entry *entry, ce_thread_pool *pool,
                             ce_reader **out)
 {
     unsigned char header[LOCAL_SIZE];
     *out = NULL;
-    if (entry->encrypted || (entry->method != CE_ZIP_STORED && entry->method != CE_ZIP_DEFLATED))
+    if (!ce_zip_is_readable(entry))
         return ce_fail(CE_BAD_ARCHIVE, "its entry '%s' is encrypted, or not packed with deflate",
                        entry->path);
     CE_TRY(read_at(spool, entry->offset, header, sizeof header));

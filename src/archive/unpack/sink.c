@@ -269,6 +269,14 @@ static ce_error *put_hard_link(ce_sink *sink, ce_arena *scratch, const ce_incomi
     return NULL;
 }
 
+static ce_error *explain_clash(const ce_incoming *entry, ce_error *err)
+{
+    if (!err || (err->code != CE_EXISTS && err->code != CE_NOT_FOUND))
+        return err;
+    ce_error_free(err);
+    return refuse(entry->path, "clashes with another entry");
+}
+
 ce_error *ce_sink_put(ce_sink *sink, ce_arena *scratch, const ce_incoming *entry,
                       ce_reader *content)
 {
@@ -279,10 +287,33 @@ ce_error *ce_sink_put(ce_sink *sink, ce_arena *scratch, const ce_incoming *entry
         err = put_hard_link(sink, scratch, entry);
     else
         err = put_file(sink, scratch, entry, content);
-    if (!err || (err->code != CE_EXISTS && err->code != CE_NOT_FOUND))
-        return err;
-    ce_error_free(err);
-    return refuse(entry->path, "clashes with another entry");
+    return explain_clash(entry, err);
+}
+
+ce_error *ce_sink_adopt(ce_sink *sink, ce_arena *scratch, const ce_incoming *entry,
+                        const char *file, const char *checksum)
+{
+    const char *path = NULL;
+    CE_TRY(ce_os_set_mode(file, false, entry->executable));
+    CE_TRY(explain_clash(entry, make_room(sink, scratch, entry->path, &path)));
+    /* A rename would replace a file. The monitor keeps others from making a folder meanwhile. */
+    ce_monitor_enter(sink->monitor);
+    ce_error *err =
+        ce_exists(path) ? ce_fail(CE_EXISTS, "%s exists", path) : ce_os_rename(file, path);
+    ce_monitor_leave(sink->monitor);
+    CE_TRY(explain_clash(entry, err));
+    record(sink, (ce_member){.path = entry->path,
+                             .size = entry->size,
+                             .checksum = checksum,
+                             .executable = entry->executable});
+    return NULL;
+}
+
+bool ce_sink_would_keep(const ce_sink *sink, ce_arena *scratch, const ce_incoming *entry)
+{
+    const char *path = entry->path;
+    return ce_ok(clean_path(scratch, entry, &path)) &&
+           (!sink->filter.keep || sink->filter.keep(sink->filter.rules, path));
 }
 
 ce_error *ce_sink_rewind(ce_sink *sink, bool *again)

@@ -50,6 +50,11 @@ ce_error *ce_sink_admit(ce_sink *sink, ce_arena *scratch, ce_incoming *entry, bo
 /* Stores an entry that was admitted and wanted. Only a file needs `content`. */
 ce_error *ce_sink_put(ce_sink *sink, ce_arena *scratch, const ce_incoming *entry,
                       ce_reader *content);
+/* The same for a file whose content has been written elsewhere, and which is moved into place. */
+ce_error *ce_sink_adopt(ce_sink *sink, ce_arena *scratch, const ce_incoming *entry,
+                        const char *file, const char *checksum);
+/* Whether the filter wants a file of this name. It neither counts the entry nor vouches for it. */
+bool ce_sink_would_keep(const ce_sink *sink, ce_arena *scratch, const ce_incoming *entry);
 
 /* A hard link may be wanted when its content, which came earlier, was not. Then this empties the
  * folder and sets `*again`: unpack once more, and that content is kept. */

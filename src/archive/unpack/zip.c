@@ -3,11 +3,10 @@
 #include "archive/zip.h"
 
 #include "archive/unpack/unpack.h"
+#include "archive/unpack/zip_early.h"
 #include "base/map.h"
 
 #include <stdlib.h>
-
-enum { LARGE_MEMBER = 16 * 1024 * 1024 };
 
 typedef struct {
     ce_zip_entry entry;
@@ -17,12 +16,13 @@ typedef struct {
 typedef struct {
     ce_unpacker u;
     ce_arena *arena;
+    ce_zip_early *early;
     CE_VEC(member) wanted;
 } zip;
 
 static ce_error *open_entry(const zip *z, const ce_zip_entry *entry, ce_reader **out)
 {
-    ce_thread_pool *pool = entry->size > LARGE_MEMBER ? z->u.pool : NULL;
+    ce_thread_pool *pool = entry->size > CE_ZIP_LARGE_MEMBER ? z->u.pool : NULL;
     return ce_zip_open_entry(z->u.spool, entry, pool, out);
 }
 
@@ -32,8 +32,12 @@ static ce_error *put_member(void *state, size_t index)
     const member *m = &z->wanted.at[index];
     ce_reader *reader = NULL;
     ce_arena *scratch = ce_arena_new();
-    ce_error *err = open_entry(z, &m->entry, &reader);
-    if (!err)
+    const char *file = NULL, *checksum = NULL;
+    if (m->in.kind == CE_INCOMING_FILE)
+        file = ce_zip_early_claim(z->early, &m->entry, &checksum);
+    ce_error *err = file ? ce_sink_adopt(z->u.sink, scratch, &m->in, file, checksum)
+                         : open_entry(z, &m->entry, &reader);
+    if (!err && !file)
         err = ce_sink_put(z->u.sink, scratch, &m->in, reader);
     ce_reader_close(reader);
     ce_arena_free(scratch);
@@ -124,14 +128,17 @@ ce_error *ce_unpack_zip(ce_unpacker u, ce_reader *input)
     ce_zip_entries entries = {0};
     ce_reader *payload = NULL;
     ce_error *err = find_conda_payload(&z, input, &payload);
-    if (!err && !payload)
+    if (!err && !payload) {
+        z.early = ce_zip_early_start(u);
         err = ce_zip_list(z.arena, u.spool, &entries);
+    }
     for (size_t i = 0; !err && !payload && i < entries.len; i++)
         if (is_conda_payload(entries.at[i].path))
             err = open_entry(&z, &entries.at[i], &payload);
     if (!err)
         err = payload ? unpack_conda(&z, payload) : unpack_members(&z, entries);
     ce_reader_close(payload);
+    ce_zip_early_free(z.early);
     ce_arena_free(z.arena);
     return err;
 }
