@@ -6,9 +6,10 @@ import subprocess
 import pytest
 
 from support.environments import write_environment
+from support.pythons import Venv
 from support.shells import find_program
 
-pytestmark = pytest.mark.linux("the module tools are Linux programs")
+pytestmark = pytest.mark.linux("needs a Python and the module tools")
 
 
 @pytest.mark.parametrize("tool", ["lmod", "environment-modules"])
@@ -21,3 +22,12 @@ def test_a_module_leaves_the_name_alone(cudaenv, tool):
     variables = cudaenv.variables({"MODULEPATH": cudaenv.root / "modules", "XLA_FLAGS": "my.txt"})
     said = subprocess.check_output(["bash", "-c", script, program], env=variables, text=True)
     assert said == "11.0 my.txt\n"
+
+
+def test_a_linked_python_leaves_the_name_alone(cudaenv, catalog):
+    catalog.install("12.6", "--profile", "minimal", "--without", "gcc")
+    venv = Venv(cudaenv.root / "venv", pip=False)
+    cudaenv("link", "--python", venv.root)
+    code = "import os; print(os.environ['XLA_FLAGS'])"
+    assert venv.run("-c", code, env={"XLA_FLAGS": "my.txt"}) == "my.txt"
+    assert "--xla_gpu_cuda_data_dir=" in venv.run("-c", code, env={"XLA_FLAGS": "--a"})

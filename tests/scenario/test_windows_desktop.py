@@ -58,6 +58,14 @@ def test_undoing_keeps_what_the_user_changed_meanwhile(cudaenv, windows):
     assert windows.read(wine.USER_VARIABLES) == left
 
 
+def test_persist_leaves_a_file_of_xla_flags_in_force(cudaenv, windows):
+    write_environment(cudaenv, "11.0", "11.0.3", folders=["nvvm/libdevice"])
+    windows.write(wine.USER_VARIABLES, "XLA_FLAGS", "C:\\flags.txt")
+    cudaenv("default", "11.0", "--persist")
+    now = windows.read(wine.USER_VARIABLES)
+    assert "CUDA_HOME" in now and now["XLA_FLAGS"] == ("C:\\flags.txt", False)
+
+
 def test_a_path_that_would_not_fit_is_refused_whole(cudaenv, windows):
     write_environment(cudaenv, "11.0", "11.0.3")
     windows.write(wine.MACHINE_VARIABLES, "Path", "C:\\" + "m" * 16000)
