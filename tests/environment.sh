@@ -5,7 +5,7 @@
 
 get_build_packages
 if have apt-get; then
-    apt_install g++ libcmocka-dev python3 python3-venv pkg-config binutils openssl strace time man-db mandoc \
+    apt_install g++ libcmocka-dev python3 python3-venv pkg-config binutils dpkg-dev openssl strace time man-db mandoc \
         dash zsh fish tcsh direnv lmod \
         makeself bzip2 xz-utils zstd lz4 lzop ncompress zip unzip p7zip-full gcc-mingw-w64-x86-64-win32
 fi

@@ -21,8 +21,10 @@ ce_error *ce_plan_report(ce_cli *cli, const ce_plan *plan, const ce_cost *cost, 
         /* A source with no address of its own has relative URLs until its setting gives one. */
         bool relative = !location || (source->url_setting && !source->host_title &&
                                       !ce_routes_own_place(&routes, source));
-        ce_json_set(json_array_get(json_object_get(json, "artifacts"), i), "url",
-                    relative ? artifact->path : ce_redact(cli->arena, location));
+        json_t *item = json_array_get(json_object_get(json, "artifacts"), i);
+        ce_json_set(item, "url", relative ? artifact->path : ce_redact(cli->arena, location));
+        if (artifact->installed)
+            ce_json_set(item, "installed", ce_os_native_path(cli->arena, artifact->installed));
     }
     if (cost) {
         ce_json_set_int(json, "download_bytes", cost->download);
@@ -65,9 +67,10 @@ void ce_say_plan(ce_cli *cli, const ce_plan *plan, const ce_cost *cost)
     ce_table table = {0};
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const ce_artifact *a = &plan->artifacts.at[i];
+        const char *size = a->size ? ce_human_size(cli->arena, a->size) : "size unknown";
         CE_PUSH(cli->arena, table,
                 CE_STRS(cli->arena, a->name, a->version, a->source,
-                        a->size ? ce_human_size(cli->arena, a->size) : "size unknown",
+                        a->installed ? "already installed" : size,
                         cli->ctx->verbose ? a->path : ""));
     }
     ce_say(cli, "\nArchives:");

@@ -3,7 +3,7 @@
 #pragma once
 
 /* Those that `sources` and --source may name, in the default order. */
-#define CE_TOOLKIT_SOURCES(X) X(wheels) X(nvidia) X(conda)
+#define CE_TOOLKIT_SOURCES(X) X(wheels) X(nvidia) X(debs) X(conda)
 
 /* Those that bring only bindings or the user's own files. */
 #define CE_OTHER_SOURCES(X) X(python) X(file)

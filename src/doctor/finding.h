@@ -22,6 +22,7 @@
     X(CE_CAUSE_MISSING_TOOLKIT, "missing-toolkit")                                                 \
     X(CE_CAUSE_DAMAGED_FILE, "damaged-file")                                                       \
     X(CE_CAUSE_WRONG_ARCHITECTURE, "wrong-architecture")                                           \
+    X(CE_CAUSE_KNOWN_DEFECT, "known-defect")                                                       \
     X(CE_CAUSE_NOT_CUDA, "not-cuda")
 
 #define CE_CAUSE_CONSTANT(constant, name) constant,

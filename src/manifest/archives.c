@@ -84,6 +84,15 @@ ce_error *ce_archive_by_file(ce_ctx *ctx, const char *sha256, const char *name, 
     return NULL;
 }
 
+ce_error *ce_wheels_named(ce_ctx *ctx, ce_strs projects, const char *platform, ce_archives *out)
+{
+    ce_rows rows;
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/wheels_named.sql", ce_join(ctx->arena, projects, " "),
+                    platform));
+    *out = read_archives(ctx->arena, rows);
+    return NULL;
+}
+
 ce_error *ce_archive_limits_load(ce_ctx *ctx, const char *source, const char *path,
                                  ce_archive_limits *out)
 {

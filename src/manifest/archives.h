@@ -50,6 +50,9 @@ ce_error *ce_compat_archives(ce_ctx *ctx, const char *cuda, const char *platform
 /* NVIDIA's archive with this SHA-256, else with this file name. Its `path` is NULL for none. */
 ce_error *ce_archive_by_file(ce_ctx *ctx, const char *sha256, const char *name, ce_archive *out);
 
+/* Every wheel of these projects, the newest first, once for each release that ships it. */
+ce_error *ce_wheels_named(ce_ctx *ctx, ce_strs projects, const char *platform, ce_archives *out);
+
 /* What an archive asks of a machine. */
 typedef struct {
     const char *glibc, *cc_min;

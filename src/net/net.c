@@ -2,6 +2,7 @@
 #include "net/net.h"
 
 #include "base/text.h"
+#include "net/failure.h"
 #include "net/loop.h"
 #include "platform/os.h"
 
@@ -112,11 +113,13 @@ static ce_error *collect(void *state, int64_t offset, const void *bytes, size_t 
     return NULL;
 }
 
-ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **text)
+ce_error *ce_net_read(ce_ctx *ctx, const char *location, size_t limit, ce_net_file *out)
 {
+    *out = (ce_net_file){0};
     if (!ce_net_is_url(location)) {
-        ce_error *err = ce_read_file(ctx->arena, location, limit, text, NULL);
-        return err && err->code == CE_NOT_FOUND ? ce_recode(err, CE_UNREACHABLE) : err;
+        ce_error *err = ce_read_file(ctx->arena, location, limit, &out->bytes, &out->size);
+        out->missing = err && err->code == CE_NOT_FOUND;
+        return out->missing ? ce_recode(err, CE_UNREACHABLE) : err;
     }
     collector into = {.content = {.arena = ctx->arena},
                       .limit = limit,
@@ -129,8 +132,19 @@ ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **tex
         .kind = CE_TRANSFER_INDEX, .url = location, .state = &into, .receive = collect};
     /* The network's thread may use the context's arena, since this one only waits. */
     ce_net_start(net, &transfer);
-    CE_TRY(ce_net_wait(net, &transfer));
-    into.content.len = (size_t)transfer.length;
-    *text = ce_buf_text(&into.content);
+    ce_error *err = ce_net_wait(net, &transfer);
+    out->missing = err && err->code == CE_UNREACHABLE && transfer.status &&
+                   !ce_is_passing_status(transfer.status);
+    CE_TRY(err);
+    out->size = into.content.len = (size_t)transfer.length;
+    out->bytes = ce_buf_text(&into.content);
     return NULL;
+}
+
+ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **text)
+{
+    ce_net_file file;
+    ce_error *err = ce_net_read(ctx, location, limit, &file);
+    *text = file.bytes;
+    return err;
 }

@@ -8,6 +8,15 @@
  * missing or out of reach, as every URL is with --offline, gives CE_UNREACHABLE. */
 ce_error *ce_net_get(ce_ctx *ctx, const char *location, size_t limit, char **text);
 
+typedef struct {
+    char *bytes;
+    size_t size;
+    bool missing; /* after CE_UNREACHABLE: the place answered, so it may have other files */
+} ce_net_file;
+
+/* The same for any bytes. */
+ce_error *ce_net_read(ce_ctx *ctx, const char *location, size_t limit, ce_net_file *out);
+
 bool ce_net_is_url(const char *location);
 /* The location without credentials or query, for messages and names. */
 char *ce_net_display(ce_arena *arena, const char *location);

@@ -6,6 +6,7 @@
 #include "prefix/layout.h"
 #include "prefix/transaction.h"
 #include "shell/activation.h"
+#include "source/installed_wheel.h"
 
 typedef struct {
     ce_ctx *ctx;
@@ -90,20 +91,33 @@ static ce_error *fetch_and_lay_out(job *j, size_t first)
     size_t count = batch.artifacts.len;
     bool planned = first == 0;
     ce_item *items = ce_alloc(j->ctx->arena, count * sizeof *items);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         CE_TRY(ce_artifact_item(j->ctx, &j->env.plan, &artifacts[i], &items[i]));
+        if (artifacts[i].installed)
+            CE_TRY(ce_take_installed_wheel(&j->fetcher, &artifacts[i], &items[i]));
+    }
     ce_error *err = ce_fetch_entries(&j->fetcher, artifacts, items, count);
-    for (size_t i = 0; err && planned && i < count; i++)
-        if (items[i].unreachable)
+    const ce_artifact *installer = ce_plan_installer(&batch);
+    bool has_users_file = false;
+    for (size_t i = 0; i < count; i++) {
+        has_users_file |= artifacts[i].users_file;
+        if (err && planned && items[i].unreachable)
             CE_PUSH(j->ctx->arena, j->result->unreachable, supplier_of(&artifacts[i]));
+        if (err && &artifacts[i] == installer)
+            j->result->installer_failed = items[i].unreachable || items[i].not_understood;
+    }
     CE_TRY(err);
     for (size_t i = 0; i < count; i++) {
-        artifacts[i].sha256 = items[i].entry->sha256;
+        if (!artifacts[i].installed)
+            artifacts[i].sha256 = items[i].entry->sha256;
         artifacts[i].entry = items[i].entry->name;
         if (!planned)
             artifacts[i].unpacked = unpacked_size(items[i].entry);
     }
-    CE_TRY(ce_layout_archives(j->ctx, &batch, items, &j->tree));
+    /* The layout checks the content only of installers and of the user's own files. */
+    err = ce_layout_archives(j->ctx, &batch, items, &j->tree);
+    j->result->installer_failed = err && installer && !has_users_file;
+    CE_TRY(err);
     for (size_t i = 0; i < count; i++)
         ce_store_release(j->fetcher.store, &items[i]);
     return NULL;

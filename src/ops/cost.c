@@ -28,6 +28,15 @@ static void note_download(int64_t largest[DOWNLOADS_AT_ONCE], int64_t size)
     largest[smallest] = CE_MAX(largest[smallest], size);
 }
 
+/* There an installed wheel's libraries are linked, and take no more space. */
+static bool is_on_homes_disk(ce_ctx *ctx, const char *path)
+{
+    const char *home = ce_home_path(ctx, "store");
+    while (!ce_is_folder(home) && strlen(ce_path_parent(ctx->arena, home)) < strlen(home))
+        home = ce_path_parent(ctx->arena, home);
+    return ce_os_stat(home).device == ce_os_stat(path).device;
+}
+
 ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out)
 {
     *out = (ce_cost){0};
@@ -41,8 +50,9 @@ ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out)
         out->final += artifact->unpacked;
         if (ce_store_seems_to_have(ctx, &item))
             continue;
-        out->added += artifact->unpacked;
-        if (artifact->local)
+        if (!artifact->installed || !is_on_homes_disk(ctx, artifact->installed))
+            out->added += artifact->unpacked;
+        if (artifact->local || artifact->installed)
             continue;
         out->archives++;
         out->unsized += artifact->size == 0;

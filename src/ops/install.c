@@ -160,21 +160,35 @@ static ce_suppliers rule_out(ce_arena *arena, ce_suppliers failed, ce_routes *ro
     return fresh;
 }
 
+/* Tells of a fallback, and keeps it and the earlier ones among the new plan's warnings. */
+static void add_news(installation *in, const char *text)
+{
+    ce_arena *arena = in->ctx->arena;
+    ce_warn(in->ctx, "%s", text);
+    CE_PUSH(arena, in->fallbacks, text);
+    CE_PUSH(arena, in->told, text);
+    for (size_t i = 0; i < in->fallbacks.len; i++)
+        ce_plan_warn(arena, &in->plan, "%s", in->fallbacks.at[i]);
+}
+
 static void announce(installation *in, ce_suppliers failed, const ce_plan *last,
                      const ce_error *cause)
 {
     ce_arena *arena = in->ctx->arena;
     ce_strs news = announcements(arena, &in->input.routes, failed, last, &in->plan);
-    for (size_t i = 0; i < news.len; i++) {
-        const char *text = news.at[i];
-        if (i == 0)
-            text = ce_format(arena, "%s (%s)", text, ce_redact(arena, cause->message));
-        ce_warn(in->ctx, "%s", text);
-        CE_PUSH(arena, in->fallbacks, text);
-        CE_PUSH(arena, in->told, text);
-    }
-    for (size_t i = 0; i < in->fallbacks.len; i++)
-        ce_plan_warn(arena, &in->plan, "%s", in->fallbacks.at[i]);
+    if (news.len)
+        news.at[0] = ce_format(arena, "%s (%s)", news.at[0], ce_redact(arena, cause->message));
+    for (size_t i = 0; i < news.len; i++)
+        add_news(in, news.at[i]);
+}
+
+/* Takes the error, which is reported if the new plan fails too. */
+static void remember(installation *in, const ce_plan *last, ce_error *err)
+{
+    ce_arena *arena = in->ctx->arena;
+    in->earlier = ce_failed_too(in->earlier, in->remedy, err);
+    const char *others = new_sources(arena, last, &in->plan, false);
+    in->remedy = others ? ce_format(arena, "falling back on %s", others) : "going on without it";
 }
 
 /* Takes the error of a plan whose sources were out of reach. NULL means that there is a new plan.
@@ -196,10 +210,30 @@ static ce_error *fall_back(installation *in, ce_suppliers unreachable, ce_error 
         return ce_hint(err, "%s%sthere is no fallback: %s", err->hint ? err->hint : "",
                        err->hint ? "; " : "", why_not);
     announce(in, failed, &last, err);
-    in->earlier = ce_failed_too(in->earlier, in->remedy, err);
-    const char *others = new_sources(arena, &last, &in->plan, false);
-    in->remedy = others ? ce_format(arena, "falling back on %s", others) : "going on without it";
+    remember(in, &last, err);
     return NULL;
+}
+
+/* The host that lacks an installer, or serves one that is not understood, may have the same toolkit
+ * in parts. It is then not given up for the libraries. */
+static bool take_in_parts(installation *in, const ce_error *cause)
+{
+    ce_arena *arena = in->ctx->arena;
+    const ce_source *source = ce_source_named(in->plan.source);
+    if (!source->defines_releases ||
+        (cause->code != CE_UNREACHABLE && cause->code != CE_BAD_ARCHIVE))
+        return false;
+    installation next = *in;
+    ce_routes_rule_out(arena, &next.input.routes,
+                       (ce_supplier){.source = source, .product = CE_TOOLKIT_PRODUCT});
+    if (plan_fallback(&next) || !ce_source_named(next.plan.source)->splits_installers)
+        return false;
+    *in = next;
+    const char *title = ce_source_named(in->plan.source)->title;
+    add_news(in, ce_format(arena, "the installer %s, so falling back on %s (%s)",
+                           cause->code == CE_UNREACHABLE ? "cannot be had" : "is not understood",
+                           title, ce_redact(arena, cause->message)));
+    return true;
 }
 
 static ce_error *attempt(installation *in, ce_applied *out)
@@ -219,10 +253,13 @@ static ce_error *attempt(installation *in, ce_applied *out)
 static ce_error *keep_trying(installation *in, ce_applied *out)
 {
     for (;;) {
+        const ce_plan last = in->plan;
         ce_error *err = attempt(in, out);
         if (out->changed_meanwhile) {
             ce_error_free(err);
             CE_TRY(ce_plan_change(in->ctx, &in->input, &in->plan, &in->base));
+        } else if (err && out->installer_failed && take_in_parts(in, err)) {
+            remember(in, &last, err);
         } else if (err && err->code == CE_UNREACHABLE) {
             CE_TRY(fall_back(in, out->unreachable, err));
         } else {
@@ -234,6 +271,7 @@ static ce_error *keep_trying(installation *in, ce_applied *out)
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out)
 {
     installation in = {.ctx = ctx, .input = ce_plan_input_of(ctx, request, machines)};
+    in.input.routes.keeps_indexes = true;
     CE_TRY(ce_identify_files(ctx, &in.input));
     ce_transactions_recover(ctx);
     CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));

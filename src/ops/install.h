@@ -16,9 +16,9 @@ ce_error *ce_part_names(ce_ctx *ctx, ce_strs *names);
 /* Works out what each `from` file is, and adds it to the input's `files`. */
 ce_error *ce_identify_files(ce_ctx *ctx, ce_plan_input *input);
 
-/* The same as ce_make_plan(), but an environment of that name keeps what it has. `base` gets that
- * environment's fingerprint, or "" when there is none. */
-ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out, const char **base);
+/* The same as ce_make_plan(), but it prefers what the store has, and an environment of that name
+ * keeps what it has. `base` gets that environment's fingerprint, or "" when there is none. */
+ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, const char **base);
 
 /* The first plan that `install` would try for a request. Changes nothing. */
 ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,
@@ -31,6 +31,7 @@ typedef struct {
     bool changed_meanwhile; /* with CE_BUSY: another install changed the environment since the plan
                              */
     ce_suppliers unreachable; /* after CE_UNREACHABLE, those at fault */
+    bool installer_failed;    /* a toolkit's installer could not be had, or was not understood */
 } ce_applied;
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */

@@ -91,6 +91,7 @@ ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
     do
         CE_TRY(ce_resolve(ctx, &planning.input, out));
     while (ce_rule_out_absent(ctx, out, &planning.input.routes));
+    CE_TRY(ce_mention_smaller_download(ctx, &planning.input.routes, out));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->plan)
             CE_TRY((*feature)->plan(ctx, &planning, out));

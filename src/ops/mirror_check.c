@@ -4,18 +4,16 @@
 #include "net/probe.h"
 #include "prefix/item.h"
 
-static bool is_optional(const ce_routes *routes, const ce_source *source, const char *product)
+static bool is_stored_here(ce_ctx *ctx, const ce_routes *routes, const ce_plan *plan,
+                           const ce_artifact *artifact)
 {
-    return routes->mirror && source->optional_in_mirror && !ce_routes_name(routes, source) &&
-           !ce_routes_own_place(routes, source) && !ce_routes_kept(routes, source, product);
+    return !routes->for_others && ce_artifact_is_stored(ctx, plan, artifact);
 }
 
 static bool is_there(ce_ctx *ctx, const ce_routes *routes, const ce_plan *plan,
                      const ce_artifact *artifact)
 {
-    ce_item item;
-    if (!routes->for_others && ce_ok(ce_artifact_item(ctx, plan, artifact, &item)) &&
-        ce_store_seems_to_have(ctx, &item))
+    if (is_stored_here(ctx, routes, plan, artifact))
         return true;
     const char *place = ce_routes_place(ctx->arena, routes, ce_source_of(artifact), artifact->path);
     if (*routes->mirror_is_silent && ce_net_is_url(place))
@@ -32,13 +30,43 @@ bool ce_rule_out_absent(ce_ctx *ctx, const ce_plan *plan, ce_routes *routes)
         const ce_artifact *artifact = &plan->artifacts.at[i];
         ce_supplier supplier = {.source = ce_source_of(artifact),
                                 .product = ce_artifact_product(plan, artifact)};
-        if (!is_optional(routes, supplier.source, supplier.product) ||
+        if (artifact->installed || !ce_routes_optional(routes, supplier.source, supplier.product) ||
             ce_routes_failed(routes, supplier.source, supplier.product))
             continue;
         if (!is_there(ctx, routes, plan, artifact))
             any |= ce_routes_rule_out(ctx->arena, routes, supplier);
     }
     return any;
+}
+
+static bool offers_in_parts(ce_ctx *ctx, const ce_routes *routes, const ce_release *release,
+                            const ce_plan *plan)
+{
+    const ce_source *source = ce_source_named(release->source);
+    if (!source->splits_installers || !ce_streq(release->release, plan->toolkit) ||
+        !ce_routes_allow(ctx->arena, routes, source, CE_TOOLKIT_PRODUCT))
+        return false;
+    if (!ce_routes_optional(routes, source, CE_TOOLKIT_PRODUCT))
+        return true;
+    ce_index_request request = {
+        .routes = routes, .release = release->release, .platform = plan->platform};
+    return !*routes->mirror_is_silent && source->has_index(ctx, &request);
+}
+
+ce_error *ce_mention_smaller_download(ce_ctx *ctx, const ce_routes *routes, ce_plan *plan)
+{
+    const ce_artifact *installer = ce_plan_installer(plan);
+    if (!installer || !ce_source_of(installer)->defines_releases ||
+        is_stored_here(ctx, routes, plan, installer))
+        return NULL;
+    ce_releases releases;
+    CE_TRY(ce_releases_load(ctx, plan->platform, &releases));
+    for (size_t i = 0; i < releases.len; i++)
+        if (offers_in_parts(ctx, routes, &releases.at[i], plan))
+            ce_plan_reason(ctx->arena, plan,
+                           "`--source %s` downloads only the parts that are needed, from %s",
+                           releases.at[i].source, ce_source_named(releases.at[i].source)->title);
+    return NULL;
 }
 
 static const ce_offer *offer_of(ce_offers offers, const char *cuda)
@@ -55,7 +83,7 @@ ce_error *ce_list_offers(ce_ctx *ctx, const ce_plan_input *input, ce_offers *out
     bool any_optional = false;
     for (size_t i = 0; i < input->routes.listed.len; i++) {
         const ce_source *source = input->routes.listed.at[i];
-        if (is_optional(&input->routes, source, CE_TOOLKIT_PRODUCT))
+        if (ce_routes_optional(&input->routes, source, CE_TOOLKIT_PRODUCT))
             any_optional |=
                 ce_routes_rule_out(ctx->arena, &certain.routes, (ce_supplier){.source = source});
     }

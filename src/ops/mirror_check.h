@@ -9,3 +9,6 @@ bool ce_rule_out_absent(ce_ctx *ctx, const ce_plan *plan, ce_routes *routes);
 
 /* ce_resolve_offers(), with the same regard for the mirror. */
 ce_error *ce_list_offers(ce_ctx *ctx, const ce_plan_input *input, ce_offers *out);
+
+/* Says in the plan of a whole installer which source in reach has that release in parts. */
+ce_error *ce_mention_smaller_download(ce_ctx *ctx, const ce_routes *routes, ce_plan *plan);

@@ -110,8 +110,10 @@ static const char *name_asked_for(ce_arena *arena, const ce_request *request)
     return ce_version_head(arena, ce_version_typed(arena, request->version), 2);
 }
 
-ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out, const char **base)
+ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, const char **base)
 {
+    ce_plan_input with_store = *asked, *input = &with_store;
+    with_store.is_stored = ce_artifact_is_stored;
     ce_env old;
     *base = "";
     if (!read_installed(ctx, name_asked_for(ctx->arena, &input->request), &old)) {

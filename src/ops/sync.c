@@ -3,6 +3,7 @@
 #include "ops/provision.h"
 #include "plan/bundle.h"
 #include "platform/os.h"
+#include "resolve/defects.h"
 #include "resolve/lock_choose.h"
 
 typedef struct {
@@ -61,7 +62,7 @@ static ce_error *choose(syncing *s, ce_plan *plan)
     plan->request.force = request->force;
     ce_plan_reason(s->ctx->arena, plan, "CUDA %s is what %s pins for this machine", plan->toolkit,
                    ce_path_name(request->file));
-    return NULL;
+    return ce_warn_of_defects(s->ctx, s->machines, plan);
 }
 
 static ce_error *apply(syncing *s, ce_applied *out)

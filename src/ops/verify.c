@@ -59,10 +59,10 @@ static entry_state state_of(ce_made_files files, const ce_damage *damage)
     return state;
 }
 
-static ce_error *check_entry(ce_ctx *ctx, const char *name, bool *ruined)
+static ce_error *check_entry(ce_ctx *ctx, const ce_artifact *artifact, bool *ruined)
 {
     const ce_entry *entry = NULL;
-    ce_error *err = ce_store_entry(ctx, name, &entry);
+    ce_error *err = ce_store_entry(ctx, artifact->entry, &entry);
     if (err && err->code == CE_NEWER_FORMAT)
         return err;
     *ruined = !ce_ok(err);
@@ -71,7 +71,8 @@ static ce_error *check_entry(ce_ctx *ctx, const char *name, bool *ruined)
     ce_made_files files = ce_entry_files(ctx->arena, entry);
     ce_damage *damage = NULL;
     CE_TRY(ce_check_files(ctx, entry->folder, files, &damage));
-    if (state_of(files, damage) == WRONG_MODES && !entry->site) {
+    /* An installed wheel's libraries are the Python environment's own files too. */
+    if (state_of(files, damage) == WRONG_MODES && !entry->site && !artifact->installed) {
         restore_modes(ctx, entry, files, damage);
         CE_TRY(ce_check_files(ctx, entry->folder, files, &damage));
     }
@@ -92,7 +93,7 @@ static ce_error *discard_ruined(ce_ctx *ctx, const ce_env *env)
         const char *name = env->plan.artifacts.at[i].entry;
         bool is_ruined = false;
         if (name)
-            err = check_entry(ctx, name, &is_ruined);
+            err = check_entry(ctx, &env->plan.artifacts.at[i], &is_ruined);
         if (!err && is_ruined)
             err = ce_store_discard(store, name);
     }

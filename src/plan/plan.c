@@ -14,6 +14,7 @@ ce_plan ce_plan_copy(ce_arena *arena, const ce_plan *plan)
     copy.artifacts = (ce_artifacts){0};
     for (size_t i = 0; i < plan->artifacts.len; i++)
         CE_PUSH(arena, copy.artifacts, plan->artifacts.at[i]);
+    copy.parts = copy_list(arena, plan->parts);
     copy.reasons = copy_list(arena, plan->reasons);
     copy.warnings = copy_list(arena, plan->warnings);
     return copy;
@@ -69,6 +70,14 @@ bool ce_plan_has_binding(const ce_plan *plan, const char *name)
         if (ce_streq(plan->python.bindings.at[i].name, name))
             return true;
     return false;
+}
+
+const ce_artifact *ce_plan_installer(const ce_plan *plan)
+{
+    for (size_t i = 0; i < plan->artifacts.len; i++)
+        if (ce_streq(plan->artifacts.at[i].component, "toolkit"))
+            return &plan->artifacts.at[i];
+    return NULL;
 }
 
 int64_t ce_plan_bytes(const ce_plan *plan)

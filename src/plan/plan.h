@@ -24,9 +24,10 @@ typedef struct {
     ce_strs parts; /* COMPONENT:KIND to keep; empty keeps all */
 
     /* Only on this machine, so never in a lock. */
-    const char *local; /* a file to use instead of downloading */
-    bool users_file;   /* `local` is the user's own, so a receipt remembers where it was */
-    const char *entry; /* the store entry's name, once fetched */
+    const char *local;     /* a file to use instead of downloading */
+    bool users_file;       /* `local` is the user's own, so a receipt remembers where it was */
+    const char *installed; /* for a wheel that a Python environment holds, its .dist-info there */
+    const char *entry;     /* the store entry's name, once fetched */
 } ce_artifact;
 
 typedef CE_VEC(ce_artifact) ce_artifacts;
@@ -99,7 +100,7 @@ typedef struct {
     ce_request request;
 } ce_plan;
 
-/* A copy whose artifacts, reasons and warnings can change without touching the original's. */
+/* A copy whose artifacts, parts, reasons and warnings can change apart from the original's. */
 ce_plan ce_plan_copy(ce_arena *arena, const ce_plan *plan);
 
 void ce_plan_reason(ce_arena *arena, ce_plan *plan, const char *format, ...) CE_PRINTF(3, 4);
@@ -108,7 +109,8 @@ void ce_plan_warn(ce_arena *arena, ce_plan *plan, const char *format, ...) CE_PR
 bool ce_plan_has(const ce_plan *plan, const char *part);            /* "nvcc:bin" */
 const char *ce_plan_library(const ce_plan *plan, const char *name); /* its version, or NULL */
 bool ce_plan_has_binding(const ce_plan *plan, const char *name);
-int64_t ce_plan_bytes(const ce_plan *plan); /* the sum of the artifacts' sizes */
+const ce_artifact *ce_plan_installer(const ce_plan *plan); /* one that holds a whole toolkit */
+int64_t ce_plan_bytes(const ce_plan *plan);                /* the sum of the artifacts' sizes */
 
 /* The library that an artifact of the plan belongs to, else CE_TOOLKIT_PRODUCT. */
 const char *ce_artifact_product(const ce_plan *plan, const ce_artifact *artifact);

@@ -19,6 +19,7 @@ static void write_artifact(json_t *json, const ce_artifact *artifact, ce_plan_fo
     ce_json_set_strs(json, "parts", artifact->parts);
     if (form == CE_PLAN_LOCAL) {
         ce_json_set_opt(json, "local", artifact->users_file ? artifact->local : NULL);
+        ce_json_set_opt(json, "installed", artifact->installed);
         ce_json_set_opt(json, "entry", artifact->entry);
     }
 }

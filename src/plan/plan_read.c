@@ -78,6 +78,7 @@ static ce_artifact read_artifact(ce_arena *arena, const json_t *json, ce_plan_fo
         .parts = ce_json_get_strs(arena, json, "parts"),
         .local = form == CE_PLAN_LOCAL ? ce_json_get(json, "local") : NULL,
         .users_file = form == CE_PLAN_LOCAL && ce_json_get(json, "local"),
+        .installed = form == CE_PLAN_LOCAL ? ce_json_get(json, "installed") : NULL,
         .entry = form == CE_PLAN_LOCAL ? ce_json_get(json, "entry") : NULL,
     };
 }

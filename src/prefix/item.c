@@ -55,3 +55,10 @@ ce_error *ce_artifact_item(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *
     }
     return NULL;
 }
+
+bool ce_artifact_is_stored(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact)
+{
+    ce_item item;
+    return ce_ok(ce_artifact_item(ctx, plan, artifact, &item)) &&
+           ce_store_seems_to_have(ctx, &item);
+}

@@ -265,7 +265,8 @@ bool ce_place_member(ce_arena *arena, const ce_place_rules *rules, const char *m
         return is_wanted(arena, rules, owner, "bin");
     }
     out->path = place_in_tree(arena, rules, names, &out->priority);
-    if (!out->path && MATCHES(licences, name) && names.len <= 4) {
+    bool is_notice = !out->path && MATCHES(licences, name) && names.len <= 4;
+    if (is_notice || ce_glob("usr/share/doc/*/copyright", member)) {
         *out = (ce_place){.path = ce_path(arena, "licenses", rules->package, name),
                           .component = unused,
                           .priority = -(int)names.len};

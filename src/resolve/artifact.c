@@ -72,6 +72,15 @@ ce_strs ce_archive_parts(const ce_resolver *r, const ce_archive *archive)
     return package ? ce_parts_expand(r->arena, r->inventory, package->offers) : (ce_strs){0};
 }
 
+static ce_strs all_offered(const ce_resolver *r, const ce_packaging *package)
+{
+    ce_strs offered = ce_parts_expand(r->arena, r->inventory, package->offers);
+    ce_strs partly = ce_parts_expand(r->arena, r->inventory, package->partly);
+    for (size_t i = 0; i < partly.len; i++)
+        CE_PUSH(r->arena, offered, partly.at[i]);
+    return offered;
+}
+
 ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
                          ce_plan *plan)
 {
@@ -79,15 +88,20 @@ ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_str
     if (!package)
         return NULL;
     ce_artifact artifact = ce_artifact_of(archive, package->component);
-    ce_strs offered = ce_parts_expand(r->arena, r->inventory, package->offers);
-    ce_strs partly = ce_parts_expand(r->arena, r->inventory, package->partly);
-    for (size_t i = 0; i < partly.len; i++)
-        CE_PUSH(r->arena, offered, partly.at[i]);
     int64_t size = 0;
     CE_TRY(ce_likely_size(r->ctx, archive, &size));
-    if (!add(r, &artifact, size, offered, wanted, plan))
+    if (!add(r, &artifact, size, all_offered(r, package), wanted, plan))
         return NULL;
     return check_assurance(r, &artifact, plan);
+}
+
+void ce_add_installed(const ce_resolver *r, const ce_installed_wheel *wheel, ce_strs wanted,
+                      ce_plan *plan)
+{
+    ce_artifact artifact = ce_artifact_of(&wheel->archive, wheel->component);
+    artifact.installed = wheel->info;
+    add(r, &artifact, wheel->archive.size,
+        all_offered(r, ce_packaging_find(r->inventory, &wheel->archive)), wanted, plan);
 }
 
 void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted, ce_plan *plan)

@@ -161,6 +161,34 @@ static bool needs_choose(const ce_plan_input *input)
     return false;
 }
 
+/* A toolkit's compiler may run on a glibc that some of its libraries do not load on. */
+static const ce_archive *needs_newer_glibc(const ce_resolver *r, const ce_toolkit *toolkit)
+{
+    ce_releases releases = ce_releases_in(r, toolkit->cuda);
+    ce_archives archives = {0};
+    if (releases.len)
+        ce_error_free(ce_release_archives(r->ctx, &releases.at[0], r->platform, &archives));
+    for (size_t i = 0; i < archives.len; i++)
+        if (!ce_glibc_allows(r, archives.at[i].glibc) &&
+            ce_parts_common(r->arena, ce_archive_parts(r, &archives.at[i]), r->wanted.parts).len)
+            return &archives.at[i];
+    return NULL;
+}
+
+/* Only a toolkit that suits the driver and the GPUs just as well is taken instead. */
+static const candidate *first_that_loads(const ce_resolver *r, candidates all)
+{
+    const candidate *best = &all.at[0];
+    for (const candidate *c = best; !best->preferred_by && c < all.at + all.len; c++) {
+        if (c->fit.level != best->fit.level || c->fit.needs_ptx != best->fit.needs_ptx ||
+            c->lacks_named != best->lacks_named)
+            break;
+        if (!needs_newer_glibc(r, c->toolkit))
+            return c;
+    }
+    return best;
+}
+
 static void explain_next_newer(const ce_resolver *r, const candidate *chosen, ce_plan *plan)
 {
     const ce_toolkit *newer = chosen->toolkit;
@@ -171,6 +199,7 @@ static void explain_next_newer(const ce_resolver *r, const candidate *chosen, ce
     } while (!ce_releases_in(r, newer->cuda).len);
     candidate c = {.toolkit = newer, .fit = ce_resolver_fit(r, newer)};
     const ce_need *need = ce_unmet_need(r, newer, &c.fit);
+    const ce_archive *too_new = needs_newer_glibc(r, newer);
     const char *why = NULL;
     if (r->version && !ce_version_in(newer->cuda, r->version))
         return;
@@ -180,6 +209,8 @@ static void explain_next_newer(const ce_resolver *r, const candidate *chosen, ce
         why = c.fit.limits.at[0];
     else if (need)
         why = ce_format(r->arena, "%s cannot use it", need->who);
+    else if (too_new && !needs_newer_glibc(r, chosen->toolkit))
+        why = ce_format(r->arena, "its %s needs glibc %s", too_new->name, too_new->glibc);
     else if (ce_ok(check_libraries(r, &c)) && (c.lacks_named || c.lacks_cudnn))
         why = c.lacks_named ? "a library that was asked for has no build for it"
                             : "it has no cuDNN for these GPUs";
@@ -230,8 +261,9 @@ ce_error *ce_choose_toolkit(const ce_resolver *r, ce_plan *plan, const ce_toolki
     CE_TRY(gather(r, true, &all));
     if (!all.len)
         return ce_explain_refusal(r);
-    *out = all.at[0].toolkit;
-    explain(r, &all.at[0], has_driver ? machines : NULL, plan);
+    const candidate *chosen = first_that_loads(r, all);
+    *out = chosen->toolkit;
+    explain(r, chosen, has_driver ? machines : NULL, plan);
     const char *driver = ce_full_driver(*out, &r->machines.at[0]);
     if (!has_driver)
         ce_plan_warn(r->arena, plan,

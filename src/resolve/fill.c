@@ -22,8 +22,14 @@ typedef struct {
 
 static ce_error *load(const ce_resolver *r, const ce_release *release, candidates *out)
 {
+    const ce_source *source = ce_source_named(release->source);
+    ce_index_request request = {.routes = &r->input->routes,
+                                .release = release->release,
+                                .platform = r->platform,
+                                .only_copy = r->only_index_copies};
     ce_archives archives;
-    CE_TRY(ce_release_archives(r->ctx, release, r->platform, &archives));
+    CE_TRY(source->read_index ? source->read_index(r->ctx, &request, &archives)
+                              : ce_release_archives(r->ctx, release, r->platform, &archives));
     for (size_t i = 0; i < archives.len; i++) {
         const ce_archive *archive = &archives.at[i];
         const ce_packaging *package = ce_packaging_find(r->inventory, archive);

@@ -127,6 +127,15 @@ static size_t wanted_parts_in(const search *s, const ce_library_build *build)
     return s->r->wanted.parts.len - left.len;
 }
 
+static bool is_as_fitting(const search *s, const ce_library_build *other,
+                          const ce_library_build *best)
+{
+    int64_t best_rank[RANKS], other_rank[RANKS];
+    rank(s, best, best_rank);
+    rank(s, other, other_rank);
+    return other_rank[0] <= best_rank[0] && other_rank[1] <= best_rank[1];
+}
+
 /* `update` learns releases that a partial source's table does not have yet. */
 static bool is_outdated(const search *s, const ce_archive *own, const ce_archive *other)
 {
@@ -152,10 +161,7 @@ static const ce_library_build *choose_build(const search *s, progress *furthest)
     if (!other || (wanted_parts_in(s, other) <= wanted_parts_in(s, best) &&
                    !is_outdated(s, &best->archive, &other->archive)))
         return best;
-    int64_t best_rank[RANKS], other_rank[RANKS];
-    rank(s, best, best_rank);
-    rank(s, other, other_rank);
-    return other_rank[0] <= best_rank[0] && other_rank[1] <= best_rank[1] ? other : best;
+    return is_as_fitting(s, other, best) ? other : best;
 }
 
 static void gather_demands(search *s)
@@ -314,7 +320,6 @@ static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_p
     if (cudnn && (!have || !ce_version_in(have, cudnn)))
         ce_plan_warn(s->r->arena, plan, "%s %s loads cuDNN %s: add `--with cudnn=%s`",
                      s->component->title, chosen->archive.version, cudnn, cudnn);
-    explain(s, chosen, plan);
     const ce_packaging *package = ce_packaging_find(s->r->inventory, &chosen->archive);
     if (package && package->lacks)
         ce_plan_reason(s->r->arena, plan, "%s comes without %s", s->component->title,
@@ -326,6 +331,52 @@ static void record(const ce_resolver *r, const char *name, const char *version, 
 {
     CE_PUSH(r->arena, plan->libraries,
             (ce_library_choice){.name = name, .version = ce_version_head(r->arena, version, 3)});
+}
+
+/* A framework that loads the wheel has settled that it runs here. */
+static const ce_installed_wheel *installed_build(const search *s)
+{
+    const ce_installed_wheel *wheel =
+        ce_installed_supplier(s->r, s->toolkit->cuda, s->component->name);
+    if (!wheel || !meets_demands(s, wheel->archive.version))
+        return NULL;
+    search among_wheels = *s;
+    among_wheels.sources = (ce_sources){0};
+    CE_PUSH(s->r->arena, among_wheels.sources, &ce_source_wheels);
+    for (size_t i = 0; !wheel->loaded && i < s->builds.len; i++)
+        if (ce_streq(s->builds.at[i].archive.path, wheel->archive.path) &&
+            test_build(&among_wheels, &s->builds.at[i]) == USABLE)
+            return wheel;
+    return wheel->loaded ? wheel : NULL;
+}
+
+static ce_bytes bytes_of(const search *s, const ce_library_build *build, const ce_plan *plan)
+{
+    ce_plan alone = {.toolkit = plan->toolkit, .platform = plan->platform};
+    return ce_ok(add_build(s, build, &alone)) ? ce_bytes_to_fetch(s->r, &alone) : (ce_bytes){0};
+}
+
+/* Only each source's own best build counts. An older one may have been installed for some old
+ * program, and may not know this machine's GPUs. */
+static const ce_library_build *prefer_stored(const search *s, const ce_library_build *usual,
+                                             const ce_plan *plan)
+{
+    const ce_source *source = ce_source_named(usual->archive.source);
+    const ce_routes *routes = &s->r->input->routes;
+    if (source == routes->only || ce_routes_kept(routes, source, s->component->name))
+        return usual;
+    ce_bytes bytes = bytes_of(s, usual, plan);
+    for (size_t i = 0; bytes.missing && i < s->sources.len; i++) {
+        search one = *s;
+        one.sources = (ce_sources){.at = &s->sources.at[i], .len = 1};
+        progress furthest = NO_BUILD;
+        const ce_library_build *other = best_build(&one, &furthest);
+        if (other && other != usual && is_as_fitting(s, other, usual) &&
+            wanted_parts_in(s, other) >= wanted_parts_in(s, usual) &&
+            ce_saves_download(bytes_of(s, other, plan), bytes))
+            return other;
+    }
+    return usual;
 }
 
 static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, const char *name,
@@ -345,12 +396,26 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         record(r, name, file->version, plan);
         return NULL;
     }
+    const ce_installed_wheel *wheel = installed_build(&s);
+    if (wheel) {
+        ce_add_installed(r, wheel, r->wanted.parts, plan);
+        record(r, name, wheel->archive.version, plan);
+        return NULL;
+    }
     progress furthest = NO_BUILD;
-    const ce_library_build *best = choose_build(&s, &furthest);
-    ce_error *err = best ? add_build(&s, best, plan) : no_build(&s, furthest);
-    if (!err)
-        record(r, name, best->archive.version, plan);
-    return err;
+    const ce_library_build *usual = choose_build(&s, &furthest);
+    if (!usual)
+        return no_build(&s, furthest);
+    const ce_library_build *best = prefer_stored(&s, usual, plan);
+    CE_TRY(add_build(&s, best, plan));
+    if (best == usual)
+        explain(&s, best, plan);
+    else
+        ce_plan_reason(r->arena, plan, "%s %s comes from %s, because the store already has it",
+                       s.component->title, best->archive.version,
+                       ce_source_named(best->archive.source)->title);
+    record(r, name, best->archive.version, plan);
+    return NULL;
 }
 
 ce_error *ce_add_libraries(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan)

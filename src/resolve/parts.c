@@ -10,6 +10,12 @@ bool ce_part_brings_needs(const char *part)
     return ce_ends_with(part, ":lib") || ce_ends_with(part, ":bin");
 }
 
+bool ce_goes_with_nvcc(const ce_inventory *inventory, const char *component)
+{
+    return ce_streq(component, "nvcc") ||
+           ce_strs_has(ce_component_find(inventory, "nvcc")->needs, component);
+}
+
 bool ce_parts_have_component(ce_strs parts, const char *component)
 {
     for (size_t i = 0; i < parts.len; i++)

@@ -20,6 +20,8 @@ ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
 
 const char *ce_part_component(ce_arena *arena, const char *part);
 bool ce_part_brings_needs(const char *part); /* its component's `needs` apply */
+/* Whether the component is nvcc or one that it needs, and so must be of nvcc's own toolkit. */
+bool ce_goes_with_nvcc(const ce_inventory *inventory, const char *component);
 bool ce_parts_have_component(ce_strs parts, const char *component);
 ce_strs ce_parts_common(ce_arena *arena, ce_strs a, ce_strs b);
 ce_strs ce_parts_without(ce_arena *arena, ce_strs parts, ce_strs others);

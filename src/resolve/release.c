@@ -43,17 +43,14 @@ static const ce_component *missing_named(const ce_resolver *r, const ce_plan *pl
     return NULL;
 }
 
-/* A release as it would be installed. */
-typedef struct {
-    const ce_release *release;
-    ce_plan plan;
-    ce_strs gaps; /* what its archives lack of the parts that they supply */
-} attempt;
-
-static ce_error *add_pick(const ce_resolver *r, ce_pick pick, attempt *a)
+static ce_error *add_pick(const ce_resolver *r, ce_pick pick, ce_attempt *a)
 {
     size_t before = a->plan.artifacts.len;
-    CE_TRY(ce_add_archive(r, pick.archive, pick.parts, &a->plan));
+    const ce_installed_wheel *wheel = ce_installed_instead(r, pick.archive);
+    if (wheel)
+        ce_add_installed(r, wheel, pick.parts, &a->plan);
+    else
+        CE_TRY(ce_add_archive(r, pick.archive, pick.parts, &a->plan));
     if (a->plan.artifacts.len == before)
         return NULL;
     if (!ce_glibc_allows(r, pick.archive->glibc))
@@ -76,12 +73,10 @@ static ce_error *lacks(const ce_plan *plan, const ce_component *missing)
     return ce_hint(err, "choose another version or --source, or do without it");
 }
 
-static ce_error *try_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
-                             const ce_plan *so_far, attempt *out)
+ce_error *ce_try_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
+                         const ce_plan *so_far, ce_attempt *out)
 {
-    *out = (attempt){.release = release, .plan = *so_far};
-    /* Attempts are compared later, so they must not grow into the same spare room. */
-    out->plan.warnings.cap = out->plan.warnings.len;
+    *out = (ce_attempt){.release = release, .plan = ce_plan_copy(r->arena, so_far)};
     out->plan.toolkit = release->release;
     out->plan.source = release->source;
     ce_picks picks;
@@ -95,14 +90,14 @@ static ce_error *try_release(const ce_resolver *r, const ce_release *release, ce
 /* A source's best release is taken as it is. Those of a partial source differ in what can be had
  * for them, so the newest with the most parts wins. */
 static ce_error *try_source(const ce_resolver *r, ce_releases releases, ce_strs wanted,
-                            const ce_plan *so_far, attempt *best)
+                            const ce_plan *so_far, ce_attempt *best)
 {
-    *best = (attempt){0};
+    *best = (ce_attempt){0};
     size_t count = ce_source_named(releases.at[0].source)->partial ? releases.len : 1;
     ce_error *first = NULL;
     for (size_t i = 0; i < count; i++) {
-        attempt next;
-        ce_error *err = try_release(r, &releases.at[i], wanted, so_far, &next);
+        ce_attempt next;
+        ce_error *err = ce_try_release(r, &releases.at[i], wanted, so_far, &next);
         if (!err && (!best->release || next.plan.parts.len > best->plan.parts.len))
             *best = next;
         first = ce_first(first, err);
@@ -149,7 +144,7 @@ static void explain_fillers(const ce_resolver *r, ce_plan *plan)
         ce_strs titles = {0};
         for (size_t i = 0; i < plan->artifacts.len && !ce_streq(filler->name, plan->source); i++) {
             const ce_artifact *artifact = &plan->artifacts.at[i];
-            if (ce_source_of(artifact) == filler)
+            if (ce_source_of(artifact) == filler && !artifact->installed)
                 ce_strs_add(r->arena, &titles,
                             ce_component_find(r->inventory, artifact->component)->title);
         }
@@ -169,8 +164,7 @@ static void warn_of_gaps(const ce_resolver *r, ce_strs wanted, ce_strs gaps, ce_
     ce_strs lacking = ce_parts_lacking(r->arena, r->inventory, expected, plan->parts);
     for (size_t i = 0; i < gaps.len; i++)
         CE_PUSH(r->arena, lacking, gaps.at[i]);
-    bool only_libraries =
-        plan->artifacts.len && ce_streq(plan->artifacts.at[0].component, "toolkit");
+    bool only_libraries = ce_plan_installer(plan) != NULL;
     if (only_libraries && ce_plan_has(plan, "nvcc:jit") && !ce_strs_has(wanted, "nvcc:bin"))
         CE_PUSH(r->arena, lacking, "ptxas");
     if (!lacking.len)
@@ -218,30 +212,60 @@ static ce_error *add_installer(const ce_resolver *r, const ce_local_file *file, 
     return missing ? lacks(plan, missing) : NULL;
 }
 
+/* Gives the error again if the user should hear of it when no other source serves either. */
+static ce_error *pass_over(const ce_resolver *r, const ce_source *source, ce_error *err,
+                           ce_plan *plan)
+{
+    if (!source->read_index || err->code == CE_UNAVAILABLE)
+        return err;
+    if (err->code == CE_UNREACHABLE &&
+        ce_routes_optional(&r->input->routes, source, CE_TOOLKIT_PRODUCT)) {
+        ce_error_free(err);
+        return NULL;
+    }
+    ce_plan_warn(r->arena, plan, "%s is passed over: %s", source->title, err->message);
+    return err;
+}
+
+/* The best release of the first source that has one. */
+static ce_error *usual_release(const ce_resolver *r, ce_releases all, ce_strs wanted, ce_plan *plan,
+                               ce_attempt *out)
+{
+    ce_error *first = NULL;
+    for (size_t s = 0; s < r->sources.len; s++) {
+        ce_releases own = releases_of(r, all, r->sources.at[s]);
+        if (!own.len || is_outdated(r, own, all))
+            continue;
+        ce_error *err = try_source(r, own, wanted, plan, out);
+        if (!err || err->code == CE_WRONG_HASH || err->code == CE_INTERRUPTED) {
+            ce_error_free(first);
+            return err;
+        }
+        first = ce_first(first, pass_over(r, r->sources.at[s], err, plan));
+    }
+    return first ? first
+                 : ce_fail(CE_UNAVAILABLE, "no source that is left has CUDA %s",
+                           all.len ? all.at[0].release : r->version);
+}
+
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan)
 {
     ce_strs wanted = toolkit_parts(r, toolkit);
     const ce_local_file *file = ce_resolver_file(r, "toolkit");
     if (file)
         return add_installer(r, file, wanted, plan);
+    wanted = ce_add_installed_parts(r, toolkit->cuda, wanted, plan);
     bool exact = r->version && ce_version_parts(r->version) > 2;
     ce_releases all = ce_releases_in(r, exact ? r->version : toolkit->cuda);
-    ce_error *first = NULL;
-    for (size_t s = 0; s < r->sources.len; s++) {
-        ce_releases own = releases_of(r, all, r->sources.at[s]);
-        if (!own.len || is_outdated(r, own, all))
-            continue;
-        attempt best;
-        ce_error *err = try_source(r, own, wanted, plan, &best);
-        first = ce_first(first, err);
-        if (!best.release)
-            continue;
-        ce_error_free(first);
-        *plan = best.plan;
-        explain_release(r, best.release, own, plan);
-        explain_fillers(r, plan);
-        warn_of_gaps(r, wanted, best.gaps, plan);
-        return NULL;
-    }
-    return first;
+    ce_attempt best;
+    CE_TRY(usual_release(r, all, wanted, plan, &best));
+    CE_TRY(ce_prefer_release(r, all, wanted, plan, &best));
+    *plan = best.plan;
+    if (best.reason)
+        ce_plan_reason(r->arena, plan, "%s", best.reason);
+    else
+        explain_release(r, best.release, releases_of(r, all, ce_source_named(plan->source)), plan);
+    explain_fillers(r, plan);
+    warn_of_gaps(r, wanted, best.gaps, plan);
+    return NULL;
 }

@@ -1,4 +1,5 @@
 #include "base/version.h"
+#include "resolve/defects.h"
 #include "resolve/resolver.h"
 
 ce_plan_input ce_plan_input_of(ce_ctx *ctx, const ce_request *request, ce_machines machines)
@@ -114,7 +115,9 @@ ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
         return ce_hint(
             ce_fail(CE_UNAVAILABLE, "nothing of CUDA %s is left to install", out->toolkit),
             "choose a larger --profile, or leave out --without");
+    ce_explain_installed(&r, out);
     warn_of_unmet_needs(&r, out);
+    CE_TRY(ce_warn_of_defects(ctx, r.machines, out));
     ce_add_arch(&r, toolkit, out);
     ce_strs_sort(out->parts);
     return NULL;

@@ -1,4 +1,5 @@
-/* Machines, manifest and request to a plan. Reads nothing else and changes nothing. */
+/* Machines, manifest and request to a plan. It reads nothing else but the index of a source that
+ * lists its own archives. */
 #pragma once
 
 #include "plan/plan.h"

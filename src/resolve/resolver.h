@@ -27,6 +27,7 @@ typedef struct {
     ce_wanted wanted;
     const char *version; /* dotted, or NULL */
     bool latest;
+    bool only_index_copies; /* no source's index is downloaded */
 } ce_resolver;
 
 ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver *out);
@@ -45,6 +46,41 @@ const ce_need *ce_unmet_need(const ce_resolver *r, const ce_toolkit *toolkit, co
 /* release.c: the usable releases in a series, the best first, and the toolkit's own artifacts. */
 ce_releases ce_releases_in(const ce_resolver *r, const char *series);
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan);
+
+/* A release as it would be installed. */
+typedef struct {
+    const ce_release *release;
+    ce_plan plan;
+    ce_strs gaps;       /* what its archives lack of the parts that they supply */
+    const char *reason; /* why it is taken instead of the usual release, or NULL */
+} ce_attempt;
+
+ce_error *ce_try_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
+                         const ce_plan *so_far, ce_attempt *out);
+
+/* prefer.c: replaces the usual choice with one of `all` that is mended, or is in the store. */
+ce_error *ce_prefer_release(const ce_resolver *r, ce_releases all, ce_strs wanted,
+                            const ce_plan *so_far, ce_attempt *chosen);
+
+/* The size of a plan's archives, and of those that the store lacks. Both are 0 when the store does
+ * not count. */
+typedef struct {
+    int64_t total, missing;
+} ce_bytes;
+
+ce_bytes ce_bytes_to_fetch(const ce_resolver *r, const ce_plan *plan);
+/* Whether the store has most of the one, and that makes it the smaller download. */
+bool ce_saves_download(ce_bytes bytes, ce_bytes usual);
+
+/* installed.c: the installed wheel that supplies all of a component, or that stands in for one
+ * archive of the compiler and its runtime. Each gives NULL when there is none. */
+const ce_installed_wheel *ce_installed_supplier(const ce_resolver *r, const char *cuda,
+                                                const char *component);
+const ce_installed_wheel *ce_installed_instead(const ce_resolver *r, const ce_archive *archive);
+/* Adds the wheels that supply whole components, and gives the wanted parts that are left. */
+ce_strs ce_add_installed_parts(const ce_resolver *r, const char *cuda, ce_strs wanted,
+                               ce_plan *plan);
+void ce_explain_installed(const ce_resolver *r, ce_plan *plan);
 
 /* fill.c: the archives of a release, with other sources' for what a partial source lacks. */
 typedef struct {
@@ -65,6 +101,8 @@ ce_error *ce_library_exists(const ce_resolver *r, const ce_toolkit *toolkit, con
 /* artifact.c: adds an archive when it offers wanted parts, and checks that it can be verified. */
 ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_strs wanted,
                          ce_plan *plan);
+void ce_add_installed(const ce_resolver *r, const ce_installed_wheel *wheel, ce_strs wanted,
+                      ce_plan *plan);
 ce_strs ce_archive_parts(const ce_resolver *r, const ce_archive *archive); /* those it has whole */
 void ce_add_file(const ce_resolver *r, const ce_local_file *file, ce_strs wanted, ce_plan *plan);
 bool ce_glibc_allows(const ce_resolver *r, const char *needed);

@@ -94,7 +94,7 @@ bool ce_routes_failed(const ce_routes *routes, const ce_source *source, const ch
 ce_sources ce_routes_sources(ce_arena *arena, const ce_routes *routes, const char *product)
 {
     ce_sources wished = {0}, sources = {0};
-    bool others_count = !routes->only || routes->only->partial;
+    bool others_count = !routes->only || routes->only->partial || routes->only->splits_installers;
     if (routes->only)
         CE_PUSH(arena, wished, routes->only);
     /* What the environment does not hold yet follows its toolkit. */
@@ -126,6 +126,12 @@ bool ce_routes_name(const ce_routes *routes, const ce_source *source)
 {
     return source == routes->only ||
            (routes->listed_by_user && ce_sources_have(routes->listed, source));
+}
+
+bool ce_routes_optional(const ce_routes *routes, const ce_source *source, const char *product)
+{
+    return routes->mirror && source->optional_in_mirror && !ce_routes_name(routes, source) &&
+           !ce_routes_own_place(routes, source) && !ce_routes_kept(routes, source, product);
 }
 
 const char *ce_routes_own_place(const ce_routes *routes, const ce_source *source)

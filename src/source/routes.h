@@ -21,6 +21,7 @@ struct ce_routes {
     const char *mirror;
     bool *mirror_is_silent; /* planning asks it nothing more; copies of the routes share this */
     bool for_others;        /* the plan is for a lock, so this home's store does not count */
+    bool keeps_indexes;     /* the plan will be applied, so the home may keep what planning reads */
     CE_VEC(ce_own_place) own_places;
     bool no_clients;    /* the user's own programs are not asked */
     const char *python; /* the interpreter whose pip is asked first, or NULL */
@@ -48,13 +49,15 @@ bool ce_routes_rule_out(ce_arena *arena, ce_routes *routes, ce_supplier supplier
 bool ce_routes_failed(const ce_routes *routes, const ce_source *source, const char *product);
 
 /* The sources that may supply a product, in the order to try them. The listed ones follow a
- * --source that is partial. */
+ * --source that is partial or has only toolkits. */
 ce_sources ce_routes_sources(ce_arena *arena, const ce_routes *routes, const char *product);
 bool ce_routes_allow(ce_arena *arena, const ce_routes *routes, const ce_source *source,
                      const char *product);
 
 /* Whether the user named the source, in --source or in `sources`. */
 bool ce_routes_name(const ce_routes *routes, const ce_source *source);
+/* Whether the source counts only if the mirror has it, and is not missed otherwise. */
+bool ce_routes_optional(const ce_routes *routes, const ce_source *source, const char *product);
 /* What the source's own setting says, or NULL. */
 const char *ce_routes_own_place(const ce_routes *routes, const ce_source *source);
 

@@ -15,6 +15,13 @@ typedef struct {
 
 typedef CE_VEC(ce_client_file) ce_client_files;
 
+/* A release whose archives are listed by the source itself, and not by the manifest. */
+typedef struct {
+    const ce_routes *routes;
+    const char *release, *platform;
+    bool only_copy; /* read what the home has kept of the index, and download nothing */
+} ce_index_request;
+
 typedef struct {
     const char *name;
     const char *title;      /* "NVIDIA", "conda-forge" */
@@ -25,17 +32,22 @@ typedef struct {
     bool beside_lock;          /* its files may be put in a lock's folder */
     bool optional_in_mirror;   /* unless the user names it, it counts only if a mirror has it */
 
-    bool partial;                /* other sources supply the parts that its releases lack */
-    bool bare_libraries;         /* its libraries come without their links and stubs */
-    bool defines_releases;       /* what it lacks, the toolkit does not have */
-    int unpacked_percent;        /* a whole archive's size on disk, in percent of its own */
-    bool other_layout;           /* its nvcc.profile does not expect NVIDIA's folders */
-    bool for_system_root;        /* its archives may hold absolute links, which are left out */
+    bool partial;           /* other sources supply the parts that its releases lack */
+    bool splits_installers; /* it has only toolkits, in parts, and stands in for their installers */
+    bool bare_libraries;    /* its libraries come without their links and stubs */
+    bool defines_releases;  /* what it lacks, the toolkit does not have */
+    int unpacked_percent;   /* a whole archive's size on disk, in percent of its own */
+    bool other_layout;      /* its nvcc.profile does not expect NVIDIA's folders */
+    bool for_system_root;   /* its archives may hold absolute links, which are left out */
     const char *metadata_folder; /* a folder of each archive that is never installed, or NULL */
     int receipt_format;          /* the first whose readers can arrange its files; 0 for any */
 
     /* Whether it can be reached without a mirror. NULL means always. */
     bool (*usable)(ce_ctx *ctx, const ce_routes *routes);
+
+    /* Both or neither. CE_UNREACHABLE means that the index, or the release in it, is not there. */
+    bool (*has_index)(ce_ctx *ctx, const ce_index_request *request);
+    ce_error *(*read_index)(ce_ctx *ctx, const ce_index_request *request, ce_archives *out);
 
     /* The URL or path of an artifact of the plan; NULL when only the client can get it. Without
      * this function, that is its own place, else the mirror, else its host. */

@@ -110,6 +110,7 @@ static ce_error *worst_error(batch *b)
     for (size_t i = 0; i < b->jobs.len; i++) {
         ce_error *err = b->jobs.at[i].error;
         b->jobs.at[i].item->unreachable = err && err->code == CE_UNREACHABLE;
+        b->jobs.at[i].item->not_understood = err && err->code == CE_BAD_ARCHIVE;
         worst = severity(err) > severity(worst) ? ce_first(err, worst) : ce_first(worst, err);
     }
     return ce_first(worst ? ce_interruption() : NULL, worst);

@@ -34,6 +34,7 @@ typedef struct {
     const ce_entry *entry; /* the result, owned by the context's arena */
     const char *held;      /* with `hold`, the download's path if there was one */
     bool unreachable;      /* set when the fetch failed because of its source */
+    bool not_understood;   /* set when the archive came and could not be unpacked */
 } ce_item;
 
 typedef struct ce_store ce_store;

@@ -206,28 +206,46 @@ print(cuda.compile_ptx(lambda x: x + 1, (float32,), device=True, cc=(8, 0))[0])"
     assert comes_from(output, "libnvvm", real.prefix("numba"))
 
 
-def test_pytorch_builds_an_extension_and_keeps_its_own_libraries(real):
+def test_pytorch_builds_an_extension_with_only_the_compiler_downloaded(real):
     root = venv("torch27", "3.11", "torch==2.7.1", "numpy", "ninja", "setuptools")
+    wheels = [path for path in root.glob("lib/*/site-packages/nvidia/**/*") if path.is_file()]
+    before = [(path.stat().st_mode, path.stat().st_mtime_ns) for path in wheels]
+    real.home = real.env["CUDAENV_HOME"] = real.root / "empty-home"
     plan = json.loads(install(real, "--for", root, "--json").out)
     assert (plan["name"], plan["toolkit"][:4]) == ("torch-2.7", "12.6")
+    fetched = {each["component"] for each in plan["artifacts"] if "installed" not in each}
+    assert fetched == {"nvcc", "cudart", "cccl"} and plan["download_bytes"] < 150 << 20
     (real.cwd / "twice.cu").write_text("""
 #include <ATen/cuda/CUDAContext.h>
+#include <cublas_v2.h>
+#include <cudnn.h>
+#include <nccl.h>
+#include <nvtx3/nvToolsExt.h>
 #include <torch/library.h>
 __global__ void twice(float *x) { x[threadIdx.x] *= 2; }
 void launch(float *x) { twice<<<1, 1, 0, at::cuda::getCurrentCUDAStream()>>>(x); }
-int64_t nvcc() { return __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__; }
-TORCH_LIBRARY(twice, m) { m.def("nvcc", nvcc); }
+std::vector<int64_t> versions() {
+    int minor = 0, patch = 0, nccl = 0;
+    nvtxMarkA("versions");
+    cublasGetProperty(MINOR_VERSION, &minor);
+    cublasGetProperty(PATCH_LEVEL, &patch);
+    ncclGetVersion(&nccl);
+    return {__CUDACC_VER_MINOR__, minor, patch, CUBLAS_VER_PATCH, int64_t(cudnnGetVersion()), nccl};
+}
+TORCH_LIBRARY(twice, m) { m.def("versions", versions); }
 """)
     code = """
 import torch
 from torch.utils.cpp_extension import load
-load("twice", ["twice.cu"], build_directory=".", is_python_module=False)
-print(torch.ops.twice.nvcc())"""
+libraries = ["-lcublas", "-lcudnn", "-lnccl"]
+load("twice", ["twice.cu"], extra_ldflags=libraries, build_directory=".", is_python_module=False)
+print(torch.ops.twice.versions())"""
     variables = {"PATH": f"{root}/bin:/usr/bin:/bin", "MAX_JOBS": "1"}
     output = run(real, "torch-2.7", root, code, env=variables).out
-    assert output.startswith("1206\n")
-    for stem in ("libcudart", "libcublas", "libcudnn", "libcusparse", "libnvJitLink"):
+    assert output.startswith("[6, 6, 4, 4, 90501, 22602]\n")
+    for stem in ("libcudart", "libcublas", "libcudnn", "libnccl", "libcusparse", "libnvJitLink"):
         assert comes_from(output, stem, root), stem
+    assert [(path.stat().st_mode, path.stat().st_mtime_ns) for path in wheels] == before
 
 
 def test_a_binding_beside_pytorch_shares_the_wheels_libraries(real, stub_driver):

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 from support import packages
-from support.real_runfile import real_runfile
+from support.real_runfile import real_repository, real_runfile
+from support.server import Server
 
 pytestmark = [pytest.mark.real, pytest.mark.linux("they run Linux toolkits")]
 
@@ -88,6 +89,15 @@ def test_the_runfile_of_11_8(cudaenv, source):
     assert str(cudaenv.home) not in subprocess.check_output(
         ["ldd", cudaenv.cwd / "direct"], text=True
     )
+    cudaenv("verify", "kit")
+
+
+def test_nvcc_11_8_from_an_apt_repository(cudaenv):
+    with Server(real_repository()) as server:
+        cudaenv.env["CUDAENV_MIRROR"] = server.url
+        plan = install(cudaenv, "11.3", "--source", "debs")
+    assert {each["source"] for each in plan["artifacts"] if "folder" not in each} == {"debs"}
+    builds(cudaenv, plan | {"toolkit": "11.8"})
     cudaenv("verify", "kit")
 
 

@@ -67,7 +67,7 @@ def test_setting_keeps_the_other_lines_and_fixes_a_bad_one(cudaenv, files):
         ("jobs 4", "line 1: expected `key = value`"),
         ("jobs = 1\nJOBS = 2", "line 2: jobs is set a second time"),
         ("home = 'x", "line 1: a quote is left open"),
-        ("sources = pypi", "not a list of wheels, nvidia and conda"),
+        ("sources = pypi", "not a list of wheels, nvidia, debs and conda"),
         ("mirror = ftp://127.0.0.1", "must start with https, http or file"),
         ("<<<<<<< HEAD", "line 1: an unresolved merge conflict"),
         ("novel = 1\nformat = 2", "format 2 is newer"),

@@ -69,13 +69,14 @@ def sync_options(stored, name):
 
 
 def without_warning(stored, *args, **options):
-    """Two are due anyway: stand-ins fail on the GPU, and Windows' files do not run here."""
+    """Three are due anyway: stand-ins fail on the GPU, Windows' files do not run here, and the
+    cuBLAS of 12.6 has a defect on 9.0."""
     result = stored("--json", *args, **options)
     warnings = [line for line in result.err.splitlines() if line.startswith("warning:")]
     for plan in result.json.get("plans", [result.json]):
         warnings += plan.get("warnings", [])
     due = "`cudaenv bundle`" if "windows.json" in args else "`cudaenv test "
-    assert [warning for warning in warnings if due not in warning] == []
+    assert [each for each in warnings if due not in each and "CUB-9572" not in each] == []
     return result.json
 
 

@@ -37,6 +37,15 @@ def test_an_old_glibc_gets_libraries_that_load(plan, source):
 
 
 @pytest.mark.parametrize("source", ["nvidia", "wheels"])
+def test_an_old_glibc_gets_a_toolkit_whose_libraries_load(plan, source):
+    old = plan("--source", source, glibc="2.17")
+    assert (old["name"], about_glibc(old)) == ("12.6", [])
+    assert any("not CUDA 12.8" in each and "glibc 2.27" in each for each in old["reasons"])
+    assert plan("--source", source, "--profile", "minimal", glibc="2.17")["name"] == "12.9"
+    assert plan("--source", source, gpus=["12.0"], glibc="2.17")["name"] == "12.9"
+
+
+@pytest.mark.parametrize("source", ["nvidia", "wheels"])
 def test_a_toolkit_whose_libraries_need_a_newer_glibc_says_so(plan, source):
     warnings = about_glibc(plan("12.9", "--source", source, glibc="2.17"))
     assert any("cublas" in warning and "2.27" in warning for warning in warnings)

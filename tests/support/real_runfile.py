@@ -1,4 +1,4 @@
-"""A runfile in the layout of NVIDIA's 11.x installers, filled with Debian's real CUDA 11.8."""
+"""Debian's real CUDA 11.8, in the layouts of NVIDIA's 11.x installers and apt packages."""
 
 import os
 import shutil
@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support import archives, packages, target
+from support import apt, archives, packages, target
 
 NAME = "cuda_11.8.0_520.61.05_linux.run"
 PACKAGES = [
@@ -100,3 +100,37 @@ def real_runfile():
             archives.make_runfile(work / "pkg", work / NAME, old_header=True, options=options)
             os.replace(work / NAME, path)
     return path
+
+
+# What goes into each of NVIDIA's packages. The first row that matches a file takes it.
+DEBS = {
+    "cuda-nvcc": ["cuda_nvcc/**/*"],
+    "cuda-cuobjdump": ["cuda_cuobjdump/**/*"],
+    "cuda-thrust": ["cuda_cccl/**/*"],
+    "cuda-driver-dev": ["cuda_cudart/targets/**/stubs/*"],
+    "cuda-cudart": ["cuda_cudart/targets/**/*.so.*", "cuda_cudart/lib64"],
+    "cuda-cudart-dev": ["cuda_cudart/targets/**/*", "cuda_cudart/include"],
+    "cuda-nvrtc": ["cuda_nvrtc/targets/**/*.so.*"],
+    "cuda-nvrtc-dev": ["cuda_nvrtc/targets/**/*"],
+}
+
+
+def real_repository():
+    """A mirror in the cache whose apt repository has the same files as CUDA 11.3's packages."""
+    mirror = target.CACHE / "apt-mirror"
+    if not mirror.exists():
+        target.CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.CACHE) as folder:
+            work = Path(folder)
+            (work / "root").mkdir()
+            _unpack_packages(work / "root")
+            _arrange(work / "root", work / "builds")
+            for name, patterns in DEBS.items():
+                for path in [path for each in patterns for path in (work / "builds").glob(each)]:
+                    if path.is_symlink() or path.is_file():
+                        below = path.relative_to(work / "builds").parts[1:]
+                        os.renames(path, Path(work, name, "usr/local/cuda-11.3", *below))
+                apt.build(work / name, work / "mirror" / apt.FOLDER, f"{name}-11-3", "11.8.89-1")
+            apt.scan(work / "mirror" / apt.FOLDER)
+            os.replace(work / "mirror", mirror)
+    return mirror

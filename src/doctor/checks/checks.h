@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/checks/doctor.h"
+#include "features/python/interpreter.h"
 
 void ce_observe(ce_checkup *c, const char *topic, const char *format, ...) CE_PRINTF(3, 4);
 /* The environment whose prefix holds the path, or NULL. */
@@ -15,3 +16,5 @@ ce_error *ce_check_nvcc(ce_checkup *c);
 void ce_check_host_compiler(ce_checkup *c);
 void ce_check_search_path(ce_checkup *c);
 ce_error *ce_check_python(ce_checkup *c, const char *named);
+ce_error *ce_check_env_defects(ce_checkup *c, const ce_env *env);
+ce_error *ce_check_wheel_defects(ce_checkup *c, const ce_python *python);

@@ -189,6 +189,8 @@ ce_error *ce_doctor(ce_diagnosis *d, const char *python, ce_checkup *out)
     for (size_t i = 0; i < d->machines.len; i++)
         check_machine(out, &d->machines.at[i]);
     check_environments(out);
+    for (size_t i = 0; i < d->envs.len; i++)
+        CE_TRY(ce_check_env_defects(out, &d->envs.at[i]));
     CE_TRY(ce_check_nvcc(out));
     ce_check_host_compiler(out);
     ce_check_search_path(out);

@@ -294,6 +294,7 @@ ce_error *ce_check_python(ce_checkup *c, const char *named)
                ce_shown_path(c->arena, python.program ? python.program : where));
     for (size_t i = 0; i < python.sites.len; i++)
         check_wheels(c, python.sites.at[i]);
+    CE_TRY(ce_check_wheel_defects(c, &python));
     ce_catalog catalog;
     ce_found_frameworks found;
     CE_TRY(ce_catalog_load(c->d->ctx, &catalog));

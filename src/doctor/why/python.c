@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "features/python/hook.h"
 #include "platform/os.h"
+#include "prefix/place.h"
 #include "shell/activation.h"
 
 enum { LARGEST_SOURCE = 1 << 20, MOST_SOURCES = 64 };
@@ -42,7 +43,8 @@ static bool mentions_any(const char *text, ce_strs words)
 static void add_toolkit_dlls(ce_loader *loader, const char *root, const char *via)
 {
     ce_arena *arena = loader->arena;
-    ce_strs below = CE_STRS(arena, "bin/x64", "bin");
+    const char *machine = ce_machine_folder(loader->d->machines.at[0].platform);
+    ce_strs below = CE_STRS(arena, ce_path(arena, "bin", machine), "bin");
     for (size_t i = 0; i < below.len; i++)
         CE_PUSH(arena, loader->dll_folders,
                 (ce_search_folder){.path = ce_os_absolute(arena, ce_path(arena, root, below.at[i])),

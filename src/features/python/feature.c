@@ -5,6 +5,7 @@
 #include "features/python/advice.h"
 #include "features/python/bindings.h"
 #include "features/python/hook.h"
+#include "features/python/nvidia_wheels.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 
@@ -27,9 +28,14 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
     CE_TRY(ce_wants_read(ctx, &input->request, input->machines.at[0].platform, wants));
     if (wants->wants.len)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
-    for (size_t i = 0; i < wants->wants.len; i++)
-        CE_PUSH(ctx->arena, input->needs,
-                need_of(ctx->arena, &wants->wants.at[i], &input->request));
+    for (size_t i = 0; i < wants->wants.len; i++) {
+        const ce_want *want = &wants->wants.at[i];
+        ce_need need = need_of(ctx->arena, want, &input->request);
+        if (want->environment)
+            CE_TRY(
+                ce_offer_installed_wheels(ctx, want->environment, &need, input, &wants->warnings));
+        CE_PUSH(ctx->arena, input->needs, need);
+    }
     const char *name = ce_wants_name(ctx->arena, wants);
     if (name)
         input->default_name = name;

@@ -104,10 +104,10 @@ static ce_error *without_cuda(const reader *r, const ce_found_framework *found)
 
 static ce_error *read_environment(reader *r, const char *path)
 {
-    ce_python python;
+    ce_python *python = CE_NEW(r->arena, ce_python);
     ce_found_frameworks found;
-    CE_TRY(ce_python_open(r->ctx, path, CE_PYTHON_MAY_RUN, &python));
-    CE_TRY(ce_python_frameworks(r->ctx, &r->out->catalog, &python, &found));
+    CE_TRY(ce_python_open(r->ctx, path, CE_PYTHON_MAY_RUN, python));
+    CE_TRY(ce_python_frameworks(r->ctx, &r->out->catalog, python, &found));
     size_t start = r->out->wants.len;
     const ce_found_framework *plain = NULL;
     bool supplied = false;
@@ -122,6 +122,7 @@ static ce_error *read_environment(reader *r, const char *path)
                                   one->need.who));
         } else {
             ce_want want = want_of_found(r, one, CE_WANT_INSTALLED);
+            want.environment = python;
             CE_PUSH(r->arena, r->out->wants, want);
         }
     }

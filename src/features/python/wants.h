@@ -16,11 +16,12 @@ typedef struct {
     ce_want_kind kind;
     const ce_framework *framework;
     ce_requirement requirement;
-    const char *version; /* NULL when a range was asked for */
-    const char *file;    /* the wheel or requirements file that it came from, or NULL */
-    const char *python;  /* the version that it must run on, or NULL */
-    bool own;            /* it comes with CUDA libraries, if the build can take them */
-    ce_builds builds;    /* those that it may mean, the most wanted first */
+    const char *version;          /* NULL when a range was asked for */
+    const char *file;             /* the wheel or requirements file that it came from, or NULL */
+    const char *python;           /* the version that it must run on, or NULL */
+    const ce_python *environment; /* where it is installed, or NULL */
+    bool own;                     /* it comes with CUDA libraries, if the build can take them */
+    ce_builds builds;             /* those that it may mean, the most wanted first */
     const ce_build *chosen;
     bool exact; /* nothing keeps it from the very toolkit that it was built with */
 } ce_want;

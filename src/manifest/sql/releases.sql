@@ -8,6 +8,8 @@ FROM (SELECT DISTINCT source, release, iif(name IN ('installer', 'cudatoolkit'),
       FROM main.archives WHERE product = 'cuda' AND platform = ?1
       UNION ALL
       SELECT source, release, name, sha256 <> '', md5 <> ''
-      FROM learnt_archives WHERE product = 'cuda' AND platform = ?1)
+      FROM learnt_archives WHERE product = 'cuda' AND platform = ?1
+      UNION ALL
+      SELECT 'debs', release, '', 1, 0 FROM deb_repositories WHERE platform = ?1)
 GROUP BY source, release, whole
 ORDER BY assurance DESC, whole, release COLLATE version DESC;
