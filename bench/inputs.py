@@ -1,15 +1,15 @@
-"""The benchmark's archives: conda-forge's real packages, and their files packed as NVIDIA does."""
+"""The benchmark's archives: real wheels and conda packages, and files packed as NVIDIA does."""
 
 import contextlib
 import hashlib
 import json
 import os
 import shutil
-import socket
 import sqlite3
 import subprocess
-import time
-from collections.abc import Iterator
+import sys
+import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +18,33 @@ from measure import shell
 Plan = dict[str, Any]
 
 RELEASE = "12.9"
-# The same files stand in for a release that comes as a runfile, and the full profile keeps them.
-RUNFILE = ["11.0", "--source", "nvidia", "--profile", "full", "--without", "cudnn,gcc"]
-# The dictionary and the blocks of xz's default level, with a quicker search for matches.
+# The dictionary of xz's default level, with a quicker search for matches.
+XZ_ONE_BLOCK = "xz -T1 --lzma2=preset=1,dict=8MiB"
 XZ = "xz -T0 --lzma2=preset=1,dict=8MiB --block-size=24MiB"
 TARGET = "targets/x86_64-linux"
+
+
+@dataclass(frozen=True)
+class Repacked:
+    """An install whose archives from NVIDIA are stood in for by conda-forge's files of RELEASE."""
+
+    folder: str  # its mirror, below work/www
+    arguments: tuple[str, ...]
+    platform: str = "linux-x86_64"
+    xz: str = XZ
+
+
+_NVIDIA = (RELEASE, "--source", "nvidia")
+_MODEST = (*_NVIDIA, "--profile", "minimal", "--with", "cufft", "--without", "gcc")
+# The wheels lack nvcc. NVIDIA's archive of it may have a single block, which is the slower case.
+DEFAULT = Repacked("default", (RELEASE,), xz=XZ_ONE_BLOCK)
+XZ_BLOCKS = Repacked("xz-blocks", _MODEST)
+XZ_SINGLE = Repacked("xz-single", _MODEST, xz=XZ_ONE_BLOCK)
+ZIP = Repacked("zip", _NVIDIA, "windows-x86_64")
+# The full profile keeps the files, which belong to a later release.
+RUNFILE = Repacked(
+    "runfile", ("11.0", "--source", "nvidia", "--profile", "full", "--without", "cudnn,gcc")
+)
 
 
 def machine_file(work: Path, platform: str) -> Path:
@@ -36,7 +58,9 @@ def machine_file(work: Path, platform: str) -> Path:
 def plan(cudaenv: Path, work: Path, arguments: list[str], platform: str = "linux-x86_64") -> Plan:
     command: list[str | Path] = [cudaenv, "install", "--dry-run", "--json", *arguments]
     command += ["--machine", machine_file(work, platform)]
-    env = {**os.environ, "CUDAENV_HOME": str(work / "no-home")}
+    # With a place of their own, the wheels count although the mirror does not have them.
+    places = {"CUDAENV_MIRROR": str(work / "no-mirror"), "CUDAENV_WHEELS_URL": str(work / "wheels")}
+    env = {**os.environ, "CUDAENV_HOME": str(work / "no-home"), **places}
     result: Plan = json.loads(subprocess.check_output(command, env=env))
     return result
 
@@ -48,6 +72,7 @@ def fetch_packages(cudaenv: Path, work: Path, channel: Path, arguments: list[str
     if not all((channel / path).exists() for path in paths):
         home = work / "fetching"
         env = {**os.environ, "CUDAENV_HOME": str(home), "CUDAENV_KEEP_ARCHIVES": "on"}
+        env["CUDAENV_MIRROR"] = str(work / "no-mirror")
         command: list[str | Path] = [cudaenv, "install", *arguments, "--source", "conda"]
         command += ["--machine", machine_file(work, "linux-x86_64")]
         subprocess.run(command, env=env, check=True)
@@ -56,6 +81,26 @@ def fetch_packages(cudaenv: Path, work: Path, channel: Path, arguments: list[str
             shutil.move(next(home.glob(f"downloads/*/{Path(path).name}")), channel / path)
         shutil.rmtree(home)
     return wanted
+
+
+def of_source(wanted: Plan, source: str) -> list[dict[str, Any]]:
+    return [each for each in wanted["artifacts"] if each["source"] == source]
+
+
+def fetch_wheels(folder: Path, wanted: Plan) -> list[Path]:
+    """Has pip get the plan's wheels that the folder lacks, as PROJECT/FILE.whl."""
+    for wheel in of_source(wanted, "wheels"):
+        file = folder / wheel["path"]
+        if file.exists():
+            continue
+        with tempfile.NamedTemporaryFile("w") as listed:
+            version = file.name.split("-")[1]
+            print(f"{wheel['name']}=={version} --hash=sha256:{wheel['sha256']}", file=listed)
+            listed.flush()
+            pip: list[str | Path] = [sys.executable, "-m", "pip", "download", "-q", "--no-deps"]
+            pip += ["--no-cache-dir", "-d", file.parent, "-r", listed.name]
+            subprocess.run(pip, check=True)
+    return [folder / wheel["path"] for wheel in of_source(wanted, "wheels")]
 
 
 def package_record(artifact: dict[str, Any]) -> dict[str, Any]:
@@ -81,9 +126,9 @@ def make_channel(folder: Path, packages: Path, wanted: Plan) -> None:
         (folder / subdir / "repodata.json").write_text(json.dumps(index))
 
 
-def _component_trees(folder: Path, packages: Path, wanted: Plan) -> None:
+def _component_trees(folder: Path, packages: Path, artifacts: list[dict[str, Any]]) -> None:
     """A folder for each component, laid out like NVIDIA's archives."""
-    for artifact in wanted["artifacts"]:
+    for artifact in artifacts:
         raw, tree = folder / "raw", folder / artifact["component"]
         raw.mkdir(parents=True)
         script = 'unzip -p "$1" "pkg-*" | zstd -d | tar x -C "$2"'
@@ -97,7 +142,7 @@ def _component_trees(folder: Path, packages: Path, wanted: Plan) -> None:
         shutil.rmtree(raw)
 
 
-def _pack_component(tree: Path, archive: Path) -> None:
+def _pack_component(tree: Path, archive: Path, xz: str) -> None:
     top = archive.name.removesuffix(".tar.xz").removesuffix(".zip")
     staged = tree.with_name("staged")
     archive.parent.mkdir(parents=True, exist_ok=True)
@@ -113,7 +158,7 @@ def _pack_component(tree: Path, archive: Path) -> None:
     pack = 'zip -qr "$3" "$2"'
     if archive.suffix == ".xz":
         # Without the tar's end marker, which no reader needs, enlarge() can repeat the archive.
-        pack = f'tar c -b1 "$2" | head -c -1024 | {XZ} > "$3"'
+        pack = f'tar c -b1 "$2" | head -c -1024 | {xz} > "$3"'
     subprocess.run(shell(f'cd "$1"; {pack}', staged, top, archive), check=True)
     shutil.rmtree(staged)
 
@@ -132,30 +177,33 @@ def _pack_runfile(trees: Path, archive: Path, wanted: Plan) -> None:
     subprocess.run([*command, builds.parent, archive, "CUDA", "true"], check=True)
 
 
-def repack(cudaenv: Path, work: Path, packages: Path) -> dict[str, list[Path]]:
-    """Fills work/www/mirror once, and gives the archives of each kind."""
-    mirror, trees = work / "www/mirror", work / "trees"
-    nvidia = [RELEASE, "--source", "nvidia"]
-    plans = {
-        "xz": plan(cudaenv, work, nvidia),
-        "zip": plan(cudaenv, work, nvidia, "windows-x86_64"),
-        "runfile": plan(cudaenv, work, RUNFILE),
-    }
-    kinds = {kind: [mirror / a["path"] for a in each["artifacts"]] for kind, each in plans.items()}
-    if not all(path.exists() for paths in kinds.values() for path in paths):
-        for folder in (mirror, trees):
-            shutil.rmtree(folder, ignore_errors=True)
-        wanted = fetch_packages(cudaenv, work, packages, [RELEASE])
-        _component_trees(trees, packages, wanted)
-        for kind in ("xz", "zip"):
-            # Where NVIDIA splits a component, the first archive gets all of its files.
-            left = {tree.name: tree for tree in trees.iterdir()}
-            for artifact in plans[kind]["artifacts"]:
-                tree = left.pop(artifact["component"], trees / "nothing")
-                _pack_component(tree, mirror / artifact["path"])
-        _pack_runfile(trees, kinds["runfile"][0], wanted)
-        shutil.rmtree(trees)
-    return kinds
+def repack(cudaenv: Path, work: Path, packages: Path, kind: Repacked) -> list[Path]:
+    """Fills the kind's mirror once, and gives its archives."""
+    mirror, staged, trees = work / "www" / kind.folder, work / "packing", work / "trees"
+    artifacts = of_source(plan(cudaenv, work, list(kind.arguments), kind.platform), "nvidia")
+    archives = [mirror / each["path"] for each in artifacts]
+    if all(path.exists() for path in archives):
+        return archives
+    for folder in (mirror, staged, trees):
+        shutil.rmtree(folder, ignore_errors=True)
+    wanted = fetch_packages(cudaenv, work, packages, [RELEASE])
+    if kind == RUNFILE:
+        _component_trees(trees, packages, wanted["artifacts"])
+        _pack_runfile(trees, staged / artifacts[0]["path"], wanted)
+    else:
+        needed = {each["component"] for each in artifacts}
+        _component_trees(
+            trees, packages, [a for a in wanted["artifacts"] if a["component"] in needed]
+        )
+        # Where NVIDIA splits a component, the first archive gets all of its files.
+        left = {tree.name: tree for tree in trees.iterdir()}
+        for artifact in artifacts:
+            tree = left.pop(artifact["component"], trees / "nothing")
+            _pack_component(tree, staged / artifact["path"], kind.xz)
+    shutil.rmtree(trees)
+    mirror.parent.mkdir(exist_ok=True)
+    staged.rename(mirror)
+    return archives
 
 
 def enlarge(mirror: Path, copy: Path, archives: list[Path], largest: Path, times: int) -> Path:
@@ -185,30 +233,3 @@ def write_manifest(original: Path, copy: Path, mirror: Path, archives: list[Path
                 "UPDATE archives SET sha256 = ?, size = ? WHERE path = ?",
                 (digest, path.stat().st_size, str(path.relative_to(mirror))),
             )
-
-
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
-
-
-@contextlib.contextmanager
-def nginx(work: Path) -> Iterator[int]:
-    """Serves work/www on loopback, and gives the port."""
-    port = _free_port()
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    temporary = "".join(f"{kind}_temp_path nginx-temp; " for kind in kinds)
-    (work / "nginx.conf").write_text(
-        "daemon off; master_process off; pid nginx.pid; events {}\n"
-        f"http {{ access_log off; sendfile on; {temporary}\n"
-        f"  server {{ listen 127.0.0.1:{port}; root www; log_not_found off; }} }}\n"
-    )
-    program = shutil.which("nginx") or "/usr/sbin/nginx"
-    with subprocess.Popen([program, "-p", work, "-e", "stderr", "-c", "nginx.conf"]) as server:
-        try:
-            while server.poll() is None and not (work / "nginx.pid").exists():
-                time.sleep(0.01)
-            yield port
-        finally:
-            server.terminate()

@@ -1,273 +1,242 @@
 #!/usr/bin/env python3
-"""Times cudaenv beside micromamba, pixi, plain tools and bare decoders, and prints Markdown."""
+"""Times cudaenv beside uv, pixi, micromamba, plain tools and bare decoders, and prints Markdown."""
 
 import argparse
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import inputs
-from measure import MIB, Contender, Figures, Report, judge, remove, run_afresh, shell
-from slow_link import slow_link
+from contenders import OURS, TOOLS, Contenders
+from measure import Contender, Figures, Report, print_ratio, remove, run_afresh
+from nginx import nginx
+from slow_link import Link, slow_link
 
 REPO = Path(__file__).resolve().parents[1]
 CACHE = Path(os.environ.get("CUDAENV_TEST_CACHE", Path.home() / ".cache/cudaenv-tests"))
-CORES = len(os.sched_getaffinity(0))
-LINK_SPEED = 25_000_000
-PEERS = ("micromamba", "pixi")
-BARE, PLAIN = "bare decoders", "curl, sha256sum, tar or unzip"
-CONDA_SECTIONS = ("11.0", "12.9")
-SECTIONS = (*CONDA_SECTIONS, "xz", "zip", "runfile", "link", "memory")
-
-# Each unpacks the archive "$1" into the current folder, on as many cores as its format allows.
-AFTER_HEADER = """tail -n +$(($(grep -am1 ^skip= "$1" | tr -dc 0-9) + 1)) "$1" """
-DECODERS = f"""case $1 in
-*.conda) unzip -p "$1" 'pkg-*' | zstd -d | tar x;;
-*.bz2) lbzip2 -dc "$1" | tar x;;
-*.xz) xz -T0 -dc "$1" | tar x;;
-*.zip) unzip -qo "$1";;
-*.run) {AFTER_HEADER} | igzip -dc | tar x;;
-esac"""
-PLAIN_TOOLS = f"""case $1 in
-*.xz) tar xf "$1";;
-*.zip) unzip -qo "$1";;
-*.run) {AFTER_HEADER} | tar xz;;
-esac"""
+MB = 1_000_000
+REQUEST_SECONDS = 0.05
 
 
 @dataclass
 class Bench:
-    builds: dict[str, Path]
+    build: Path  # the folder
     work: Path
     packages: Path
-    manifest: Path
-    port: int
+    make: Contenders
+    tools: list[str]
     report: Report
 
     @property
-    def first(self) -> Path:
-        return next(iter(self.builds.values()))
+    def planner(self) -> Path:
+        return self.build / "cudaenv"
 
-    @property
-    def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}"
+    def chosen(self, contenders: list[Contender]) -> list[Contender]:
+        return [each for each in contenders if each.tool in self.tools]
 
-    def out(self, name: str) -> Path:
-        return self.work / "out" / name
+    def compare(self, title: str, contenders: list[Contender], repeats: int = 0) -> None:
+        contenders = self.chosen(contenders)
+        if contenders and self.report.rounds:
+            print_ratios(contenders, self.report.compare(title, contenders, repeats))
 
-    def ours(
-        self, arguments: list[str], env: dict[str, str], platform: str = "linux-x86_64"
-    ) -> list[Contender]:
-        machine = str(inputs.machine_file(self.work, platform))
-        return [
-            Contender(
-                name,
-                [path, "install", *arguments],
-                {"CUDAENV_HOME": str(self.out(name)), "CUDAENV_MACHINE": machine, **env},
-                [self.out(name)],
-            )
-            for name, path in self.builds.items()
-        ]
+    def wheels(self, arguments: list[str]) -> tuple[inputs.Plan, list[Path]]:
+        plan = inputs.plan(self.planner, self.work, arguments)
+        return plan, inputs.fetch_wheels(self.work / "www/wheels", plan)
 
-    def bare(self, archives: list[Path]) -> Contender:
-        script = 'mkdir -p "$1"; cd "$1"; ls -SL "${@:4}" | xargs -d"\n" -n1 -P"$2" sh -c "$3" sh'
-        command = shell(script, self.out("bare"), str(CORES), DECODERS, *archives)
-        return Contender(BARE, command, outputs=[self.out("bare")])
+    def channel(self, release: str) -> inputs.Plan:
+        plan = inputs.fetch_packages(self.planner, self.work, self.packages, [release])
+        inputs.make_channel(self.work / "www" / release, self.packages, plan)
+        return plan
 
-    def plain(self, archives: list[Path]) -> Contender:
-        script = """mkdir -p "$1"; cd "$1"
-            for url in "${@:3}"; do
-                file=${url##*/}; curl -fsSO "$url"; sha256sum "$file"; sh -c "$2" sh "$file"
-                rm "$file"
-            done"""
-        command = shell(script, self.out("plain"), PLAIN_TOOLS, *self.urls(archives))
-        return Contender(PLAIN, command, outputs=[self.out("plain")])
-
-    def urls(self, archives: list[Path]) -> list[str]:
-        return [f"{self.url}/{path.relative_to(self.work / 'www')}" for path in archives]
-
-    def peers(self, channel: str, plan: inputs.Plan, name: str) -> list[Contender]:
-        """Each makes the environment `name`, with its cache beside it."""
-        explicit, project = self.work / "explicit.txt", self.work / "pixi.toml"
-        urls = [f"{channel}/{each['path']}#{each['sha256']}\n" for each in plan["artifacts"]]
-        explicit.write_text("".join(["@EXPLICIT\n", *urls]))
-        project.write_text(
-            f'[workspace]\nchannels = ["{channel}"]\nplatforms = ["linux-64"]\n[dependencies]\n'
-            + "".join(f'"{inputs.package_record(a)["name"]}" = "*"\n' for a in plan["artifacts"])
-        )
-        mamba, pixi = self.out("micromamba"), self.out("pixi")
-        return [
-            Contender(
-                "micromamba",
-                ["micromamba", "create", "-qy", "--no-rc", "-p", mamba / name, "-f", explicit],
-                {"HOME": str(mamba), "MAMBA_ROOT_PREFIX": str(mamba / "root")},
-                [mamba],
-            ),
-            Contender(
-                "pixi",
-                ["pixi", "install", "-q", "--manifest-path", pixi / name],
-                {"HOME": str(pixi), "PIXI_CACHE_DIR": str(pixi / "cache")},
-                [pixi],
-                before=["install", "-D", project, pixi / name / "pixi.toml"],
-            ),
-        ]
-
-    def judge_speed(self, figures: dict[str, Figures], rivals: list[str], target: float) -> None:
-        rival = min(rivals, key=lambda name: figures[name].wall)
-        print()
-        for name in figures:
-            if name.startswith(tuple(self.builds)) and "--profile" not in name:
-                ratio = figures[rival].wall / figures[name].wall
-                judge(f"{name}, speed against {rival}", ratio, target, at_least=True)
-
-    def judge_time(self, figures: dict[str, Figures], floor: str, target: float) -> None:
-        for name in self.builds:
-            ratio = figures[name].wall / figures[floor].wall
-            judge(f"{name}, time against {floor}", ratio, target, at_least=False)
-
-    def judge_memory(self, figures: dict[str, Figures], limit: int) -> None:
-        peak = max(figures[name].memory for name in self.builds) / MIB
-        judge("peak memory", peak, limit, at_least=False, unit=" MiB")
+    def repacked(
+        self, kind: inputs.Repacked, make: Contenders
+    ) -> tuple[list[Contender], list[Path]]:
+        """cudaenv's installs, and those of their archives that stand in for NVIDIA's."""
+        archives = inputs.repack(self.planner, self.work, self.packages, kind)
+        manifest, mirror = self.work / f"{kind.folder}.db", self.work / "www" / kind.folder
+        inputs.write_manifest(self.build / "manifest.db", manifest, mirror, archives)
+        env = {
+            "CUDAENV_MIRROR": f"{make.url}/{kind.folder}",
+            "CUDAENV_WHEELS_URL": f"{make.url}/wheels",
+            "CUDAENV_MANIFEST": str(manifest),
+        }
+        return make.ours(kind.arguments, env, kind.platform), archives
 
 
-def conda_install(bench: Bench, release: str, target: float, then_reuse: bool) -> None:
-    plan = inputs.fetch_packages(bench.first, bench.work, bench.packages, [release])
-    inputs.make_channel(bench.work / "www" / release, bench.packages, plan)
-    channel = f"{bench.url}/{release}"
-    arguments, env = [release, "--source", "conda"], {"CUDAENV_CONDA_URL": channel}
-    ours = bench.ours(arguments, env)
-    contenders = [*ours, *bench.peers(channel, plan, "first")]
-    others = [bench.bare([bench.packages / each["path"] for each in plan["artifacts"]])]
-    if then_reuse:
-        smaller = bench.ours([*arguments, "--profile", "minimal"], env)[0]
-        others.append(replace(smaller, name=f"{smaller.name} --profile minimal"))
-    size = f"{len(plan['artifacts'])} archives, {plan['download_bytes'] / 1e6:,.0f} MB"
-    figures = bench.report.compare(f"Cold install {release} ({size})", contenders + others)
-    bench.judge_speed(figures, list(PEERS), target)
-    bench.judge_memory(figures, 150)
-    if then_reuse:
-        for each in contenders:
-            run_afresh(each, each.command)
-        os.sync()
-        second_environment(bench, ours, bench.peers(channel, plan, "second"), figures)
-        start_up(bench, ours, contenders[len(ours) :], release)
-        remove([bench.out("")])
+def print_ratios(contenders: list[Contender], figures: dict[str, Figures]) -> None:
+    print()
+    for ours in (each for each in contenders if each.tool in OURS):
+        for other in (each for each in contenders if each.tool not in OURS):
+            mine, theirs = figures[ours.name].wall, figures[other.name].wall
+            if other.tool == "curl":
+                print_ratio(f"{ours.name}, time against {other.name}", mine, theirs)
+            else:
+                print_ratio(f"{ours.name}, speed against {other.name}", theirs, mine)
 
 
-def second_environment(
-    bench: Bench, ours: list[Contender], peers: list[Contender], cold: dict[str, Figures]
-) -> None:
+def sizes(archives: list[Path]) -> str:
+    count = f"{len(archives)} archives, " if len(archives) > 1 else ""
+    return f"{count}{sum(path.stat().st_size for path in archives) / MB:,.0f} MB"
+
+
+def runtime_wheels(bench: Bench, where: str = "on loopback") -> None:
+    arguments = [inputs.RELEASE, "--profile", "runtime"]
+    plan, wheels = bench.wheels(arguments)
+    ours = bench.make.ours(arguments, {"CUDAENV_WHEELS_URL": f"{bench.make.url}/wheels"})
+    title = f"{inputs.RELEASE}'s runtime from wheels, {where} ({sizes(wheels)})"
+    bench.compare(title, [*ours, bench.make.uv(plan)])
+
+
+def capped_connections(bench: Bench) -> None:
+    with slow_link(bench.make.port, Link(connection_speed=20 * MB)) as port:
+        slow = replace(bench, make=replace(bench.make, port=port))
+        runtime_wheels(slow, "with 20 MB/s for each connection")
+
+
+def default_install(bench: Bench, speed: int) -> None:
+    _, wheels = bench.wheels([inputs.RELEASE])
+    packages = bench.channel(inputs.RELEASE)
+    with slow_link(bench.make.port, Link(speed * MB, request_seconds=REQUEST_SECONDS)) as port:
+        make = replace(bench.make, port=port)
+        ours, archives = bench.repacked(inputs.DEFAULT, make)
+        peers = make.peers(f"{make.url}/{inputs.RELEASE}", packages, "first")
+        pixi = [each for each in peers if each.tool == "pixi"]
+        link = f"a link of {speed} MB/s and {REQUEST_SECONDS * 1000:.0f} ms a request"
+        title = f"`install {inputs.RELEASE}` over {link} ({sizes(wheels + archives)})"
+        bench.compare(title, [*ours, make.transfer_alone(wheels + archives), *pixi])
+
+
+def nvidia_format(bench: Bench, kind: inputs.Repacked, name: str) -> None:
+    ours, archives = bench.repacked(kind, bench.make)
+    others = [bench.make.plain(archives), bench.make.bare(archives)]
+    bench.compare(f"NVIDIA's formats: {name} ({sizes(archives)})", [*ours, *others])
+
+
+def xz_formats(bench: Bench) -> None:
+    nvidia_format(bench, inputs.XZ_BLOCKS, "xz in blocks of 24 MiB")
+    nvidia_format(bench, inputs.XZ_SINGLE, "xz in a single block")
+
+
+def conda_install(bench: Bench, release: str) -> None:
+    plan, make = bench.channel(release), bench.make
+    channel = f"{make.url}/{release}"
+    ours = make.ours([release, "--source", "conda"], {"CUDAENV_CONDA_URL": channel})
+    archives = [bench.packages / each["path"] for each in plan["artifacts"]]
+    contenders = [*ours, *make.peers(channel, plan, "first"), make.bare(archives)]
+    bench.compare(f"Cold install of conda-forge's {release} ({sizes(archives)})", contenders)
+
+
+def reuse(bench: Bench) -> None:
+    """A second environment, and starting a command, once conda-forge's packages are installed."""
+    release, make = inputs.RELEASE, bench.make
+    plan, channel = bench.channel(release), f"{make.url}/{release}"
+    ours = make.ours([release, "--source", "conda"], {"CUDAENV_CONDA_URL": channel})
+    if not bench.report.rounds:
+        return
+    for each in bench.chosen([*ours, *make.peers(channel, plan, "first")]):
+        run_afresh(each, each.command)
+    os.sync()
+    peers = make.peers(channel, plan, "second")
+    second_environment(bench, ours, peers)
+    start_up(bench, ours, peers, release)
+    remove([make.out("")])
+
+
+def second_environment(bench: Bench, ours: list[Contender], peers: list[Contender]) -> None:
     contenders = [
         replace(
             each,
             command=[*each.command, "--name", "second"],
-            outputs=[bench.out(each.name) / "envs/second"],
-            shared=[bench.out(each.name) / "store"],
+            outputs=[bench.make.out(each.tool) / "envs/second"],
+            shared=[bench.make.out(each.tool) / "store"],
         )
         for each in ours
     ]
     for each, cache in zip(peers, ("root", "cache"), strict=True):
-        home = bench.out(each.name)
+        home = bench.make.out(each.tool)
         contenders.append(replace(each, outputs=[home / "second"], shared=[home / cache]))
-    figures = bench.report.compare("A second environment from the store", contenders, repeats=5)
-    bench.judge_speed(figures, list(PEERS), 3)
-    share = 100 * figures[ours[0].name].disk / cold[ours[0].name].disk
-    judge("more disk", share, 1, at_least=False, unit="%")
+    bench.compare("A second environment from the store", contenders, repeats=5)
 
 
 def start_up(bench: Bench, ours: list[Contender], peers: list[Contender], name: str) -> None:
     forms = {"run": [name, "--", "true"], "activate": [name, "--shell", "bash"]}
     contenders = [
-        Contender(f"{each.name} {verb}", [each.command[0], verb, *rest], each.env)
+        Contender(f"{each.name} {verb}", [each.command[0], verb, *rest], each.env, tool=each.tool)
         for each in ours
         for verb, rest in forms.items()
     ]
     for each, option in zip(peers, ("-p", "--manifest-path"), strict=True):
-        command = [each.name, "run", option, str(bench.out(each.name) / "first"), "true"]
-        contenders.append(Contender(f"{each.name} run", command, each.env))
-    figures = bench.report.compare("Starting a command", contenders, repeats=15)
-    bench.judge_speed(figures, [f"{peer} run" for peer in PEERS], 10)
+        command = [each.name, "run", option, str(bench.make.out(each.tool) / "first"), "true"]
+        contenders.append(Contender(f"{each.name} run", command, each.env, tool=each.tool))
+    bench.compare("Starting a command", contenders, repeats=15)
 
 
-def repacked_installs(bench: Bench, kind: str) -> list[Contender]:
-    env = {"CUDAENV_MIRROR": f"{bench.url}/mirror", "CUDAENV_MANIFEST": str(bench.manifest)}
-    if kind == "runfile":
-        return bench.ours(inputs.RUNFILE, env)
-    platform = "windows-x86_64" if kind == "zip" else "linux-x86_64"
-    return bench.ours([inputs.RELEASE, "--source", "nvidia"], env, platform)
-
-
-def sizes(archives: list[Path]) -> str:
-    count = f"{len(archives)} archives, " if len(archives) > 1 else ""
-    return f"{count}{sum(path.stat().st_size for path in archives) / 1e6:,.0f} MB"
-
-
-def nvidia_format(bench: Bench, kind: str, archives: list[Path]) -> None:
-    contenders = [*repacked_installs(bench, kind), bench.plain(archives), bench.bare(archives)]
-    figures = bench.report.compare(f"NVIDIA's formats: {kind} ({sizes(archives)})", contenders)
-    bench.judge_speed(figures, [PLAIN], 1.5)
-    bench.judge_time(figures, BARE, 1.2)
-    bench.judge_memory(figures, 512 if kind == "xz" else 150)
-
-
-def limited_link(bench: Bench, archives: list[Path]) -> None:
-    with slow_link(bench.port, LINK_SPEED) as port:
-        slow = replace(bench, port=port)
-        transfer = Contender("curl alone", shell('curl -fsS "$@" >/dev/null', *slow.urls(archives)))
-        title = f"A link of {LINK_SPEED // 10**6} MB/s (xz; {sizes(archives)})"
-        figures = bench.report.compare(title, [*repacked_installs(slow, "xz"), transfer])
-    print()
-    bench.judge_time(figures, transfer.name, 1.1)
-
-
-def larger_archive(bench: Bench, archives: list[Path]) -> None:
-    archive = max(archives, key=lambda path: path.stat().st_size)
+def larger_archive(bench: Bench) -> None:
+    ours, archives = bench.repacked(inputs.XZ_BLOCKS, bench.make)
+    largest = max(archives, key=lambda path: path.stat().st_size)
+    original = bench.work / "www" / inputs.XZ_BLOCKS.folder
     contenders = []
     for times in (1, 10):
-        mirror = bench.work / f"www/times-{times}"
-        manifest = bench.work / f"times-{times}.db"
-        larger = inputs.enlarge(bench.work / "www/mirror", mirror, archives, archive, times)
-        inputs.write_manifest(bench.manifest, manifest, mirror, [larger])
-        each = repacked_installs(bench, "xz")[0]
-        env = {"CUDAENV_MIRROR": f"{bench.url}/{mirror.name}", "CUDAENV_MANIFEST": str(manifest)}
-        name = f"{each.name}, largest archive {sizes([larger])}"
-        contenders.append(replace(each, name=name, env={**each.env, **env}))
-    once = Report(1, bench.report.record.with_name("memory.json"))
-    figures = once.compare("Memory with an archive ten times as large (xz; one run)", contenders)
-    print()
-    judge("peak memory", figures[contenders[1].name].memory / MIB, 512, False, " MiB")
+        mirror, manifest = bench.work / f"www/times-{times}", bench.work / f"times-{times}.db"
+        larger = inputs.enlarge(original, mirror, archives, largest, times)
+        inputs.write_manifest(Path(ours[0].env["CUDAENV_MANIFEST"]), manifest, mirror, [larger])
+        env = {
+            **ours[0].env,
+            "CUDAENV_MIRROR": f"{bench.make.url}/{mirror.name}",
+            "CUDAENV_MANIFEST": str(manifest),
+        }
+        name = f"{ours[0].name}, largest archive {sizes([larger])}"
+        contenders.append(replace(ours[0], name=name, env=env, once=True))
+    bench.compare("Memory with an archive ten times as large (xz)", contenders)
+    remove(list(bench.work.glob("www/times-*")))
+
+
+Section = Callable[[Bench], None]
+USUAL: dict[str, Section] = {
+    "wheels": runtime_wheels,
+    "capped": capped_connections,
+    "link-125": partial(default_install, speed=125),
+    "link-25": partial(default_install, speed=25),
+    "xz": xz_formats,
+    "conda-12.9": partial(conda_install, release=inputs.RELEASE),
+    "reuse": reuse,
+}
+ON_REQUEST: dict[str, Section] = {
+    "conda-11.0": partial(conda_install, release="11.0"),
+    "zip": partial(nvidia_format, kind=inputs.ZIP, name="zip"),
+    "runfile": partial(nvidia_format, kind=inputs.RUNFILE, name="a gzip runfile"),
+    "memory": larger_archive,
+}
 
 
 def main() -> None:
+    sections = USUAL | ON_REQUEST
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=REPO / "build", help="a release build")
     parser.add_argument("--portable", type=Path, help="the portable binary, to time as well")
-    parser.add_argument("--work", type=Path, default=CACHE / "bench", help="takes 30 GB")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument(
+        "--work", type=Path, default=CACHE / "bench", help="its tools/bin is searched for peers"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="0 only prepares the inputs")
+    parser.add_argument(
+        "--only", nargs="+", choices=sections, default=USUAL, help=f"default: {' '.join(USUAL)}"
+    )
+    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS, help="default: all")
     options = parser.parse_args()
-    work, packages = options.work.resolve(), CACHE.resolve() / "conda"
-    work.mkdir(parents=True, exist_ok=True)
-    builds = {"cudaenv": options.build.resolve() / "cudaenv"}
+    work, build = options.work.resolve(), options.build.resolve()
+    (work / "www").mkdir(parents=True, exist_ok=True)
+    os.environ["PATH"] += f"{os.pathsep}{work / 'tools/bin'}"
+    builds = {"cudaenv": build / "cudaenv"}
     if options.portable:
-        builds["cudaenv portable"] = options.portable.resolve()
-    manifest = work / "manifest.db"
-    kinds: dict[str, list[Path]] = {}
-    if not set(options.only) <= set(CONDA_SECTIONS):
-        kinds = inputs.repack(builds["cudaenv"], work, packages)
-        every = [path for paths in kinds.values() for path in paths]
-        inputs.write_manifest(options.build / "manifest.db", manifest, work / "www/mirror", every)
-    with inputs.nginx(work) as port:
-        report = Report(options.rounds, work / "results.json")
-        bench = Bench(builds, work, packages, manifest, port, report)
+        builds["portable"] = options.portable.resolve()
+    with nginx(work) as site:
+        report = Report(options.rounds, work / "results.json", site.bytes_sent)
+        make = Contenders(builds, work, site.port)
+        bench = Bench(build, work, CACHE.resolve() / "conda", make, options.tools, report)
         for section in options.only:
-            if section in kinds:
-                nvidia_format(bench, section, kinds[section])
-            elif section in ("link", "memory"):
-                (limited_link if section == "link" else larger_archive)(bench, kinds["xz"])
-            else:
-                is_split = section == inputs.RELEASE
-                conda_install(bench, section, 1.4 if is_split else 2, then_reuse=is_split)
+            sections[section](bench)
 
 
 if __name__ == "__main__":

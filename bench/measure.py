@@ -7,7 +7,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -25,6 +25,10 @@ class Contender:
     shared: Sequence[Path] = ()
     # A command that prepares each run, and is not timed.
     before: Sequence[str | Path] = ()
+    # The name by which a command line chooses it.
+    tool: str = ""
+    # It runs in the first round only, since a speed limit sets its time.
+    once: bool = False
 
 
 @dataclass
@@ -33,6 +37,7 @@ class Figures:
     cpu: float
     memory: float
     disk: float
+    downloaded: float
 
 
 def shell(script: str, *arguments: str | Path) -> list[str | Path]:
@@ -80,16 +85,18 @@ def run_afresh(contender: Contender, command: Sequence[str | Path]) -> tuple[flo
     return run(contender, command)
 
 
-def measure_once(contender: Contender, repeats: int) -> Figures:
+def measure_once(contender: Contender, repeats: int, sent: Callable[[], int]) -> Figures:
+    sent_before = sent()
     # The child of a large process inherits its peak memory, so a small one starts the command.
     with tempfile.NamedTemporaryFile("r") as report:
         timer = ["time", "-f", "%M", "-o", report.name]
         wall, cpu = run_afresh(contender, [*timer, *contender.command])
         memory = int(report.read()) * 1024
+    downloaded = sent() - sent_before
     if repeats:
         times = [run_afresh(contender, contender.command) for _ in range(repeats)]
         wall, cpu = (statistics.median(column) for column in zip(*times, strict=True))
-    return Figures(wall, cpu, memory, disk_used(contender))
+    return Figures(wall, cpu, memory, disk_used(contender), downloaded)
 
 
 def seconds(value: float) -> str:
@@ -97,7 +104,9 @@ def seconds(value: float) -> str:
 
 
 class Report:
-    def __init__(self, rounds: int, record: Path) -> None:
+    def __init__(self, rounds: int, record: Path, sent: Callable[[], int] = lambda: 0) -> None:
+        """`sent` gives the bytes that the server has sent so far."""
+        self.sent = sent
         self.rounds = rounds
         self.record = record
         self.results: dict[str, dict[str, list[dict[str, float]]]] = {}
@@ -107,15 +116,16 @@ class Report:
     ) -> dict[str, Figures]:
         """With `repeats`, a round is the median of that many runs."""
         runs: dict[str, list[Figures]] = {each.name: [] for each in contenders}
-        for _ in range(self.rounds):
-            for each in contenders:
-                runs[each.name].append(measure_once(each, repeats))
+        for turn in range(self.rounds):
+            for each in (each for each in contenders if not (turn and each.once)):
+                runs[each.name].append(measure_once(each, repeats, self.sent))
                 # Otherwise the kernel would write them out while the next one is timed.
                 remove(each.outputs)
         self.results[title] = {name: [asdict(run) for run in each] for name, each in runs.items()}
         self.record.write_text(json.dumps(self.results, indent=1))
         print(f"\n### {title}\n")
-        print("| Tool | Wall | Range | CPU | Peak memory | Disk |\n|---|--:|--:|--:|--:|--:|")
+        print("| Tool | Download | Wall | Range | CPU | Peak memory | Disk |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
         return {name: self._row(name, each) for name, each in runs.items()}
 
     @staticmethod
@@ -124,8 +134,11 @@ class Report:
         median = Figures(*map(statistics.median, columns))
         walls = [run.wall for run in runs]
         disk = f"{median.disk / MIB:.{1 if median.disk < 100 * MIB else 0}f} MiB"
-        cells = [name, seconds(median.wall), f"{seconds(min(walls))} to {seconds(max(walls))}"]
-        cells += [
+        cells = [
+            name,
+            f"{median.downloaded / 1e6:,.0f} MB" if median.downloaded else "",
+            seconds(median.wall),
+            f"{seconds(min(walls))} to {seconds(max(walls))}" if len(runs) > 1 else "one run",
             seconds(median.cpu),
             f"{median.memory / MIB:.0f} MiB",
             disk if median.disk else "",
@@ -134,7 +147,5 @@ class Report:
         return median
 
 
-def judge(what: str, value: float, target: float, at_least: bool, unit: str = "×") -> None:
-    met = value >= target if at_least else value <= target
-    bound = f"{'at least' if at_least else 'at most'} {target:g}{unit}"
-    print(f"- {what}: {value:.2f}{unit} ({bound}: {'met' if met else 'MISSED'})", flush=True)
+def print_ratio(what: str, numerator: float, denominator: float) -> None:
+    print(f"- {what}: {numerator / denominator:.2f}×", flush=True)

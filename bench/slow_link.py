@@ -1,51 +1,89 @@
-"""A relay on loopback whose connections together get no more than a given speed.
+"""A relay on loopback that behaves like a real link: limited as a whole or for each connection.
 
-nginx limits each connection by itself, which would reward a tool for opening more of them.
+nginx's own limit holds for each request and lets its first second through at once, which would
+reward a tool for making more of them.
 """
 
 import contextlib
+import fcntl
+import os
 import socket
 import socketserver
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 
-PIECE = 128 * 1024
+PIECE = 256 * 1024
 # A real link has a queue too, which covers for a reader that is briefly late.
 QUEUE_SECONDS = 0.05
 
 
-@contextlib.contextmanager
-def slow_link(server_port: int, bytes_per_second: int) -> Iterator[int]:
-    """Gives the relay's port."""
-    lock = threading.Lock()
-    free_at = 0.0
+@dataclass(frozen=True)
+class Link:
+    speed: int | None = None  # of all connections together, in bytes a second
+    connection_speed: int | None = None
+    request_seconds: float = 0  # how long each request takes to arrive
 
-    def wait_for_turn(size: int) -> None:
-        nonlocal free_at
-        with lock:
+
+class _Limit:
+    def __init__(self, speed: int | None) -> None:
+        self.speed = speed
+        self.lock = threading.Lock()
+        self.free_at = 0.0
+
+    def wait_for_turn(self, size: int) -> None:
+        if not self.speed:
+            return
+        with self.lock:
             now = time.monotonic()
-            free_at = max(free_at, now - QUEUE_SECONDS) + size / bytes_per_second
-            pause = free_at - now
+            self.free_at = max(self.free_at, now - QUEUE_SECONDS) + size / self.speed
+            pause = self.free_at - now
         time.sleep(max(pause, 0))
 
-    def pump(source: socket.socket, sink: socket.socket) -> None:
-        with contextlib.suppress(OSError):
-            while data := source.recv(PIECE):
-                wait_for_turn(len(data))
-                sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+
+def _pass_requests(client: socket.socket, server: socket.socket, delay: float) -> None:
+    with contextlib.suppress(OSError):
+        while data := client.recv(PIECE):
+            time.sleep(delay)
+            server.sendall(data)
+        server.shutdown(socket.SHUT_WR)
+
+
+def _pass_answers(server: socket.socket, client: socket.socket, limits: list[_Limit]) -> None:
+    """The bytes stay in the kernel, so that the relay takes little from the tool being timed."""
+    outlet, inlet = os.pipe()
+    with contextlib.suppress(OSError):
+        fcntl.fcntl(inlet, fcntl.F_SETPIPE_SZ, PIECE)
+        while size := os.splice(server.fileno(), inlet, PIECE):
+            for limit in limits:
+                limit.wait_for_turn(size)
+            while size:
+                size -= os.splice(outlet, client.fileno(), size)
+    os.close(outlet)
+    os.close(inlet)
+
+
+@contextlib.contextmanager
+def slow_link(server_port: int, link: Link) -> Iterator[int]:
+    """Gives the relay's port."""
+    shared = _Limit(link.speed)
 
     class Relay(socketserver.BaseRequestHandler):
         def handle(self) -> None:
+            self.request.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             with socket.create_connection(("127.0.0.1", server_port)) as server:
-                threading.Thread(target=pump, args=(self.request, server), daemon=True).start()
-                pump(server, self.request)
+                ends = (self.request, server, link.request_seconds)
+                threading.Thread(target=_pass_requests, args=ends, daemon=True).start()
+                _pass_answers(server, self.request, [_Limit(link.connection_speed), shared])
 
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay, False) as relay:
+        relay.daemon_threads = True
         relay.request_queue_size = 64
         relay.server_bind()
         relay.server_activate()
         threading.Thread(target=relay.serve_forever, daemon=True).start()
-        yield relay.server_address[1]
-        relay.shutdown()
+        try:
+            yield relay.server_address[1]
+        finally:
+            relay.shutdown()
