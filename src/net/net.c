@@ -71,10 +71,10 @@ static ce_error *read_settings(ce_ctx *ctx, ce_net_settings *out)
         out->ca_file = named_certificates(ctx->arena);
         out->ca_folder = variable(ctx->arena, "SSL_CERT_DIR");
     }
-    if (!out->ca_file) {
-        out->ca_file = system_certificates();
-        out->ca_file_is_systems = out->ca_file != NULL;
-    }
+    const char *systems = system_certificates();
+    if (!out->ca_file)
+        out->ca_file = systems;
+    out->ca_file_is_systems = systems && ce_streq(out->ca_file, systems);
     const char *text = variable(ctx->arena, "CUDAENV_TIMEOUT");
     int64_t seconds = DEFAULT_TIMEOUT;
     if (text && (!ce_parse_count(text, &seconds) || seconds < 1 || seconds > LONGEST_TIMEOUT))

@@ -174,18 +174,26 @@ static void plan_retry(ce_session *s, const ce_http *request, bool patient)
                           (long long)patience_ms(s) / 1000));
 }
 
+/* Servers refuse one connection too many in several ways. */
+static bool is_crowded_out(const ce_session *s, const ce_http *request)
+{
+    long status = request->response.status;
+    return s->host->requests && request->host->answered &&
+           (!status || status == 403 || ce_is_busy_status(status));
+}
+
 static void fail(ce_session *s, const ce_http *request)
 {
     const ce_response *response = &request->response;
     bool patient = has_patience_with(s, request->host);
-    bool progress = ce_host_has_delivered(request->host);
-    /* Servers refuse one connection too many in several ways. */
-    bool crowded = s->host->requests && ((response->status == 403 && s->ranges.ranges_work) ||
-                                         (!response->status && patient));
+    bool progress = ce_host_has_delivered(request->host), crowded = is_crowded_out(s, request);
     if (crowded || ce_is_busy_status(response->status))
         ce_host_back_off(s->host);
-    if (!s->failures++)
+    /* Waiting for a turn while the host delivers other files is no outage. */
+    bool queueing = crowded && response->status != 403 && s->host->delivered > s->delivered_then;
+    if (!s->failures++ || queueing)
         s->failing_since = ce_os_now_ms();
+    s->delivered_then = s->host->delivered;
     bool may_pass = ce_failure_may_pass(response, patient) || (crowded && response->status);
     bool exhausted = may_pass && is_exhausted(s, patient);
     request->host->given_up |= exhausted && patient;
@@ -232,7 +240,7 @@ static bool range_is_to_blame(const ce_session *s, const ce_http *request, bool 
     case 405:
     case 406:
     case 501:
-        return !s->ranges.ranges_work;
+        return !s->ranges.ranges_work && !is_crowded_out(s, request);
     default:
         return false;
     }

@@ -91,6 +91,31 @@ def test_a_server_that_allows_two_connections_is_asked_less(store, server, item,
     assert 0 < sum(not request.sent for request in server.requests) <= MOST_CONNECTIONS
 
 
+@pytest.mark.parametrize("status", [429, 403])
+def test_archives_take_turns_at_a_server_that_allows_one_connection(store, server, status):
+    server.allowed_at_once, server.crowded_status = 1, status
+    server.always = Fault(speed=40 * MIB)
+    items = many_items(store, server, 3, DATA)
+    assert len(store.run(*items)["entries"]) == 3
+    assert server.sent == sum(item["size"] for item in items)
+
+
+def test_a_forbidden_file_among_others_is_still_unreachable(store, server):
+    server.choose = lambda request: Fault(403, delay=0.1) if request.path == "0" else None
+    server.always = Fault(speed=40 * MIB)
+    error = store.run(*many_items(store, server, 3, DATA), status=1)
+    assert error["code"] == "unreachable" and "HTTP 403" in error["message"]
+
+
+def test_indexes_share_one_connection(cudaenv):
+    with Server() as server:
+        listing = Fault(body=b"redistrib_98.0.0.json redistrib_99.0.0.json")
+        server.choose = lambda request: listing if request.path.endswith("/") else None
+        cudaenv("update", env={"CUDAENV_MIRROR": server.url})
+    assert len(server.requests) > 1
+    assert server.connections == 1
+
+
 def test_small_archives_share_connections(store, root):
     with Server(certificate=make_certificate(root / "server.pem")) as server:
         items = many_items(store, server, 20, archives.tar({"a": "b"}, None))
