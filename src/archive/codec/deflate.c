@@ -1,5 +1,6 @@
 /* gzip and zip's deflate, by ISA-L where the build and the system have it, and else by zlib. */
 #include "archive/codec/codec.h"
+#include "platform/cpu.h"
 #include "platform/os.h"
 
 #define ZLIB_CONST
@@ -77,6 +78,7 @@ static bool run_isal(inflater *state, const unsigned char *in, size_t *used, uns
     stream->next_out = out;
     stream->avail_out = (uint32_t)*size;
     int result = isal_run(stream);
+    ce_cpu_clear_wide_registers();
     *used -= stream->avail_in;
     *size -= stream->avail_out;
     *ended = stream->block_state == ISAL_BLOCK_FINISH;
@@ -85,7 +87,9 @@ static bool run_isal(inflater *state, const unsigned char *in, size_t *used, uns
 
 static uint32_t crc_isal(uint32_t crc, const unsigned char *bytes, size_t size)
 {
-    return isal_crc(crc, bytes, size);
+    crc = isal_crc(crc, bytes, size);
+    ce_cpu_clear_wide_registers();
+    return crc;
 }
 
 static const engine isal_engine = {.start = start_isal, .run = run_isal, .crc = crc_isal};
