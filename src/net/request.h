@@ -44,6 +44,7 @@ struct ce_http {
     ce_extent range;      /* an `end` of INT64_MAX is the file's; nothing past it is taken */
     const char *if_range; /* or NULL */
     int hops;             /* the redirections that led here */
+    bool had_company;     /* the host had other requests when it started */
     struct ce_host *host; /* of `url` */
     struct {
         struct ce_session *session;

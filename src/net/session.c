@@ -71,7 +71,7 @@ static void take(ce_http *request, const char *bytes, size_t size)
     if (fresh <= 0)
         return;
     s->most_held += fresh;
-    s->failures = 0;
+    s->failures = s->lone_failures = 0;
     request->advanced = true;
     if (s->transfer->kind != CE_TRANSFER_ARCHIVE)
         return;
@@ -84,6 +84,7 @@ static void send_request(ce_session *s, const char *url, ce_extent range, int ho
 {
     ce_network *network = s->network;
     ce_http wanted = {.url = url,
+                      .had_company = s->host->requests > 0,
                       .range = range,
                       .if_range = s->ranges.validator,
                       .hops = hops,
@@ -178,6 +179,9 @@ static void plan_retry(ce_session *s, const ce_http *request, bool patient)
 static bool is_crowded_out(const ce_session *s, const ce_http *request)
 {
     long status = request->response.status;
+    /* The server may still be counting a request that has just ended. */
+    if (status == 403 && !s->host->requests)
+        return (s->host->crowded_at || request->had_company) && s->lone_failures < PATIENT_TRIES;
     return s->host->requests && request->host->answered &&
            (!status || status == 403 || ce_is_busy_status(status));
 }
@@ -194,6 +198,7 @@ static void fail(ce_session *s, const ce_http *request)
     if (!s->failures++ || queueing)
         s->failing_since = ce_os_now_ms();
     s->delivered_then = s->host->delivered;
+    s->lone_failures += !s->host->requests;
     bool may_pass = ce_failure_may_pass(response, patient) || (crowded && response->status);
     bool exhausted = may_pass && is_exhausted(s, patient);
     request->host->given_up |= exhausted && patient;

@@ -23,6 +23,7 @@ typedef struct ce_session {
 
     int64_t most_held;               /* bytes; what is held shrinks when a file starts again */
     int failures;                    /* since the last new byte */
+    int lone_failures;               /* those of them that left the host with no request */
     int64_t failing_since, retry_at; /* times */
     int64_t delivered_then;          /* by the host, at the last failure */
 
