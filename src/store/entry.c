@@ -158,6 +158,8 @@ static ce_entry *find_in(ce_arena *arena, const char *store_folder, const ce_ite
         return NULL;
     /* The entry with just these parts is found without listing the store. */
     const char *exact = entry_name(arena, sha256, sorted_parts(arena, item));
+    if (trusting && ce_is_file(ce_path(arena, store_folder, exact, "list")))
+        return CE_NEW(arena, ce_entry);
     ce_entry *entry = read_if_it_serves(arena, store_folder, exact, sha256, item->parts, trusting);
     ce_strs names = {0};
     if (entry || !ce_ok(ce_os_list(arena, store_folder, &names)))

@@ -21,7 +21,7 @@ struct ce_store {
     const char *folder, *downloads, *locks;
     const char *site_folder; /* or NULL */
     bool keep_archives;
-    bool trusting; /* an entry is taken to be intact */
+    bool trusting; /* an entry is taken to be intact, and may be returned empty */
     ce_file_lock *lock;
 };
 
