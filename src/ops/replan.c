@@ -21,6 +21,11 @@ static bool keeps_toolkit(ce_arena *arena, const ce_plan *old, const ce_plan_inp
                         ce_version_in(old->toolkit, ce_version_typed(arena, version)));
 }
 
+static bool is_gone(const char *target)
+{
+    return ce_os_is_absolute(target) && !ce_exists(target);
+}
+
 /* What still holds of the environment's request, apart from its toolkit. One that a lock made has
  * little of a request, so its plan stands in. */
 static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce_request *newer)
@@ -42,7 +47,7 @@ static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce
             CE_PUSH(arena, standing.with, (ce_addition){.name = name});
     }
     for (size_t i = 0; i < was->targets.len; i++)
-        if (!ce_os_is_absolute(was->targets.at[i]) || ce_exists(was->targets.at[i]))
+        if (!is_gone(was->targets.at[i]))
             CE_PUSH(arena, standing.targets, was->targets.at[i]);
     return standing;
 }
@@ -123,7 +128,15 @@ ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, 
     }
     ce_plan_input next = build_on(ctx->arena, &old.plan, input);
     *base = ce_env_fingerprint(&old);
-    return ce_make_plan(ctx, &next, out);
+    CE_TRY(ce_make_plan(ctx, &next, out));
+    ce_strs targets = old.plan.request.targets;
+    for (size_t i = 0; i < targets.len; i++)
+        if (is_gone(targets.at[i]))
+            ce_plan_warn(ctx->arena, out,
+                         "%s was made for %s, which is gone, so it loses the parts and libraries "
+                         "that were chosen for that; --for names a replacement",
+                         old.name, ce_os_native_path(ctx->arena, targets.at[i]));
+    return NULL;
 }
 
 ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,

@@ -115,6 +115,8 @@ def test_the_environment_outlives_the_virtual_environment(catalog, venv):
     library.unlink()
     cudaenv("verify", "torch-2.7", "--repair", "--offline")
     assert library.read_text() == "cublas 12.6.4.1"
+    changed = cudaenv.json("install", "--name", "torch-2.7", "--with", "npp", "--dry-run")
+    assert any(f"{venv.root}, which is gone" in each for each in changed["warnings"])
 
 
 def test_when_both_copies_are_lost_the_wheel_is_downloaded(catalog, venv):
