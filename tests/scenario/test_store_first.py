@@ -28,10 +28,10 @@ def test_an_earlier_patch_release_is_taken_and_stays(stored):
 
 
 def test_no_other_toolkit_is_taken_and_a_named_release_is_obeyed(stored):
-    stored.use_machine("555.42.06")
+    stored.use_machine("556.12")
     assert planned(stored, "12", *MINIMAL)[:2] == ("12.5", "12.5.1")
     assert planned(stored, "12.4.1", *MINIMAL)[1] == "12.4.1"
-    stored.use_machine("550.54.15")
+    stored.use_machine("552.22")
     assert planned(stored, *MINIMAL) == ("12.4", "12.4.0", 0)
     assert planned(stored, "latest", *MINIMAL)[1] == "12.4.1"
 

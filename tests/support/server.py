@@ -1,6 +1,7 @@
 """A web server on loopback that can misbehave, and also acts as a plain HTTP proxy."""
 
 import contextlib
+import re
 import select
 import socket
 import ssl
@@ -230,6 +231,13 @@ class Server(contextlib.AbstractContextManager):
         return sum(request.sent for request in self.requests)
 
 
+def _has_short_signature(path):
+    """Wine rejects an ECDSA signature if either of its numbers starts with a zero byte."""
+    der = ssl.PEM_cert_to_DER_cert(path.read_text())
+    both_whole = rb"(\x02\x20[^\x00].{31}|\x02\x21\x00.{32}){2}\Z"
+    return not re.search(both_whole, der, re.DOTALL)
+
+
 def make_certificate(path, address="127.0.0.1"):
     """Writes a self-signed certificate, and its key beside it."""
     command = [
@@ -247,7 +255,7 @@ def make_certificate(path, address="127.0.0.1"):
     command += ["-subj", f"/CN={address}", "-addext", f"subjectAltName=IP:{address}"]
     command += ["-out", path, "-keyout", path.with_suffix(".key")]
     subprocess.run(command, capture_output=True, check=True)
-    return path
+    return make_certificate(path, address) if _has_short_signature(path) else path
 
 
 @contextlib.contextmanager
