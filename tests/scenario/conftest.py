@@ -9,6 +9,7 @@ import pytest
 from support import target
 from support.catalog import Catalog
 from support.runner import Cudaenv
+from support.store import Store
 
 
 def pytest_configure():
@@ -57,3 +58,8 @@ def cudaenv(root):
 @pytest.fixture
 def catalog(cudaenv):
     return Catalog(cudaenv)
+
+
+@pytest.fixture
+def store(cudaenv):
+    return Store(cudaenv)

@@ -12,7 +12,6 @@ import pytest
 from support import archives
 from support.archives import Link, Program
 from support.server import Fault, Server, wait_until
-from support.store import Store
 
 pytestmark = pytest.mark.threads
 
@@ -29,11 +28,6 @@ FILES = {
     "last": LAST,
     **PADDING,
 }
-
-
-@pytest.fixture
-def store(cudaenv):
-    return Store(cudaenv)
 
 
 def scratch_files(store):

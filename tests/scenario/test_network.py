@@ -12,7 +12,6 @@ import pytest
 from support import archives
 from support.catalog import artifact
 from support.server import Fault, Server, make_certificate, refusing_url
-from support.store import Store
 
 FILES = {"lib/libbig.so": archives.sample(900_000)}
 DATA = archives.tar(FILES, "zstd")
@@ -20,11 +19,6 @@ OTHER = archives.tar({"lib/libbig.so": archives.sample(900_000, seed=1)}, "zstd"
 THIRD = len(DATA) // 3
 PAGE = b"\n<!DOCTYPE html><title>Sign in</title>"
 SECRET = "s3cr3t"
-
-
-@pytest.fixture
-def store(cudaenv):
-    return Store(cudaenv)
 
 
 @pytest.fixture

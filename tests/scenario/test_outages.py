@@ -8,7 +8,6 @@ import pytest
 
 from support import archives
 from support.server import Fault, Server, make_certificate, refusing_url, wait_until
-from support.store import Store
 
 FILES = {"lib/libbig.so": archives.sample(900_000)}
 DATA = archives.tar(FILES, None)
@@ -16,11 +15,6 @@ THIRD = len(DATA) // 3
 HASTY = {"CUDAENV_TIMEOUT": 1}
 RUNTIME = ("13.0", "--profile", "runtime", "--without", "cudnn")
 posix = pytest.mark.linux("conda-forge's packages are for Linux")
-
-
-@pytest.fixture
-def store(cudaenv):
-    return Store(cudaenv)
 
 
 @pytest.fixture

@@ -13,7 +13,6 @@ import pytest
 
 from support import archives
 from support.server import Fault, Server, make_certificate, wait_until
-from support.store import Store
 
 pytestmark = pytest.mark.threads
 
@@ -21,11 +20,6 @@ MIB = 1024 * 1024
 MOST_CONNECTIONS = 10
 FILES = {"lib/libbig.so": random.Random(0).randbytes(22 * MIB)}
 DATA = archives.tar(FILES, None)
-
-
-@pytest.fixture
-def store(cudaenv):
-    return Store(cudaenv)
 
 
 @pytest.fixture

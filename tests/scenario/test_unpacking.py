@@ -12,7 +12,6 @@ import pytest
 
 from support import archives
 from support.archives import HardLink, Link, Program
-from support.store import Store
 
 PLAIN = {
     "top/bin/tool": Program(b"#!/bin/sh\n"),
@@ -35,11 +34,6 @@ KINDS = {
     "deb": archives.deb,
 }
 MAKESELF_CODECS = ["nocomp", "gzip", "bzip2", "xz", "zstd", "lz4", "compress"]
-
-
-@pytest.fixture
-def store(cudaenv):
-    return Store(cudaenv)
 
 
 def special(kind, **fields):
