@@ -3,6 +3,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/progress.h"
+#include "config/sudo.h"
 #include "platform/os.h"
 
 static void show_version(ce_cli *cli)
@@ -71,7 +72,7 @@ static ce_error *dispatch(ce_cli *cli, ce_strs words)
     else if (!cli->command || ce_flag(cli, "help"))
         ce_show_help(cli, cli->command);
     else
-        CE_TRY(run_command(cli));
+        CE_TRY(ce_sudo_explain(cli->arena, &cli->ctx->settings, run_command(cli)));
     return cli->output_failed ? ce_fail(CE_IO, "cannot write to standard output") : NULL;
 }
 

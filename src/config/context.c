@@ -1,6 +1,7 @@
 #include "config/context.h"
 
 #include "base/path.h"
+#include "config/sudo.h"
 #include "platform/os.h"
 
 const char *ce_setting_value(const ce_ctx *ctx, ce_setting_id id)
@@ -16,6 +17,7 @@ char *ce_home_path(ce_ctx *ctx, const char *relative)
 ce_error *ce_home_prepare(ce_ctx *ctx)
 {
     const char *home = ce_home_path(ctx, "");
+    CE_TRY(ce_sudo_check_home(ctx->arena, &ctx->settings));
     ce_error *err = ce_settings_share_home(&ctx->settings);
     if (!err)
         err = ce_make_folders(home);

@@ -24,6 +24,7 @@ typedef struct {
     ce_arena *arena;
     ce_settings settings;
     ce_strs machine_files; /* --machine, else the setting; empty means detect */
+    ce_strs found_above;   /* files that nobody named, which are read only if they are trusted */
     bool offline;
     bool verbose;
     void (*listener)(void *state, const ce_event *event);

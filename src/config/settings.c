@@ -6,8 +6,6 @@
 #include "platform/access.h"
 #include "platform/os.h"
 
-#define DEFAULT_ORIGIN "default"
-
 enum { MOST_JOBS = 1024 };
 
 const ce_setting_info ce_setting_infos[CE_SETTING_COUNT] = {
@@ -25,6 +23,8 @@ const ce_setting_info ce_setting_infos[CE_SETTING_COUNT] = {
     [CE_SETTING_PROXY] = {"proxy", "CUDAENV_PROXY", CE_VALUE_PROXY, "the system's"},
     [CE_SETTING_CA_FILE] = {"ca-file", "CUDAENV_CA_FILE", CE_VALUE_PATH, "the system's"},
     [CE_SETTING_JOBS] = {"jobs", "CUDAENV_JOBS", CE_VALUE_COUNT, "one for each core"},
+    [CE_SETTING_TRUSTED_FOLDERS] = {"trusted-folders", "CUDAENV_TRUSTED_FOLDERS", CE_VALUE_FOLDERS,
+                                    "none"},
 };
 
 ce_error *ce_setting_find(ce_arena *arena, const char *key, ce_setting_id *out)
@@ -52,6 +52,51 @@ static const char *parse_path(ce_arena *arena, const char *text, const char *bas
         text = ce_path(arena, user, text + 1 + (text[1] != '\0'));
     return ce_os_absolute(arena,
                           base && !ce_os_is_absolute(text) ? ce_path(arena, base, text) : text);
+}
+
+static bool ends_folder(const char *at)
+{
+    if (*at != ',')
+        return !*at || *at == ce_os_list_separator();
+    at += 1 + strspn(at + 1, " ");
+    return *at == '~' || ce_os_is_absolute(at);
+}
+
+ce_strs ce_folders_split(ce_arena *arena, const char *list)
+{
+    ce_strs folders = {0};
+    while (!ce_is_empty(list)) {
+        size_t length = 0;
+        while (!ends_folder(list + length))
+            length++;
+        const char *folder = ce_trim(arena, ce_strndup(arena, list, length));
+        if (*folder)
+            CE_PUSH(arena, folders, folder);
+        list += length + (list[length] != '\0');
+    }
+    return folders;
+}
+
+const char *ce_folders_join(ce_arena *arena, ce_strs folders)
+{
+    return ce_join(arena, folders, (const char[]){ce_os_list_separator(), '\0'});
+}
+
+static ce_error *parse_folders(ce_arena *arena, const char *text, const char *base,
+                               const char **out)
+{
+    ce_strs typed = ce_folders_split(arena, text), folders = {0};
+    for (size_t i = 0; i < typed.len; i++) {
+        if (ce_ends_with(typed.at[i], "*"))
+            return ce_hint(ce_fail(CE_BAD_INPUT, "it takes folders, not patterns"),
+                           "leave out the *, since a folder covers all that is below it");
+        const char *folder = parse_path(arena, typed.at[i], base);
+        if (ce_folders_split(arena, folder).len != 1)
+            return ce_fail(CE_BAD_INPUT, "%s would read as several folders", folder);
+        ce_strs_add(arena, &folders, folder);
+    }
+    *out = ce_folders_join(arena, folders);
+    return folders.len ? NULL : ce_fail(CE_BAD_INPUT, "it names no folder");
 }
 
 /* A password with a bare "/" ends the host early, and would then be shown as part of the path. */
@@ -137,8 +182,11 @@ static ce_error *parse_value(ce_arena *arena, ce_value_kind kind, const char *te
             return parse_url(arena, ce_trim(arena, text), "https http file", out);
         break;
     case CE_VALUE_PATH:
+    case CE_VALUE_FOLDERS:
         if (url)
             return ce_fail(CE_BAD_INPUT, "it must be a path, not a URL");
+        if (kind == CE_VALUE_FOLDERS)
+            return parse_folders(arena, text, base, out);
     }
     *out = parse_path(arena, text, base);
     return NULL;
@@ -170,18 +218,25 @@ static ce_error *read_variable(ce_arena *arena, ce_setting_id id, ce_settings *s
     return ce_context(err, "%s", variable);
 }
 
+/* The user's own come first, since they alone may say that the site's file is trusted. */
+static ce_error *read_all(ce_arena *arena, ce_settings *out)
+{
+    ce_error *err = ce_settings_read(arena, CE_FILE_OF_USER, out);
+    for (int id = 0; id < CE_SETTING_COUNT; id++)
+        err = ce_first(err, read_variable(arena, (ce_setting_id)id, out));
+    ce_settings own = *out;
+    err = ce_first(ce_settings_read(arena, CE_FILE_OF_SITE, out), err);
+    for (int id = 0; id < CE_SETTING_COUNT; id++)
+        if (!ce_streq(own.of[id].origin, CE_DEFAULT_ORIGIN))
+            out->of[id] = own.of[id];
+    return err;
+}
+
 ce_error *ce_settings_load(ce_arena *arena, ce_settings *out)
 {
     for (int id = 0; id < CE_SETTING_COUNT; id++)
-        out->of[id] = (ce_setting){.origin = DEFAULT_ORIGIN};
-    ce_error *err = NULL;
-    for (int owner = CE_FILE_OF_SITE; owner <= CE_FILE_OF_USER; owner++) {
-        const char *path = ce_settings_path(arena, (ce_settings_owner)owner);
-        if (path)
-            err = ce_first(err, ce_settings_read(arena, path, out));
-    }
-    for (int id = 0; id < CE_SETTING_COUNT; id++)
-        err = ce_first(err, read_variable(arena, (ce_setting_id)id, out));
+        out->of[id] = (ce_setting){.origin = CE_DEFAULT_ORIGIN};
+    ce_error *err = read_all(arena, out);
     if (out->of[CE_SETTING_HOME].value)
         return err;
     const char *data = ce_os_folder(arena, CE_FOLDER_DATA);
@@ -189,7 +244,7 @@ ce_error *ce_settings_load(ce_arena *arena, ce_settings *out)
         return ce_first(err, ce_hint(ce_fail(CE_BAD_INPUT, "cannot find your home folder"),
                                      "set CUDAENV_HOME"));
     out->of[CE_SETTING_HOME] =
-        (ce_setting){.value = ce_path(arena, data, "cudaenv"), .origin = DEFAULT_ORIGIN};
+        (ce_setting){.value = ce_path(arena, data, "cudaenv"), .origin = CE_DEFAULT_ORIGIN};
     return err;
 }
 
@@ -197,7 +252,7 @@ ce_error *ce_settings_share_home(const ce_settings *settings)
 {
     const ce_setting *home = &settings->of[CE_SETTING_HOME];
     bool is_site = ce_streq(home->value, settings->of[CE_SETTING_SITE_HOME].value);
-    if (is_site || !ce_streq(home->origin, DEFAULT_ORIGIN))
+    if (is_site || !ce_streq(home->origin, CE_DEFAULT_ORIGIN))
         ce_os_create_for(CE_READERS_ALL);
     return is_site && ce_os_can_write(home->value) ? ce_os_open_to_all(home->value) : NULL;
 }

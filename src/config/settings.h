@@ -16,6 +16,7 @@ typedef enum {
     CE_SETTING_PROXY,
     CE_SETTING_CA_FILE,
     CE_SETTING_JOBS,
+    CE_SETTING_TRUSTED_FOLDERS,
     CE_SETTING_COUNT
 } ce_setting_id;
 
@@ -23,8 +24,10 @@ typedef enum {
  * and a URL has no final slash. `value` is NULL when nothing sets it; `home` always has one. */
 typedef struct {
     const char *value;
-    const char *origin; /* a variable's name, a file's path, or "default" */
+    const char *origin; /* a variable's name, a file's path, or CE_DEFAULT_ORIGIN */
 } ce_setting;
+
+#define CE_DEFAULT_ORIGIN "default"
 
 typedef struct {
     ce_setting of[CE_SETTING_COUNT];
@@ -35,6 +38,7 @@ ce_error *ce_settings_load(ce_arena *arena, ce_settings *out);
 
 typedef enum {
     CE_VALUE_PATH,
+    CE_VALUE_FOLDERS,
     CE_VALUE_PLACE, /* a URL or a folder */
     CE_VALUE_PROXY,
     CE_VALUE_SOURCES,
@@ -57,6 +61,10 @@ ce_error *ce_setting_find(ce_arena *arena, const char *key, ce_setting_id *out);
  * folder. An error never repeats a value that may hold a password. */
 ce_error *ce_setting_parse(ce_arena *arena, ce_setting_id id, const char *text, const char *base,
                            const char **out);
+
+/* A list of folders has PATH's separator, or a comma before a full path. NULL is an empty one. */
+ce_strs ce_folders_split(ce_arena *arena, const char *list);
+const char *ce_folders_join(ce_arena *arena, ce_strs folders);
 
 /* Call before writing in the home. One that was chosen, and so may serve as a site's, gets files
  * that everyone can read, whatever the umask. */

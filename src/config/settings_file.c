@@ -2,8 +2,11 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/sudo.h"
+#include "config/trust.h"
 #include "platform/access.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 
 enum { SETTINGS_FORMAT = 1, LARGEST_FILE = 256 * 1024 };
 
@@ -107,25 +110,46 @@ static ce_error *take_line(ce_arena *arena, const char *path, const char *line, 
     return NULL;
 }
 
-static ce_error *read_lines(ce_arena *arena, const char *path, ce_strs *lines)
+/* A HOME that is closed to this user, as a service's can be, is not theirs and holds no settings of
+ * theirs. Any other failure to look may hide a file. */
+static ce_error *look_for_file(ce_arena *arena, ce_settings_owner owner, const char *path,
+                               bool *there)
 {
-    char *text = NULL;
-    ce_error *err = ce_read_text(arena, path, LARGEST_FILE, &text);
-    *lines = err ? (ce_strs){0} : ce_split_all(arena, text, '\n');
-    /* Behind a folder that is closed to this user, as a service's HOME can be, there is none. */
-    if (!err || !ce_exists(path)) {
-        ce_error_free(err);
+    ce_error *err = ce_os_look_for(path, there);
+    if (!err || err->code != CE_DENIED || owner != CE_FILE_OF_USER ||
+        !ce_is_out_of_sight(ce_os_folder(arena, CE_FOLDER_CONFIG)))
+        return ce_hint(err, "make the folders on the way to the settings file readable");
+    ce_error_free(err);
+    return NULL;
+}
+
+static ce_error *read_lines(ce_arena *arena, const ce_settings *present, ce_settings_owner owner,
+                            const char *path, ce_strs *lines)
+{
+    *lines = (ce_strs){0};
+    bool there = false;
+    CE_TRY(look_for_file(arena, owner, path, &there));
+    if (!there)
         return NULL;
-    }
-    if (err->code == CE_BAD_INPUT || err->code == CE_UNSUPPORTED)
+    char *text = NULL;
+    /* Every user may make folders in %ProgramData%. */
+    ce_error *err = owner == CE_FILE_OF_SITE && ce_os_is_windows()
+                        ? ce_trust_read_text(arena, present, path, LARGEST_FILE, &text)
+                        : ce_read_text(arena, path, LARGEST_FILE, &text);
+    if (!err)
+        *lines = ce_split_all(arena, text, '\n');
+    if (!err || err->hint || err->code == CE_BAD_INPUT || err->code == CE_UNSUPPORTED)
         return err;
     return ce_hint(err, "make the settings file readable, or remove it");
 }
 
-ce_error *ce_settings_read(ce_arena *arena, const char *path, ce_settings *settings)
+ce_error *ce_settings_read(ce_arena *arena, ce_settings_owner owner, ce_settings *settings)
 {
+    const char *path = ce_settings_path(arena, owner);
+    if (!path)
+        return NULL;
     ce_strs lines;
-    CE_TRY(read_lines(arena, path, &lines));
+    CE_TRY(read_lines(arena, settings, owner, path, &lines));
     bool seen[CE_SETTING_COUNT] = {false};
     ce_error *first = NULL;
     for (size_t i = 0; i < lines.len; i++) {
@@ -181,13 +205,17 @@ static ce_error *edit_lines(ce_arena *arena, ce_strs lines, ce_setting_id id, co
     return NULL;
 }
 
-ce_error *ce_settings_write(ce_arena *arena, ce_settings_owner owner, ce_setting_id id,
-                            const char *value)
+ce_error *ce_settings_write(ce_arena *arena, const ce_settings *present, ce_settings_owner owner,
+                            ce_setting_id id, const char *value)
 {
     const char *path = ce_settings_path(arena, owner), *line = NULL;
     if (!path)
         return ce_hint(ce_fail(CE_NOT_FOUND, "cannot tell where the settings file belongs"),
                        "set HOME, or use the variable %s", ce_setting_infos[id].variable);
+    if (owner == CE_FILE_OF_USER)
+        CE_TRY(ce_sudo_check_settings(arena, path));
+    ce_strs lines;
+    CE_TRY(read_lines(arena, present, owner, path, &lines));
     /* A dotfile manager's link must stay a link. */
     const char *real = ce_os_realpath(arena, path);
     if (!real && !value)
@@ -195,8 +223,6 @@ ce_error *ce_settings_write(ce_arena *arena, ce_settings_owner owner, ce_setting
     path = real ? real : path;
     if (value)
         CE_TRY(format_line(arena, id, value, &line));
-    ce_strs lines;
-    CE_TRY(read_lines(arena, path, &lines));
     ce_buf text = {.arena = arena};
     CE_TRY(ce_context(edit_lines(arena, lines, id, line, &text), "%s",
                       ce_os_native_path(arena, path)));

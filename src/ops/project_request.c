@@ -34,7 +34,7 @@ ce_error *ce_request_for_lock(ce_ctx *ctx, const char *project_file, ce_request 
     *machine_files = (ce_strs){0};
     if (project_file) {
         ce_project project;
-        CE_TRY(ce_project_read(ctx->arena, project_file, &project));
+        CE_TRY(ce_project_read(ctx, project_file, &project));
         ce_note(ctx, "Read %s", ce_os_native_path(ctx->arena, project_file));
         /* Typed targets take the place of the project's. */
         if (request->targets.len)

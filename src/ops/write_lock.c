@@ -2,6 +2,7 @@
 
 #include "ops/provision.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 
 enum { LARGEST_COMPARED = 16 * 1024 * 1024 };
 
@@ -17,7 +18,7 @@ ce_error *ce_write_lock(ce_ctx *ctx, const ce_request *request, ce_machines mach
 {
     ce_lockfile previous;
     ce_error *err = ce_lockfile_read(ctx, path, path, &previous);
-    if (err && err->code == CE_NEWER_FORMAT)
+    if (ce_is_read_failure(err) || (err && err->code == CE_NEWER_FORMAT))
         return err;
     if (!ce_ok(err))
         previous = (ce_lockfile){0};

@@ -6,6 +6,7 @@
 #include "plan/lock.h"
 #include "plan/tracked_file.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 
 enum { LARGEST_LOCK = 16 * 1024 * 1024 };
 
@@ -150,10 +151,12 @@ ce_error *ce_lockfile_read(ce_ctx *ctx, const char *path, const char *shown, ce_
 {
     *out = (ce_lockfile){0};
     char *text = NULL;
-    ce_error *err = ce_read_merged(ctx->arena, path, LARGEST_LOCK, &text);
+    ce_error *err = ce_read_merged(ctx, path, LARGEST_LOCK, &text);
     if (!err) {
         document d = {.arena = ctx->arena, .text = text};
         err = ce_context(read_document(&d, out), "%s", ce_os_native_path(ctx->arena, shown));
     }
+    if (ce_is_read_failure(err) && !err->hint)
+        return ce_hint(err, "make the lock readable, or remove it");
     return err && !err->hint ? ce_hint(err, "`cudaenv lock` writes a lock") : err;
 }

@@ -1,7 +1,8 @@
 /* Project files and locks, which live in version control. */
 #pragma once
 
-#include "base/error.h"
+#include "config/context.h"
 
-/* Reads the text, and refuses a file with an unresolved merge conflict. */
-ce_error *ce_read_merged(ce_arena *arena, const char *path, size_t limit, char **text);
+/* Reads the text, and refuses a file with an unresolved merge conflict. One that was found above
+ * the current folder must be trusted. */
+ce_error *ce_read_merged(ce_ctx *ctx, const char *path, size_t limit, char **text);

@@ -3,15 +3,22 @@
 #include "base/path.h"
 #include "plan/request.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 
 enum { LARGEST_PIN = 64 * 1024 };
 
-const char *ce_find_upward(ce_arena *arena, const char *name)
+ce_error *ce_find_upward(ce_arena *arena, const char *name, const char **found)
 {
+    *found = NULL;
     for (const char *folder = ce_os_cwd(arena); folder;) {
         const char *path = ce_path(arena, folder, name);
-        if (ce_is_file(path))
-            return path;
+        bool there = false;
+        CE_TRY(ce_os_look_for(path, &there));
+        /* A link that leads nowhere counts, so that reading it says what is wrong. */
+        if (there && (ce_is_file(path) || ce_os_stat(path).kind == CE_FILE_NONE)) {
+            *found = path;
+            break;
+        }
         const char *parent = ce_path_parent(arena, folder);
         folder = strlen(parent) < strlen(folder) && !ce_streq(parent, ".") ? parent : NULL;
     }
@@ -49,11 +56,18 @@ static ce_error *parse_pin(ce_arena *arena, const char *text, const char **wante
 
 ce_error *ce_pin_find(ce_ctx *ctx, ce_pin *out)
 {
-    *out = (ce_pin){.file = ce_find_upward(ctx->arena, CE_PIN_FILE)};
-    if (!out->file)
+    *out = (ce_pin){0};
+    ce_error *err = ce_find_upward(ctx->arena, CE_PIN_FILE, &out->file);
+    /* `sudo -u USER` often starts in a folder that is closed to that user. */
+    if (err && err->code == CE_DENIED) {
+        ce_warn(ctx, "%s; going on without a pin", err->message);
+        ce_error_free(err);
         return NULL;
+    }
+    if (err || !out->file)
+        return ce_hint(err, "name the environment, or work in a folder that can be read");
     char *text = NULL;
-    ce_error *err = ce_read_text(ctx->arena, out->file, LARGEST_PIN, &text);
+    err = ce_read_text(ctx->arena, out->file, LARGEST_PIN, &text);
     if (!err)
         err = ce_context(parse_pin(ctx->arena, text, &out->wanted), "%s",
                          ce_os_native_path(ctx->arena, out->file));

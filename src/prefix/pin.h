@@ -13,5 +13,6 @@ typedef struct {
 /* Reads the nearest one, going upward from the current folder. */
 ce_error *ce_pin_find(ce_ctx *ctx, ce_pin *out);
 
-/* The nearest file of this name, going upward from the current folder, or NULL. */
-const char *ce_find_upward(ce_arena *arena, const char *name);
+/* The nearest file of this name, going upward from the current folder, or NULL. A folder in which
+ * it cannot look is an error. Project files and locks need ce_project_find() instead. */
+ce_error *ce_find_upward(ce_arena *arena, const char *name, const char **found);

@@ -2,8 +2,10 @@
 
 #include "base/path.h"
 #include "config/source_list.h"
+#include "config/trust.h"
 #include "plan/tracked_file.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "project/toml.h"
 
 enum { PROJECT_FORMAT = 1, LARGEST_PROJECT = 256 * 1024 };
@@ -14,6 +16,7 @@ static const char *const keys = "format cuda name profile source python with wit
 typedef struct {
     ce_arena *arena;
     const char *folder;
+    const ce_settings *trust; /* NULL unless the file was found above the current folder */
     ce_project project;
 } reading;
 
@@ -46,11 +49,27 @@ static const char *path_in_project(const reading *r, const char *value)
                           ce_os_is_absolute(value) ? value : ce_path(r->arena, r->folder, value));
 }
 
-/* For what may be a path or else a name: a requirement, a program. */
-static const char *path_if_there(const reading *r, const char *value)
+/* For what may be a path or else a name: a requirement, a program. A stranger's file in a shared
+ * folder must not turn a name into a path. */
+static ce_error *take_path_or_name(const reading *r, const char *value, const char **out)
 {
     const char *path = path_in_project(r, value);
-    return ce_exists(path) ? path : value;
+    bool there = false;
+    CE_TRY(ce_os_look_for(path, &there));
+    *out = there ? path : value;
+    if (!there || !r->trust || strpbrk(value, "/\\") || value[0] == '.')
+        return NULL;
+    return ce_trust_check(r->arena, r->trust, path);
+}
+
+static ce_error *take_targets(reading *r, const ce_toml_entry *entry)
+{
+    for (size_t i = 0; i < entry->values.len; i++) {
+        const char *target = NULL;
+        CE_TRY(take_path_or_name(r, entry->values.at[i], &target));
+        CE_PUSH(r->arena, r->project.request.targets, target);
+    }
+    return NULL;
 }
 
 /* In [libraries] and [bindings]: a version, "*" or true for any, false for none. */
@@ -77,9 +96,6 @@ static bool take_list(reading *r, const char *key, const ce_toml_entry *entry)
         take_words(r->arena, entry, true, &request->without);
     else if (ce_streq(key, "arch"))
         take_words(r->arena, entry, false, &request->arch);
-    else if (ce_streq(key, "for"))
-        for (size_t i = 0; i < entry->values.len; i++)
-            CE_PUSH(r->arena, request->targets, path_if_there(r, entry->values.at[i]));
     else if (ce_streq(key, "machines"))
         for (size_t i = 0; i < entry->values.len; i++)
             CE_PUSH(r->arena, r->project.machines, path_in_project(r, entry->values.at[i]));
@@ -117,8 +133,7 @@ static ce_error *take_single(reading *r, const char *key, const ce_toml_entry *e
     }
     if (ce_streq(key, "python")) {
         CE_TRY(take_one(entry, NULL, r->arena, &value));
-        request->python = path_if_there(r, value);
-        return NULL;
+        return take_path_or_name(r, value, &request->python);
     }
     if (!ce_streq(key, "allow-unverified"))
         return unknown_key(r->arena, key);
@@ -132,11 +147,17 @@ static ce_error *take_entry(reading *r, const ce_toml_entry *entry)
     const char *key = ce_replace(r->arena, ce_lower(r->arena, entry->key), "_", "-");
     if (ce_starts_with(key, "libraries.") || ce_starts_with(key, "bindings.")) {
         const char *name = strchr(key, '.') + 1;
+        int length = (int)strcspn(name, ".");
+        if (name[length])
+            return ce_hint(ce_fail(CE_BAD_INPUT, "%.*s takes a version, not a table", length, name),
+                           "write it as %.*s = \"VERSION\"", length, name);
         if (!ce_strs_has(ce_split(r->arena, keys, " "), name))
             return take_addition(r, entry, name);
         return ce_hint(ce_fail(CE_BAD_INPUT, "%s lies inside a table", name),
                        "move it above the first [table]");
     }
+    if (ce_streq(key, "for"))
+        return take_targets(r, entry);
     return ce_streq(key, "format") || take_list(r, key, entry) ? NULL : take_single(r, key, entry);
 }
 
@@ -166,11 +187,14 @@ static ce_error *take_text(reading *r, const char *text)
     return NULL;
 }
 
-ce_error *ce_project_read(ce_arena *arena, const char *path, ce_project *out)
+ce_error *ce_project_read(ce_ctx *ctx, const char *path, ce_project *out)
 {
-    reading r = {.arena = arena, .folder = ce_path_parent(arena, ce_os_absolute(arena, path))};
+    ce_arena *arena = ctx->arena;
+    reading r = {.arena = arena,
+                 .folder = ce_path_parent(arena, ce_os_absolute(arena, path)),
+                 .trust = ce_strs_has(ctx->found_above, path) ? &ctx->settings : NULL};
     char *text = NULL;
-    CE_TRY(ce_read_merged(arena, path, LARGEST_PROJECT, &text));
+    CE_TRY(ce_read_merged(ctx, path, LARGEST_PROJECT, &text));
     ce_error *err = take_text(&r, text);
     if (err && !err->hint)
         ce_hint(err, "fix that line; `cudaenv help lock` lists the keys");

@@ -12,4 +12,4 @@ typedef struct {
 } ce_project;
 
 /* Paths in the file start at its folder. An error names the file and the line. */
-ce_error *ce_project_read(ce_arena *arena, const char *path, ce_project *out);
+ce_error *ce_project_read(ce_ctx *ctx, const char *path, ce_project *out);

@@ -53,15 +53,29 @@ static void show_one(ce_cli *cli, const ce_settings *settings, ce_setting_id id)
                 ce_setting_infos[id].fallback);
 }
 
+/* In the site's file, "~" must remain each user's own folder. */
+static ce_error *keep_personal(ce_arena *arena, ce_setting_id id, const char *typed,
+                               const char **stored)
+{
+    bool is_list = ce_setting_infos[id].kind == CE_VALUE_FOLDERS;
+    ce_strs values = is_list ? ce_folders_split(arena, typed) : CE_STRS(arena, typed);
+    for (size_t i = 0; i < values.len; i++)
+        if (!ce_starts_with(values.at[i], "~/") && !ce_streq(values.at[i], "~"))
+            CE_TRY(ce_setting_parse(arena, id, values.at[i], NULL, &values.at[i]));
+    *stored = ce_folders_join(arena, values);
+    return NULL;
+}
+
 static ce_error *change(ce_cli *cli, ce_setting_id id, const char *typed)
 {
     ce_settings_owner owner = ce_flag(cli, "site") ? CE_FILE_OF_SITE : CE_FILE_OF_USER;
     const char *key = ce_setting_infos[id].key, *value = NULL;
     if (!ce_is_empty(typed))
         CE_TRY(ce_recode(ce_setting_parse(cli->arena, id, typed, NULL, &value), CE_USAGE));
-    /* In the site's file, "~" must remain each user's own folder. */
-    bool personal = owner == CE_FILE_OF_SITE && value && ce_starts_with(typed, "~/");
-    CE_TRY(ce_settings_write(cli->arena, owner, id, personal ? typed : value));
+    const char *stored = value;
+    if (owner == CE_FILE_OF_SITE && value)
+        CE_TRY(keep_personal(cli->arena, id, typed, &stored));
+    CE_TRY(ce_settings_write(cli->arena, &cli->ctx->settings, owner, id, stored));
     const char *path = ce_settings_path(cli->arena, owner);
     ce_note(cli->ctx, "%s %s in %s", value ? "Set" : "Unset", key,
             ce_os_native_path(cli->arena, path));

@@ -55,8 +55,9 @@ static ce_error *run(ce_cli *cli)
         err = ce_context(find_usable(cli->ctx, pin.wanted, &env), "%s",
                          ce_os_native_path(arena, pin.file));
     const char *seen = NULL, *active = ce_env_active_name(cli->ctx);
-    if (pin.file) {
-        const char *outcome = ce_format(arena, "%s %s", pin.file, err ? err->message : env.name);
+    if (pin.file || err) {
+        const char *outcome =
+            ce_format(arena, "%s %s", pin.file ? pin.file : "", err ? err->message : env.name);
         seen = ce_hash_bytes(arena, CE_XXH3, outcome, strlen(outcome));
     }
     bool same = ce_streq(seen, ce_os_getenv(arena, SEEN));

@@ -4,7 +4,7 @@
 #include "ops/project_request.h"
 #include "ops/write_lock.h"
 #include "platform/os.h"
-#include "prefix/pin.h"
+#include "project/find.h"
 #include "project/project.h"
 #include "resolve/machines.h"
 
@@ -35,23 +35,30 @@ static void report(ce_cli *cli, const ce_lockfile *lock, const char *path, bool 
     ce_say_table(cli, "  ", table);
 }
 
-static const char *project_path(ce_cli *cli)
+static ce_error *find_project(ce_cli *cli, const char **path)
 {
     const char *named = ce_value(cli, "project");
-    return named ? ce_os_absolute(cli->arena, named) : ce_find_upward(cli->arena, CE_PROJECT_FILE);
+    if (!named)
+        return ce_project_find(cli->ctx, CE_PROJECT_FILE, path);
+    *path = ce_os_absolute(cli->arena, named);
+    return NULL;
 }
 
-static const char *output_path(ce_cli *cli, const char *project)
+/* The new lock takes over hashes from the one that it replaces, so that one must be trusted too. */
+static ce_error *find_output(ce_cli *cli, const char *project, const char **path)
 {
-    const char *path = ce_value(cli, "output");
-    if (!path && project)
-        path = ce_path(cli->arena, ce_path_parent(cli->arena, project), CE_LOCK_FILE);
-    return ce_os_absolute(cli->arena, path ? path : CE_LOCK_FILE);
+    const char *named = ce_value(cli, "output");
+    if (!named && project)
+        return ce_project_find_beside(cli->ctx, project, CE_LOCK_FILE, path);
+    *path = ce_os_absolute(cli->arena, named ? named : CE_LOCK_FILE);
+    return NULL;
 }
 
 static ce_error *run(ce_cli *cli)
 {
-    const char *project = project_path(cli), *path = output_path(cli, project);
+    const char *project = NULL, *path = NULL;
+    CE_TRY(find_project(cli, &project));
+    CE_TRY(find_output(cli, project, &path));
     ce_request request = ce_request_from_cli(cli);
     ce_strs project_machines;
     CE_TRY(ce_request_for_lock(cli->ctx, project, &request, &project_machines));

@@ -1,7 +1,7 @@
 #include "cli/plan_output.h"
 #include "ops/provision.h"
 #include "platform/os.h"
-#include "prefix/pin.h"
+#include "project/find.h"
 #include "resolve/machines.h"
 
 static ce_error *report(ce_cli *cli, const ce_applied *applied, bool dry_run)
@@ -31,12 +31,14 @@ static ce_error *report(ce_cli *cli, const ce_applied *applied, bool dry_run)
 static ce_error *run(ce_cli *cli)
 {
     ce_sync_request request = {
-        .file = cli->args.len ? ce_os_absolute(cli->arena, cli->args.at[0])
-                              : ce_find_upward(cli->arena, CE_LOCK_FILE),
         .name = ce_value(cli, "name"),
         .force = ce_flag(cli, "force"),
         .dry_run = ce_flag(cli, "dry-run"),
     };
+    if (cli->args.len)
+        request.file = ce_os_absolute(cli->arena, cli->args.at[0]);
+    else
+        CE_TRY(ce_project_find(cli->ctx, CE_LOCK_FILE, &request.file));
     if (!request.file)
         return ce_hint(
             ce_fail(CE_NOT_FOUND, "there is no " CE_LOCK_FILE " in this folder or above"),

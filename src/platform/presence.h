@@ -1,0 +1,21 @@
+/* Telling a path that is absent from one that cannot be examined. */
+#pragma once
+
+#include "base/error.h"
+
+/* `there` is false only when the system says that nothing has this name. A dangling link is there.
+ * Any other failure, such as a closed folder or a stale mount, is the error. */
+ce_error *ce_os_look_for(const char *path, bool *there);
+
+/* Whether that fails. For callers that then take the path as there, so that using it says why. */
+static inline bool ce_is_out_of_sight(const char *path)
+{
+    bool there = false;
+    return !ce_ok(ce_os_look_for(path, &there));
+}
+
+/* Whether a file could not be read, as opposed to being absent or holding the wrong thing. */
+static inline bool ce_is_read_failure(const ce_error *error)
+{
+    return error && (error->code == CE_IO || error->code == CE_DENIED || error->code == CE_BUSY);
+}
