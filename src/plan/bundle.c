@@ -1,8 +1,8 @@
 #include "plan/bundle.h"
 
 #include "archive/libarchive.h"
-#include "platform/digest.h"
 #include "platform/os.h"
+#include "platform/thread_pool.h"
 
 #include <stdlib.h>
 
@@ -30,6 +30,7 @@ enum {
 
 static const char zeros[2 * BLOCK];
 
+/* A file and the checksum of what was written to it. */
 struct ce_bundle_writer {
     ce_file *file;
     ce_hash *hash;
@@ -60,7 +61,7 @@ ce_error *ce_bundle_create(const char *path, ce_bundle_writer **out)
     return ce_os_open(&(*out)->file, path, CE_OPEN_NEW);
 }
 
-static ce_error *put_in_tar(void *state, const void *bytes, size_t size)
+static ce_error *put_summed(void *state, const void *bytes, size_t size)
 {
     ce_bundle_writer *writer = state;
     ce_hash_add(writer->hash, bytes, size);
@@ -69,7 +70,7 @@ static ce_error *put_in_tar(void *state, const void *bytes, size_t size)
 
 static ce_error *pad(ce_bundle_writer *writer, int64_t size)
 {
-    return put_in_tar(writer, zeros, (size_t)((BLOCK - size % BLOCK) % BLOCK));
+    return put_summed(writer, zeros, (size_t)((BLOCK - size % BLOCK) % BLOCK));
 }
 
 /* A number too large for its octal digits is written in base 256, as GNU tar does. */
@@ -101,7 +102,7 @@ static ce_error *put_header(ce_bundle_writer *writer, const char *name, char typ
     for (size_t i = 0; i < BLOCK; i++)
         sum += header[i];
     put_number(header + SUM_AT, 8, sum);
-    return put_in_tar(writer, header, BLOCK);
+    return put_summed(writer, header, BLOCK);
 }
 
 ce_error *ce_bundle_add(ce_bundle_writer *writer, const char *name, const char *file)
@@ -109,17 +110,17 @@ ce_error *ce_bundle_add(ce_bundle_writer *writer, const char *name, const char *
     int64_t size = ce_os_stat(file).size, name_size = (int64_t)strlen(name) + 1;
     if (name_size > NAME_SIZE) {
         CE_TRY(put_header(writer, "././@LongLink", 'L', name_size));
-        CE_TRY(put_in_tar(writer, name, (size_t)name_size));
+        CE_TRY(put_summed(writer, name, (size_t)name_size));
         CE_TRY(pad(writer, name_size));
     }
     CE_TRY(put_header(writer, name, '0', size));
-    CE_TRY(copy_range(file, 0, size, put_in_tar, writer));
+    CE_TRY(copy_range(file, 0, size, put_summed, writer));
     return pad(writer, size);
 }
 
 ce_error *ce_bundle_finish(ce_bundle_writer *writer)
 {
-    CE_TRY(put_in_tar(writer, zeros, sizeof zeros));
+    CE_TRY(put_summed(writer, zeros, sizeof zeros));
     char checksum[CE_HASH_TEXT_SIZE];
     ce_hash_finish(writer->hash, checksum);
     ce_arena *scratch = ce_arena_new();
@@ -145,69 +146,121 @@ static ce_error *put_in_memory(void *state, const void *bytes, size_t size)
     return NULL;
 }
 
-static bool read_trailer(const char *path, int64_t size, char trailer[TRAILER_SIZE + 1])
-{
-    return size >= TRAILER_SIZE &&
-           ce_ok(copy_range(path, size - TRAILER_SIZE, TRAILER_SIZE, put_in_memory, trailer)) &&
-           ce_starts_with(trailer, TRAILER);
-}
-
 bool ce_bundle_recognise(const char *path)
 {
     char magic[sizeof "ustar"] = "", trailer[TRAILER_SIZE + 1] = "";
     ce_file_info info = ce_os_stat(path);
-    return info.kind == CE_FILE_REGULAR &&
-           (read_trailer(path, info.size, trailer) ||
-            (ce_ok(copy_range(path, TAR_MAGIC_AT, sizeof magic - 1, put_in_memory, magic)) &&
-             ce_streq(magic, "ustar")));
+    if (info.kind != CE_FILE_REGULAR || info.size < TRAILER_SIZE)
+        return false;
+    /* A file that cannot be read is taken for a lock, whose reader then reports the error. */
+    ce_error_free(copy_range(path, info.size - TRAILER_SIZE, TRAILER_SIZE, put_in_memory, trailer));
+    ce_error_free(copy_range(path, TAR_MAGIC_AT, sizeof magic - 1, put_in_memory, magic));
+    return ce_starts_with(trailer, TRAILER) || ce_streq(magic, "ustar");
 }
 
-static ce_error *verify(ce_arena *arena, const char *path)
+static ce_error *read_trailer(ce_arena *arena, ce_file *file, int64_t offset, char *trailer)
 {
-    char trailer[TRAILER_SIZE + 1] = "";
-    int64_t size = ce_os_stat(path).size, format = 0;
-    if (!read_trailer(path, size, trailer))
+    size_t got = 0;
+    int64_t format = 0;
+    CE_TRY(offset < 0 ? NULL : ce_os_read_at(file, offset, trailer, TRAILER_SIZE, &got));
+    if (got != TRAILER_SIZE || !ce_starts_with(trailer, TRAILER))
         return ce_fail(CE_BAD_ARCHIVE, "the bundle is cut short, or cudaenv did not make it");
     if (ce_parse_count(ce_strndup(arena, trailer + FORMAT_AT, 3), &format) &&
         format > BUNDLE_FORMAT)
         return ce_hint(
             ce_fail(CE_NEWER_FORMAT, "the bundle's format is newer than this cudaenv reads"),
             "update cudaenv");
-    const char *checksum = NULL;
-    CE_TRY(ce_file_digest(arena, path, CE_XXH3, size - TRAILER_SIZE, &checksum));
-    if (!ce_streq(trailer, ce_format(arena, TRAILER "%03d %s\n", BUNDLE_FORMAT, checksum)))
-        return ce_fail(CE_BAD_ARCHIVE, "the bundle is damaged or was altered");
     return NULL;
 }
 
-/* Only the headers' pages are touched, so the mapping costs no memory. */
-static ce_error *list_members(ce_arena *arena, ce_bundle *bundle)
+/* The tar part of a bundle, which is summed as it is read. */
+typedef struct {
+    ce_reader reader;
+    ce_file *file;
+    int64_t offset, end;
+    ce_hash *hash;
+    ce_error *error; /* the file's own, which ends the reading */
+    unsigned char chunk[CHUNK];
+} summed;
+
+static ce_error *fill_summed(ce_reader *reader)
 {
-    const unsigned char *bytes = NULL;
+    summed *from = (summed *)reader;
+    from->error = ce_interruption();
+    if (!from->error)
+        from->error = ce_os_read_at(from->file, from->offset, from->chunk,
+                                    (size_t)CE_MIN(from->end - from->offset, CHUNK), &reader->left);
+    reader->at = from->chunk;
+    reader->left = from->error ? 0 : reader->left;
+    from->offset += (int64_t)reader->left;
+    ce_hash_add(from->hash, from->chunk, reader->left);
+    return NULL;
+}
+
+/* False when the tar is damaged. A bundle has no sparse files, whose size is not their length. */
+static bool read_member(ce_arena *arena, struct archive *tar, struct archive_entry *entry,
+                        ce_bundle *bundle)
+{
+    ce_bundle_member member = {.name = ce_strdup(arena, archive_entry_pathname(entry)),
+                               .offset = archive_filter_bytes(tar, 0)};
+    ce_hash *hash = ce_hash_new(CE_XXH3);
+    const void *block = NULL;
     size_t size = 0;
-    CE_TRY(ce_os_map(arena, bundle->path, &bytes, &size));
-    struct archive *tar = archive_read_new();
-    if (!tar)
-        return ce_fail(CE_FAILED, "cannot start libarchive");
-    archive_read_support_format_tar(tar);
-    int result = archive_read_open_memory(tar, bytes, size);
+    la_int64_t offset = 0;
+    int result = ARCHIVE_OK;
+    while ((result = archive_read_data_block(tar, &block, &size, &offset)) == ARCHIVE_OK) {
+        ce_hash_add(hash, block, size);
+        member.size += (int64_t)size;
+    }
+    ce_hash_finish(hash, member.checksum);
+    ce_hash_free(hash);
+    CE_PUSH(arena, bundle->members, member);
+    return result == ARCHIVE_EOF && member.size == archive_entry_size(entry);
+}
+
+static bool list_members(ce_arena *arena, ce_reader *input, ce_bundle *bundle)
+{
+    ce_libarchive from = {.input = input};
     struct archive_entry *entry = NULL;
-    while (result == ARCHIVE_OK && bundle->members.len < MOST_MEMBERS &&
-           (result = archive_read_next_header(tar, &entry)) == ARCHIVE_OK)
-        CE_PUSH(arena, bundle->members,
-                (ce_bundle_member){.name = ce_strdup(arena, archive_entry_pathname(entry)),
-                                   .offset = archive_filter_bytes(tar, 0),
-                                   .size = archive_entry_size(entry)});
-    archive_read_free(tar);
-    return result == ARCHIVE_EOF ? NULL : ce_fail(CE_BAD_ARCHIVE, "the bundle's list is damaged");
+    int result = ARCHIVE_OK;
+    bool good = ce_ok(ce_libarchive_open(&from, archive_read_support_format_tar));
+    while (good && bundle->members.len < MOST_MEMBERS &&
+           (result = archive_read_next_header(from.archive, &entry)) == ARCHIVE_OK)
+        good = read_member(arena, from.archive, entry, bundle);
+    ce_libarchive_close(&from);
+    return result == ARCHIVE_EOF;
+}
+
+static ce_error *read_bundle(ce_arena *arena, summed *tar, ce_bundle *bundle)
+{
+    char trailer[TRAILER_SIZE + 1] = "", checksum[CE_HASH_TEXT_SIZE];
+    CE_TRY(ce_os_size(tar->file, &tar->end));
+    tar->end -= TRAILER_SIZE;
+    CE_TRY(read_trailer(arena, tar->file, tar->end, trailer));
+    bool listed = list_members(arena, &tar->reader, bundle);
+    while (!tar->reader.ended) {
+        ce_reader_drop(&tar->reader, tar->reader.left);
+        CE_TRY(ce_reader_peek(&tar->reader, 1));
+    }
+    CE_TRY(tar->error);
+    ce_hash_finish(tar->hash, checksum);
+    if (!ce_streq(trailer, ce_format(arena, TRAILER "%03d %s\n", BUNDLE_FORMAT, checksum)))
+        return ce_fail(CE_BAD_ARCHIVE, "the bundle is damaged or was altered");
+    return listed ? NULL : ce_fail(CE_BAD_ARCHIVE, "the bundle's list is damaged");
 }
 
 ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out)
 {
     *out = (ce_bundle){.path = path};
-    ce_error *err = verify(arena, path);
+    summed *tar = ce_calloc(sizeof *tar);
+    tar->reader.fill = fill_summed;
+    tar->hash = ce_hash_new(CE_XXH3);
+    ce_error *err = ce_os_open(&tar->file, path, CE_OPEN_READ);
     if (!err)
-        err = list_members(arena, out);
+        err = read_bundle(arena, tar, out);
+    err = ce_first(err, ce_os_close(tar->file));
+    ce_hash_free(tar->hash);
+    ce_reader_close(&tar->reader);
     if (!err || (err->code != CE_BAD_ARCHIVE && err->code != CE_NEWER_FORMAT))
         return err;
     if (!err->hint)
@@ -215,21 +268,26 @@ ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out)
     return ce_context(err, "%s", ce_os_native_path(arena, path));
 }
 
-static ce_error *put_in_file(void *state, const void *bytes, size_t size)
+static ce_error *extract(const char *path, const ce_bundle_member *member, const char *file)
 {
-    return ce_os_write(state, bytes, size);
+    char checksum[CE_HASH_TEXT_SIZE];
+    ce_bundle_writer copy = {0};
+    CE_TRY(ce_os_open(&copy.file, file, CE_OPEN_NEW));
+    copy.hash = ce_hash_new(CE_XXH3);
+    ce_error *err = copy_range(path, member->offset, member->size, put_summed, &copy);
+    ce_hash_finish(copy.hash, checksum);
+    ce_hash_free(copy.hash);
+    CE_TRY(ce_first(err, ce_os_close(copy.file)));
+    if (ce_streq(checksum, member->checksum))
+        return NULL;
+    return ce_hint(ce_fail(CE_BAD_ARCHIVE, "%s changed while it was read", path),
+                   "nothing was installed; try again when nothing else is writing it");
 }
 
 ce_error *ce_bundle_extract(const ce_bundle *bundle, const char *name, const char *file)
 {
-    for (size_t i = 0; i < bundle->members.len; i++) {
-        const ce_bundle_member *member = &bundle->members.at[i];
-        if (!ce_streq(member->name, name))
-            continue;
-        ce_file *copy = NULL;
-        CE_TRY(ce_os_open(&copy, file, CE_OPEN_NEW));
-        ce_error *err = copy_range(bundle->path, member->offset, member->size, put_in_file, copy);
-        return ce_first(err, ce_os_close(copy));
-    }
+    for (size_t i = 0; i < bundle->members.len; i++)
+        if (ce_streq(bundle->members.at[i].name, name))
+            return extract(bundle->path, &bundle->members.at[i], file);
     return ce_fail(CE_NOT_FOUND, "the bundle lacks %s", name);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "base/str.h"
 
 typedef struct ce_bundle_writer ce_bundle_writer;
@@ -16,6 +17,7 @@ void ce_bundle_close(ce_bundle_writer *writer); /* accepts NULL */
 typedef struct {
     const char *name;
     int64_t offset, size;
+    char checksum[CE_HASH_TEXT_SIZE]; /* of the content that the bundle's own checksum saw */
 } ce_bundle_member;
 
 typedef struct {
@@ -26,8 +28,9 @@ typedef struct {
 /* Whether the file starts or ends as a bundle does, however damaged the rest. */
 bool ce_bundle_recognise(const char *path);
 
-/* Checks every byte against the checksum, then lists the members. */
+/* Lists the members and checks every byte against the checksum, in one reading. */
 ce_error *ce_bundle_open(ce_arena *arena, const char *path, ce_bundle *out);
 
-/* Copies a member to a new file. CE_NOT_FOUND when there is none of that name. */
+/* Copies a member to a new file, and fails if it has changed since that reading. CE_NOT_FOUND when
+ * there is none of that name. */
 ce_error *ce_bundle_extract(const ce_bundle *bundle, const char *name, const char *file);
