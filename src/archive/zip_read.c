@@ -50,9 +50,11 @@ ce_error *ce_zip_read(ce_arena *arena, const char *path, ce_strs patterns, size_
     ce_file *file = NULL;
     CE_TRY(ce_os_open(&file, path, CE_OPEN_READ));
     ce_spool *spool = ce_spool_new();
-    ce_spool_start(spool, file,
-                   (ce_spool_state){.written = ce_os_stat(path).size, .complete = true});
-    ce_error *err = read_members(arena, spool, patterns, limit, out);
+    ce_spool_state state = {.complete = true};
+    ce_error *err = ce_os_size(file, &state.written);
+    ce_spool_start(spool, file, state);
+    if (!err)
+        err = read_members(arena, spool, patterns, limit, out);
     ce_spool_free(spool);
     if (err && err->code == CE_BAD_ARCHIVE)
         err = ce_hint(ce_context(err, "%s is cut short, damaged or not a zip file",

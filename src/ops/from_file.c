@@ -117,6 +117,7 @@ ce_error *ce_identify_files(ce_ctx *ctx, ce_plan_input *input)
             known |= ce_streq(input->files.at[n].path, file.path);
         if (known)
             continue;
+        CE_TRY(ce_check_visible(file.path));
         ce_file_info info = ce_os_stat(file.path);
         if (info.kind != CE_FILE_REGULAR)
             return ce_hint(ce_fail(CE_NOT_FOUND, "%s is not a file", request->from.at[i]),

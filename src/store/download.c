@@ -1,5 +1,5 @@
-/* The network's thread writes a download to the spool, and the download's own thread hashes each
- * byte once all those before it are there. */
+/* The network's thread writes a download to the spool, or another copies a file there, and the
+ * download's own thread hashes each byte once all those before it are there. */
 #include "store/job.h"
 
 #include <stdlib.h>
@@ -23,6 +23,8 @@ static ce_error *hash_spool(ce_download *in)
             ce_hash_add(in->md5, piece, got);
     }
     free(piece);
+    if (err)
+        ce_spool_stop(in->job->spool);
     return err;
 }
 
@@ -96,11 +98,41 @@ static void ended(void *state, bool complete)
         ce_spool_stop(in->job->spool);
 }
 
+/* Each side interrupts the other when it fails, and that is not the cause. */
+static ce_error *cause_of(ce_error *writing, ce_error *hashing)
+{
+    bool interrupted = writing && writing->code == CE_INTERRUPTED;
+    return interrupted ? ce_first(hashing, writing) : ce_first(writing, hashing);
+}
+
+/* A file that is too large is not copied, since it might fill the disk. */
+static ce_error *check_size(ce_download *in)
+{
+    int64_t expected = in->job->item->size;
+    char start[SNIFF_SIZE];
+    size_t got = 0;
+    if (!expected || in->copy.size <= expected)
+        return NULL;
+    CE_TRY(ce_os_read_at(in->copy.original, 0, start, sizeof start, &got));
+    return wrong_file(in,
+                      ce_fail(CE_WRONG_HASH, "it has %lld bytes, where %lld were expected",
+                              (long long)in->copy.size, (long long)expected),
+                      start, got);
+}
+
+static ce_error *copy_and_hash(ce_download *in)
+{
+    CE_TRY(check_size(in));
+    ce_copy_start(&in->copy, in->job->spool);
+    ce_error *hashing = hash_spool(in);
+    return cause_of(ce_copy_wait(&in->copy), hashing);
+}
+
 static ce_error *download_and_hash(ce_download *in)
 {
     const ce_item *item = in->job->item;
     const ce_extents *held = &in->partial.held;
-    if (!in->url || (item->size && ce_extents_prefix(held) >= item->size)) {
+    if (item->size && ce_extents_prefix(held) >= item->size) {
         ce_spool_complete(in->job->spool);
         return hash_spool(in);
     }
@@ -116,14 +148,9 @@ static ce_error *download_and_hash(ce_download *in)
                             .ended = ended};
     ce_net_start(in->job->net, &transfer);
     ce_error *hashing = hash_spool(in);
-    if (hashing)
-        ce_spool_stop(in->job->spool);
     ce_error *err = ce_net_wait(in->job->net, &transfer);
     in->pieced |= transfer.pieced;
-    /* Each side interrupts the other when it fails, and that is not the cause. */
-    if (err && err->code == CE_INTERRUPTED)
-        return ce_first(hashing, err);
-    CE_TRY(ce_first(err, hashing));
+    CE_TRY(cause_of(err, hashing));
     return transfer.length == ce_extents_size(held) ? NULL : changed(in);
 }
 
@@ -154,7 +181,7 @@ void ce_download_run(void *state)
     const ce_item *item = in->job->item;
     in->sha256 = ce_hash_new(CE_SHA256);
     in->md5 = item->md5 && !item->sha256 ? ce_hash_new(CE_MD5) : NULL;
-    in->error = download_and_hash(in);
+    in->error = in->url ? download_and_hash(in) : copy_and_hash(in);
     if (!in->error)
         in->error = check_hash(in);
     in->restart |= in->error && in->error->code == CE_WRONG_HASH && in->pieced;

@@ -36,21 +36,39 @@ static ce_error *take_lock(ce_job *job, ce_file_lock **lock)
     return ce_fail(CE_INTERRUPTED, "interrupted");
 }
 
+/* Fails unless the file is known to be there, or known to be absent. */
+static ce_error *look_for_file(const char *path, bool *found)
+{
+    ce_file_kind kind = ce_os_stat(path).kind;
+    *found = kind == CE_FILE_REGULAR;
+    if (kind != CE_FILE_NONE)
+        return NULL;
+    CE_TRY(ce_check_visible(path));
+    ce_file *file = NULL;
+    ce_error *err = ce_os_open(&file, path, CE_OPEN_READ);
+    if (err && err->code != CE_NOT_FOUND)
+        return err;
+    *found = ce_ok(err);
+    return ce_os_close(file);
+}
+
 static ce_error *choose_origin(ce_job *job, origin *out)
 {
     const char *location = job->item->location;
-    bool local = location && !ce_net_is_url(location);
-    *out = (origin){.path = location};
-    if (local && ce_is_file(location))
-        return NULL;
+    bool local = location && !ce_net_is_url(location), found = false;
     *out = (origin){.path = job->download, .ours = true};
-    if (ce_is_file(job->download))
+    if (local && ce_is_file(location)) {
+        *out = (origin){.path = location};
+        return NULL;
+    }
+    CE_TRY(look_for_file(job->download, &found));
+    if (found)
         return NULL;
     if (!location)
         return ce_fail(CE_UNREACHABLE, "it is not in the store, and has no source here");
     const char *shown = ce_net_display(job->arena, location);
     if (local) {
-        CE_TRY(ce_recode(ce_check_visible(location), CE_UNREACHABLE));
+        CE_TRY(ce_recode(look_for_file(location, &found), CE_UNREACHABLE));
         return ce_hint(ce_fail(CE_UNREACHABLE, "there is no file %s", shown),
                        "`cudaenv config` shows the mirror in use, and `cudaenv mirror` fills one");
     }
@@ -67,7 +85,6 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
     const char *scratch_folder = ce_path(job->arena, staged, "scratch");
     ce_member_filter filter = {.keep = job->item->keep, .rules = job->item->rules};
     ce_sink *sink = ce_sink_new(job->arena, filter, ce_path(job->arena, staged, "files"));
-    CE_TRY(ce_remove_tree(staged));
     CE_TRY(ce_unpack(
         (ce_unpacker){.pool = job->pool,
                       .spool = job->spool,
@@ -79,23 +96,40 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
     return ce_remove_tree(scratch_folder);
 }
 
+/* Where a file that is on a disk is copied to. */
+static const char *copy_path(ce_job *job, const char *staged)
+{
+    return job->target ? ce_format(job->arena, "%s.part", job->target)
+                       : ce_path(job->arena, staged, "archive");
+}
+
+static ce_error *open_spool(ce_download *in, const origin *from, const char *staged)
+{
+    ce_job *job = in->job;
+    const ce_extents *held = &in->partial.held;
+    ce_spool_state state = {.total = job->item->size};
+    if (from->url) {
+        /* Without a hash, nothing shows that an earlier run's bytes belong to this file. */
+        CE_TRY(ce_partial_open(job->arena, from->path, in->trusts_ranges, &in->partial));
+        state.written = ce_extents_prefix(held);
+        state.arrived = ce_extents_size(held);
+    } else {
+        CE_TRY(ce_copy_open(from->path, copy_path(job, staged), &in->copy, &in->partial));
+        state.total = in->copy.size;
+    }
+    in->pieced = from->ours && held->len && job->item->location;
+    ce_spool_start(job->spool, in->partial.file, state);
+    return NULL;
+}
+
 /* Returns the unpacker's error, and leaves the download's in it. */
 static ce_error *take_in(ce_download *in, const origin *from, const char *staged, ce_entry *entry)
 {
     ce_job *job = in->job;
     ce_thread *thread = NULL;
-    /* Without a hash, nothing shows that an earlier run's bytes belong to this file. */
-    in->error = from->url ? ce_partial_open(job->arena, from->path, in->trusts_ranges, &in->partial)
-                          : ce_partial_open_complete(from->path, &in->partial);
+    in->error = open_spool(in, from, staged);
     if (in->error)
         return NULL;
-    const ce_extents *held = &in->partial.held;
-    in->pieced = from->ours && held->len && job->item->location;
-    ce_spool_start(job->spool, in->partial.file,
-                   (ce_spool_state){.written = ce_extents_prefix(held),
-                                    .arrived = ce_extents_size(held),
-                                    .total = from->url ? job->item->size : ce_extents_size(held),
-                                    .complete = !from->url});
     if (job->target || !ce_ok(ce_os_thread_start(&thread, ce_download_run, in)))
         ce_download_run(in);
     ce_error *err = job->target ? NULL : unpack(job, staged, entry);
@@ -108,7 +142,10 @@ static ce_error *take_in(ce_download *in, const origin *from, const char *staged
 
 static void remove_download(ce_job *job)
 {
-    ce_error_free(ce_remove_tree(ce_path_parent(job->arena, job->download)));
+    ce_error *err = ce_remove_tree(ce_path_parent(job->arena, job->download));
+    if (err)
+        ce_job_note(job, ce_format(job->arena, "its download is left behind: %s", err->message));
+    ce_error_free(err);
 }
 
 static ce_error *explain_unpacking(ce_job *job, const origin *from, ce_error *err)
@@ -129,11 +166,16 @@ static ce_error *attempt(ce_job *job, origin *from, const char *staged, ce_entry
                          bool *restart)
 {
     CE_TRY(choose_origin(job, from));
+    CE_TRY(ce_remove_tree(staged));
+    CE_TRY(job->target || from->url ? NULL : ce_make_folders(staged));
     ce_download in = {.job = job,
                       .url = from->url,
                       .trusts_ranges = !*restart && (job->item->sha256 || job->item->md5)};
     ce_error *unpacking = take_in(&in, from, staged, entry);
     ce_error *err = ce_first(in.error, ce_partial_close(&in.partial));
+    err = ce_first(err, ce_copy_close(&in.copy));
+    if (!from->url && (err || !job->target))
+        err = ce_first(err, ce_remove_tree(copy_path(job, staged)));
     *restart = in.restart;
     if (err && from->ours && (err->code == CE_WRONG_HASH || in.restart || !in.partial.held.len))
         remove_download(job);
@@ -149,15 +191,26 @@ static ce_error *attempt(ce_job *job, origin *from, const char *staged, ce_entry
     return ce_first(explain_unpacking(job, from, unpacking), err);
 }
 
-static ce_error *deliver(ce_job *job, const origin *from)
+/* A download that cannot be moved to the target is taken in like any other file, so that the hash
+ * has seen the very copy that is delivered. */
+static ce_error *deliver(ce_job *job, origin *from, const char *staged)
 {
-    if (from->ours && !job->store->keep_archives && ce_ok(ce_os_rename(from->path, job->target)))
-        return NULL;
-    const char *staged = ce_format(job->arena, "%s.part", job->target);
-    CE_TRY(ce_remove_tree(staged));
-    CE_TRY(ce_os_copy(from->path, staged));
-    CE_TRY(ce_os_set_mode(staged, true, false));
-    return ce_os_rename(staged, job->target);
+    for (bool restart = false; from->url;) {
+        if (!job->store->keep_archives && ce_ok(ce_os_rename(from->path, job->target)))
+            return NULL;
+        CE_TRY(attempt(job, from, staged, NULL, &restart));
+    }
+    return ce_os_rename(copy_path(job, staged), job->target);
+}
+
+/* Whoever changes a file can keep its name, size and time, so those get no alias to its hash. */
+static ce_error *publish(ce_job *job, const origin *from, const char *staged, ce_entry *entry)
+{
+    ce_item item = *job->item;
+    entry->sha256 = ce_strdup(job->arena, job->sha256);
+    if (!from->ours && !item.md5)
+        item.sha256 = entry->sha256;
+    return ce_entry_publish(job->arena, job->store, &item, staged, entry);
 }
 
 static ce_error *run_locked(ce_job *job, const char *staged)
@@ -175,9 +228,7 @@ static ce_error *run_locked(ce_job *job, const char *staged)
         err = attempt(job, &from, staged, entry, &restart);
     }
     CE_TRY(err);
-    entry->sha256 = ce_strdup(job->arena, job->sha256);
-    CE_TRY(job->target ? deliver(job, &from)
-                       : ce_entry_publish(job->arena, job->store, item, staged, entry));
+    CE_TRY(job->target ? deliver(job, &from, staged) : publish(job, &from, staged, entry));
     if (!job->target)
         item->entry = entry;
     if (from.ours && item->hold && !job->target)

@@ -1,5 +1,5 @@
-/* The work on one archive. A worker unpacks it while the network's thread downloads it and a
- * third thread hashes it. */
+/* The work on one archive. A worker unpacks it while the network's thread downloads it, or
+ * another copies it from a disk, and a third thread hashes it. */
 #pragma once
 
 #include "archive/spool.h"
@@ -7,6 +7,7 @@
 #include "net/net.h"
 #include "platform/thread.h"
 #include "platform/thread_pool.h"
+#include "store/copy.h"
 #include "store/entry.h"
 #include "store/partial.h"
 
@@ -41,9 +42,10 @@ void ce_job_note(ce_job *job, const char *text);
 /* One attempt to get the archive's bytes and check them. */
 typedef struct {
     ce_job *job;
-    const char *url;    /* NULL when the file is complete */
+    const char *url;    /* NULL when the file is on a disk */
     bool trusts_ranges; /* a wrong hash will show if they were wrong */
-    ce_partial partial;
+    ce_partial partial; /* the spool's file */
+    ce_copy copy;       /* fills it when there is no URL */
     ce_hash *sha256, *md5;
     bool pieced;  /* the bytes are not simply one answer to a request for the whole file */
     bool restart; /* it failed, and the way that it was pieced together may be to blame */

@@ -52,27 +52,19 @@ ce_error *ce_partial_open(ce_arena *arena, const char *path, bool resume, ce_par
     int64_t size = 0;
     CE_TRY(ce_os_open(&out->file, path, CE_OPEN_UPDATE));
     CE_TRY(ce_os_size(out->file, &size));
-    bool listed = ce_exists(out->list_path);
     char *text = NULL;
+    ce_error *err = ce_read_file(arena, out->list_path, LIST_SIZE, &text, NULL);
+    if (err && err->code != CE_NOT_FOUND && err->code != CE_BAD_INPUT)
+        return ce_hint(err, "run the same command again, and the download starts afresh");
+    bool listed = !err || err->code != CE_NOT_FOUND, readable = ce_ok(err);
     /* A list that is damaged or of a newer format only costs the bytes that it stood for. */
     if (resume && !listed)
         ce_extents_add(&out->held, (ce_extent){.start = 0, .end = size});
-    else if (resume && (!ce_ok(ce_read_file(arena, out->list_path, LIST_SIZE, &text, NULL)) ||
-                        !parse_list(arena, text, size, &out->held)))
+    else if (resume && (!readable || !parse_list(arena, text, size, &out->held)))
         out->held.len = 0;
     if (size > end_of(&out->held))
         CE_TRY(ce_os_truncate(out->file, end_of(&out->held)));
     return listed ? save_list(out) : NULL;
-}
-
-ce_error *ce_partial_open_complete(const char *path, ce_partial *out)
-{
-    *out = (ce_partial){0};
-    ce_extent all = {0};
-    CE_TRY(ce_os_open(&out->file, path, CE_OPEN_READ));
-    CE_TRY(ce_os_size(out->file, &all.end));
-    ce_extents_add(&out->held, all);
-    return NULL;
 }
 
 /* The list is there before the first hole, and names only bytes that have been written, so a kill

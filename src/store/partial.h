@@ -14,8 +14,6 @@ typedef struct {
 
 /* Without `resume`, what an earlier run left is dropped. Close it even after a failure. */
 ce_error *ce_partial_open(ce_arena *arena, const char *path, bool resume, ce_partial *out);
-/* The same for a file that is complete, and is only read. */
-ce_error *ce_partial_open_complete(const char *path, ce_partial *out);
 ce_error *ce_partial_write(ce_partial *partial, int64_t offset, const void *bytes, size_t size);
 /* Removes the list if no hole is left. */
 ce_error *ce_partial_close(ce_partial *partial);

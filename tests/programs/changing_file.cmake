@@ -1,0 +1,6 @@
+if(NOT WIN32)
+  add_library(changing_file MODULE ${CMAKE_CURRENT_LIST_DIR}/changing_file.c)
+  target_compile_options(changing_file PRIVATE -fno-sanitize=all)
+  target_link_options(changing_file PRIVATE -fno-sanitize=all)
+  target_link_libraries(changing_file PRIVATE ${CMAKE_DL_LIBS})
+endif()
