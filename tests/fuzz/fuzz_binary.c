@@ -1,16 +1,13 @@
 /* libFuzzer target: ELF, PE, embedded GPU code and the loader's cache. */
+#include "harness.h"
+
 #include "binfmt/device_code.h"
 #include "binfmt/loader_cache.h"
-
-#include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Reading a string to its end shows the sanitizer one that runs past the input. */
 static void check_text(const char *text, size_t size)
 {
-    if (text && strlen(text) >= size)
-        abort();
+    REQUIRE(!text || strlen(text) < size);
 }
 
 static void read_all(ce_arena *arena, const ce_binary *binary)

@@ -1,40 +1,30 @@
 /* libFuzzer target: a log's bytes, all the way to findings. */
+#include "harness.h"
+
 #include "doctor/explain/explain.h"
-
-#include <stdlib.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-    if (!holds)
-        abort();
-}
 
 static void check_finding(ce_arena *arena, const ce_finding *finding)
 {
-    require(finding->summary != NULL);
+    REQUIRE(finding->summary != NULL);
     for (const char *c = ce_fix_command(arena, &finding->fix); c && *c; c++)
-        require(ce_is_alpha(*c) || ce_is_digit(*c) || strchr(" .=-", *c));
+        REQUIRE(ce_is_alpha(*c) || ce_is_digit(*c) || strchr(" .=-", *c));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    ce_ctx ctx = {.arena = ce_arena_new()};
-    /* Planning a fix looks for installed environments. */
-    ctx.settings.of[CE_SETTING_HOME].value = "/nonexistent";
-    ce_diagnosis d = {.ctx = &ctx, .arena = ctx.arena};
-    CE_PUSH(ctx.arena, d.machines, (ce_machine){.platform = "linux-x86_64"});
+    ce_ctx *ctx = fuzz_context(ce_arena_new());
+    ce_diagnosis d = {.ctx = ctx, .arena = ctx->arena};
+    CE_PUSH(ctx->arena, d.machines, (ce_machine){.platform = "linux-x86_64"});
     ce_clue_reader *reader = NULL;
     ce_clues clues = {0};
-    require(ce_ok(ce_clue_reader_new(&ctx, &reader)));
+    REQUIRE(ce_ok(ce_clue_reader_new(ctx, &reader)));
     ce_clue_reader_feed(reader, data, size);
-    require(ce_ok(ce_clue_reader_finish(reader, &clues)));
-    require(ce_ok(ce_library_names_load(&ctx, &d.names)));
-    require(ce_ok(ce_inventory_load(&ctx, &d.inventory)));
-    require(ce_ok(ce_explain(&d, clues)) && d.findings.len);
+    REQUIRE(ce_ok(ce_clue_reader_finish(reader, &clues)));
+    REQUIRE(ce_ok(ce_library_names_load(ctx, &d.names)));
+    REQUIRE(ce_ok(ce_inventory_load(ctx, &d.inventory)));
+    REQUIRE(ce_ok(ce_explain(&d, clues)) && d.findings.len);
     for (size_t i = 0; i < d.findings.len; i++)
-        check_finding(ctx.arena, &d.findings.at[i]);
-    ce_arena_free(ctx.arena);
+        check_finding(ctx->arena, &d.findings.at[i]);
+    ce_arena_free(ctx->arena);
     return 0;
 }
