@@ -1,5 +1,6 @@
 #include "cli/request_options.h"
 #include "config/source_list.h"
+#include "features/python/wants.h"
 
 const ce_option ce_request_options[] = {
     {.name = "name",
@@ -62,7 +63,7 @@ ce_request ce_request_from_cli(const ce_cli *cli)
 {
     ce_additions with = {0};
     ce_additions_read(cli->arena, ce_values(cli, "with"), &with);
-    return (ce_request){
+    ce_request request = {
         .version = ce_arg(cli, 0),
         .name = ce_value(cli, "name"),
         .profile = ce_value(cli, "profile"),
@@ -76,4 +77,6 @@ ce_request ce_request_from_cli(const ce_cli *cli)
         .allow_unverified = ce_flag(cli, "allow-unverified"),
         .force = ce_flag(cli, "force"),
     };
+    ce_request_anchor(cli->arena, &request);
+    return request;
 }

@@ -58,7 +58,7 @@ static ce_request without_paths(ce_arena *arena, const ce_request *request)
     ce_request portable = *request;
     portable.targets = (ce_strs){0};
     for (size_t i = 0; i < request->targets.len; i++)
-        if (!strpbrk(request->targets.at[i], "/\\") && !ce_exists(request->targets.at[i]))
+        if (!strpbrk(request->targets.at[i], "/\\"))
             CE_PUSH(arena, portable.targets, request->targets.at[i]);
     return portable;
 }

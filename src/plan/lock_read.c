@@ -6,7 +6,6 @@
 #include "plan/lock.h"
 #include "plan/tracked_file.h"
 #include "platform/os.h"
-#include "platform/presence.h"
 
 enum { LARGEST_LOCK = 16 * 1024 * 1024 };
 
@@ -98,12 +97,15 @@ static ce_error *check_artifacts(const document *d, const json_t *json, const ce
     return NULL;
 }
 
+/* What is not a version is left out, and so found by the comparison. */
 static ce_machine read_machine(ce_arena *arena, const json_t *json)
 {
-    ce_machine machine = {.driver_version = ce_json_get(json, "driver")};
+    const char *driver = ce_json_get(json, "driver");
+    ce_machine machine = {.driver_version = driver && ce_is_digit(*driver) ? driver : NULL};
     ce_strs gpus = ce_json_get_strs(arena, json, "gpus");
     for (size_t i = 0; i < gpus.len; i++)
-        CE_PUSH(arena, machine.gpus, (ce_gpu){.cc = gpus.at[i]});
+        if (ce_version_valid(gpus.at[i]))
+            CE_PUSH(arena, machine.gpus, (ce_gpu){.cc = gpus.at[i]});
     return machine;
 }
 
@@ -123,6 +125,19 @@ static ce_error *read_plan(const document *d, json_t *json, ce_locked *out)
     return requires ? check_artifacts(d, json, &out->plan) : invalid(d, json, "requires");
 }
 
+/* A later `install` starts from the request, and must not be led to a path by `for`. */
+static ce_error *check_request(const document *d, const ce_request *request)
+{
+    const json_t *json = json_object_get(d->root, "request");
+    ce_strs sources = ce_split(d->arena, CE_TOOLKIT_SOURCE_NAMES, "|");
+    if (request->source && !ce_strs_has(sources, request->source))
+        return invalid(d, json, "source");
+    for (size_t i = 0; i < request->targets.len; i++)
+        if (strpbrk(request->targets.at[i], "/\\") || request->targets.at[i][0] == '.')
+            return invalid(d, json, "for");
+    return NULL;
+}
+
 static ce_error *read_document(document *d, ce_lockfile *out)
 {
     CE_TRY(ce_json_parse(d->arena, d->text, &d->root));
@@ -140,10 +155,7 @@ static ce_error *read_document(document *d, ce_lockfile *out)
         locked.plan.request = out->request;
         CE_PUSH(d->arena, out->plans, locked);
     }
-    /* A later `install` looks into what `for` names, so a lock must not choose a path. */
-    for (size_t i = 0; i < out->request.targets.len; i++)
-        if (strpbrk(out->request.targets.at[i], "/\\"))
-            return invalid(d, json_object_get(d->root, "request"), "for");
+    CE_TRY(check_request(d, &out->request));
     return out->plans.len ? NULL : invalid(d, d->root, "plans");
 }
 
@@ -156,7 +168,5 @@ ce_error *ce_lockfile_read(ce_ctx *ctx, const char *path, const char *shown, ce_
         document d = {.arena = ctx->arena, .text = text};
         err = ce_context(read_document(&d, out), "%s", ce_os_native_path(ctx->arena, shown));
     }
-    if (ce_is_read_failure(err) && !err->hint)
-        return ce_hint(err, "make the lock readable, or remove it");
     return err && !err->hint ? ce_hint(err, "`cudaenv lock` writes a lock") : err;
 }

@@ -178,6 +178,7 @@ static ce_error *read_plan(reader *r, const json_t *json)
     CE_TRY(require(r, json, "toolkit", ce_version_valid(plan->toolkit)));
     CE_TRY(require(r, json, "platform", is_word(plan->platform)));
     CE_TRY(require(r, json, "source", is_word(plan->source)));
+    CE_TRY(require(r, json, "profile", !plan->profile || is_word(plan->profile)));
     CE_TRY(require(r, json, "parts", are_words(plan->parts)));
     CE_TRY(require(r, json, "arch", are_words(plan->arch)));
     CE_TRY(read_contents(r, json));

@@ -198,6 +198,11 @@ def test_a_bad_lock_names_the_line_and_the_cause(cudaenv, locked):
             '"extras": {"python": {"tag": "../x", "bindings": {"cupy": {}}}}',
             '"tag"',
         ),
+        (r'"profile": "minimal"', '"profile": "$(x)"', '"profile"'),
+        (r'"machines": \[\]', '"machines": [{"gpus": ["x"]}]', '"gpus"'),
+        (r'"with": \[\]', '"source": "debian", "with": []', '"source"'),
+        (r'"for": \[\]', '"for": ["bin/python3"]', '"for"'),
+        (r'"for": \[\]', '"for": [".venv"]', '"for"'),
         ('"toolkit"', '"toolkit" 1', "not valid JSON"),
     ]
     for pattern, replacement, cause in edits:
@@ -210,3 +215,9 @@ def test_a_bad_lock_names_the_line_and_the_cause(cudaenv, locked):
     assert installed(cudaenv) == []
     lock_file(cudaenv).write_bytes(good.replace("\n", "\r\n").encode("utf-16"))
     assert cudaenv.json("sync", "--dry-run")["platform"] == target.current().platform
+
+
+def test_an_inline_table_for_a_library_names_the_line(cudaenv):
+    (cudaenv.cwd / "cudaenv.toml").write_text('[libraries]\ncudnn = {version = "8.9"}\n')
+    said = cudaenv("lock", status=1).text
+    assert "cudaenv.toml: line 2: cudnn takes a version" in said and 'cudnn = "VERSION"' in said

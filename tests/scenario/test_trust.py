@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from support import target
+from support import archives, target
 from support.environments import write_environment
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
@@ -228,3 +228,35 @@ def test_the_sites_settings_on_windows(cudaenv):
     assert cudaenv("config", "jobs", env={SETTING: site.parent}).out.strip() == "7"
     follow_hint(cudaenv, error)
     assert cudaenv("config", "jobs").out.strip() == "7"
+
+
+@pytest.mark.linux("the program is a shell script")
+@pytest.mark.parametrize(
+    ("word", "command"),
+    [
+        ("python3", ["install", "--name", "12.6", "--dry-run"]),
+        ("python3", ["install", "12.6", "--with", "cublas"]),
+        ("python3", ["explain"]),
+        ("python3", ["doctor"]),
+        ("torch", ["install", "--name", "12.6", "--with", "cupy", "--dry-run"]),
+    ],
+)
+def test_for_in_a_lock_never_chooses_a_program(cudaenv, lock, word, command):
+    lock.write_text(lock.read_text().replace('"for": []', f'"for": ["{word}"]'))
+    cudaenv("sync")
+    archives.write_tree(cudaenv.cwd / "torch", {"pyvenv.cfg": "version = 3.11.2\n", "bin/x": ""})
+    mark = marking_program(cudaenv.cwd / "python3")
+    log = "a.cu:1:10: fatal error: cublas_v2.h: No such file or directory"
+    said = cudaenv(*command, input=log, env={"CUDAENV_ACTIVE": "12.6"}, status=None).text
+    assert not mark.exists()
+    assert str(cudaenv.cwd) not in said
+
+
+@pytest.mark.linux("the program is a shell script")
+def test_a_python_that_was_named_stays_the_one_on_the_path(cudaenv, catalog):
+    catalog.install("12.6", *SMALL, "--python", "python3")
+    mark = marking_program(cudaenv.cwd / "python3")
+    cudaenv("install", "12.6", "--with", "cupy", "--dry-run", status=None)
+    assert not mark.exists()
+    cudaenv("install", "12.6", "--for", "python3", "--dry-run", status=1)
+    assert mark.exists()

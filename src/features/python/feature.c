@@ -7,6 +7,7 @@
 #include "features/python/hook.h"
 #include "features/python/nvidia_wheels.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "resolve/fit.h"
 
 /* A library that the framework can do without comes only when asked for, in the series it loads. */
@@ -24,7 +25,7 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
 {
     ce_plan_input *input = &planning->input;
     ce_wants *wants = &planning->wants;
-    ce_request_anchor(ctx->arena, &input->request);
+    ce_request_enter_projects(ctx->arena, &input->request);
     CE_TRY(ce_wants_read(ctx, &input->request, input->machines.at[0].platform, wants));
     if (wants->wants.len)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
@@ -123,13 +124,17 @@ static ce_error *arrange(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 
 /* The environment may serve other interpreters too. They keep their bindings, and the dependencies
  * that they lack and this one has. */
-static void keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag, ce_artifacts *wheels)
+static ce_error *keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag,
+                                 ce_artifacts *wheels)
 {
     ce_arena *arena = ctx->arena;
     ce_env old;
-    if (!ce_ok(ce_env_read(ctx, env->folder, &old)) ||
+    ce_error *err = ce_env_read(ctx, env->folder, &old);
+    if (ce_is_read_failure(err))
+        return err;
+    if (!ce_ok(err) ||
         !ce_version_in(old.plan.toolkit, ce_version_head(arena, env->plan.toolkit, 2)))
-        return;
+        return NULL;
     for (size_t i = 0, fresh = wheels->len; i < old.plan.artifacts.len; i++) {
         const ce_artifact *artifact = &old.plan.artifacts.at[i];
         if (!artifact->folder || !ce_plan_has_binding(&env->plan, artifact->component))
@@ -141,6 +146,7 @@ static void keep_for_others(ce_ctx *ctx, const ce_env *env, const char *tag, ce_
         if (keep)
             CE_PUSH(arena, *wheels, *artifact);
     }
+    return NULL;
 }
 
 static ce_error *add_wheels(ce_ctx *ctx, ce_env *env, ce_trial *trial)
@@ -153,7 +159,7 @@ static ce_error *add_wheels(ce_ctx *ctx, ce_env *env, ce_trial *trial)
     if (!env->plan.request.force)
         CE_TRY(ce_wheels_learn(&source));
     CE_TRY(supply(&source, ce_python_packages(ctx->arena, &source.installer.python), &wheels));
-    keep_for_others(ctx, env, source.installer.python.tag, &wheels);
+    CE_TRY(keep_for_others(ctx, env, source.installer.python.tag, &wheels));
     for (size_t i = 0; i < wheels.len; i++)
         CE_PUSH(ctx->arena, env->plan.artifacts, wheels.at[i]);
     env->wheels_supplied = true;

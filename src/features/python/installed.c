@@ -9,6 +9,7 @@
 #include "features/python/specifier.h"
 #include "manifest/library_names.h"
 #include "platform/file.h"
+#include "platform/presence.h"
 
 enum { MOST_WHEEL_BYTES = 64 * 1024 * 1024 };
 
@@ -228,29 +229,42 @@ static void note_imports(ce_arena *arena, const ce_binary *binary, evidence *see
         ce_strs_add(arena, &seen->imports, binary->needed.at[i].name);
 }
 
-static evidence read_folder(ce_arena *arena, const ce_framework *framework,
-                            const ce_package *package)
+/* A file that is absent or damaged is no evidence. One that cannot be read would have been. */
+static ce_error *read_evidence(ce_arena *arena, const char *path, const char **out)
 {
-    evidence seen = {0};
-    char *text;
-    if (framework->build_file &&
-        ce_ok(ce_read_text(arena, ce_path(arena, package->site, framework->build_file),
-                           CE_LARGEST_METADATA, &text)))
-        seen.build_text = text;
-    if (ce_ok(ce_read_text(arena, ce_path(arena, package->info, "METADATA"), CE_LARGEST_METADATA,
-                           &text)))
-        seen.needs = ce_metadata_field(arena, text, "Requires-Dist");
+    char *text = NULL;
+    ce_error *err = ce_read_text(arena, path, CE_LARGEST_METADATA, &text);
+    if (ce_is_read_failure(err))
+        return ce_hint(err, "make that package readable, or install it again");
+    *out = ce_ok(err) ? text : NULL;
+    return NULL;
+}
+
+static ce_error *read_folder(ce_arena *arena, const ce_framework *framework,
+                             const ce_package *package, evidence *seen)
+{
+    *seen = (evidence){0};
+    if (framework->build_file)
+        CE_TRY(read_evidence(arena, ce_path(arena, package->site, framework->build_file),
+                             &seen->build_text));
+    const char *metadata = NULL;
+    CE_TRY(read_evidence(arena, ce_path(arena, package->info, "METADATA"), &metadata));
+    if (metadata)
+        seen->needs = ce_metadata_field(arena, metadata, "Requires-Dist");
     for (size_t i = 0; i < framework->binaries.len; i++) {
         const char *pattern = framework->binaries.at[i];
         const char *folder = ce_path(arena, package->site, ce_path_parent(arena, pattern));
         ce_strs names = ce_list_matching(arena, folder, ce_path_name(pattern));
         for (size_t j = 0; j < names.len; j++) {
             ce_binary binary;
-            if (ce_ok(ce_binary_open(arena, ce_path(arena, folder, names.at[j]), &binary)))
-                note_imports(arena, &binary, &seen);
+            ce_error *err = ce_binary_open(arena, ce_path(arena, folder, names.at[j]), &binary);
+            if (ce_is_read_failure(err))
+                return ce_hint(err, "make that package readable, or install it again");
+            if (ce_ok(err))
+                note_imports(arena, &binary, seen);
         }
     }
-    return seen;
+    return NULL;
 }
 
 /* Whether conda installed a package. It keeps a NAME-VERSION-BUILD.json for each. */
@@ -306,7 +320,8 @@ ce_error *ce_python_frameworks(ce_ctx *ctx, const ce_catalog *catalog, const ce_
         const ce_package *package = first_of(packages, framework->packages);
         if (!package)
             continue;
-        evidence seen = read_folder(arena, framework, package);
+        evidence seen;
+        CE_TRY(read_folder(arena, framework, package, &seen));
         /* Only what conda built looks into conda's lib folder. */
         seen.beside_cuda = conda_cuda && conda_has(arena, python, framework->packages);
         ce_found_framework found;

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 
 enum { LARGEST_CONFIG = 1024 * 1024, ANSWER_MS = 30 * 1000 };
 
@@ -17,7 +18,8 @@ static void set_version(ce_arena *arena, ce_python *python, const char *version,
 
 static void add_site(ce_arena *arena, ce_python *python, const char *folder)
 {
-    if (ce_is_folder(folder))
+    bool own = python->root && ce_path_below(folder, python->root);
+    if (ce_is_folder(folder) || (own && ce_is_out_of_sight(folder)))
         ce_strs_add(arena, &python->sites, ce_os_absolute(arena, folder));
 }
 
@@ -95,15 +97,32 @@ static const char *config_value(ce_arena *arena, ce_strs lines, const char *key)
 
 bool ce_is_python_environment(ce_arena *arena, const char *folder)
 {
-    return ce_is_file(ce_path(arena, folder, "pyvenv.cfg")) ||
-           ce_is_folder(ce_path(arena, folder, "conda-meta"));
+    const char *config = ce_path(arena, folder, "pyvenv.cfg");
+    return ce_is_file(config) || ce_is_folder(ce_path(arena, folder, "conda-meta")) ||
+           (ce_is_folder(folder) && ce_is_out_of_sight(config));
+}
+
+/* Python passes over the system's folders when they are closed, but an environment whose own cannot
+ * be listed would seem to hold no packages. */
+static ce_error *check_own_sites(ce_arena *arena, const ce_python *python)
+{
+    for (size_t i = 0; i < python->sites.len; i++) {
+        ce_strs names;
+        if (ce_path_below(python->sites.at[i], python->root))
+            CE_TRY(ce_hint(ce_os_list(arena, python->sites.at[i], &names),
+                           "make that environment readable, or name another"));
+    }
+    return NULL;
 }
 
 static ce_error *read_environment(ce_arena *arena, const char *root, ce_python *out)
 {
     static const char *const programs[] = {"bin/python", "bin/python3", "Scripts/python.exe",
                                            "python.exe"};
-    *out = (ce_python){.root = root, .conda = !ce_is_file(ce_path(arena, root, "pyvenv.cfg"))};
+    bool virtual = false;
+    CE_TRY(ce_hint(ce_os_look_for(ce_path(arena, root, "pyvenv.cfg"), &virtual),
+                   "ask its owner to let you enter every folder on that path"));
+    *out = (ce_python){.root = root, .conda = !virtual};
     for (size_t i = 0; i < CE_COUNT(programs) && !out->program; i++)
         if (ce_exists(ce_path(arena, root, programs[i])))
             out->program = ce_path(arena, root, programs[i]);
@@ -137,7 +156,7 @@ static ce_error *read_environment(ce_arena *arena, const char *root, ce_python *
         add_user_site(arena, out);
     if (open && home)
         add_sites_below(arena, out, out->windows ? home : ce_path_parent(arena, home));
-    return NULL;
+    return check_own_sites(arena, out);
 }
 
 static ce_error *not_python(ce_arena *arena, const char *path, const char *why)
@@ -235,13 +254,36 @@ static void open_version(ce_arena *arena, const char *version, ce_python_access 
     set_version(arena, out, version, false);
 }
 
+static bool is_version(const char *name)
+{
+    return ce_version_valid(name) && ce_version_parts(name) > 1;
+}
+
+static ce_error *no_python(const char *where)
+{
+    return ce_hint(ce_fail(CE_NOT_FOUND, "there is no Python at %s", where),
+                   "name a python program, or the folder of a virtual or conda environment");
+}
+
+ce_error *ce_python_open_named(ce_ctx *ctx, const char *name, ce_python *out)
+{
+    if (is_version(name)) {
+        open_version(ctx->arena, name, CE_PYTHON_MAY_RUN, out);
+        return NULL;
+    }
+    const char *program = strpbrk(name, "/\\") ? NULL : ce_os_which(ctx->arena, name, NULL);
+    if (!program)
+        return no_python(name);
+    return open_program(ctx->arena, ce_os_absolute(ctx->arena, program), CE_PYTHON_MAY_RUN, out);
+}
+
 ce_error *ce_python_open(ce_ctx *ctx, const char *where, ce_python_access access, ce_python *out)
 {
     ce_arena *arena = ctx->arena;
     const char *path = ce_os_absolute(arena, where);
     if (ce_is_python_environment(arena, path))
         return read_environment(arena, path, out);
-    if (ce_version_valid(where) && ce_version_parts(where) > 1) {
+    if (is_version(where)) {
         open_version(arena, where, access, out);
         return NULL;
     }
@@ -250,8 +292,7 @@ ce_error *ce_python_open(ce_ctx *ctx, const char *where, ce_python_access access
         return not_python(arena, path, " or environment");
     if (!program && !ce_exists(path)) {
         CE_TRY(ce_check_visible(path));
-        return ce_hint(ce_fail(CE_NOT_FOUND, "there is no Python at %s", where),
-                       "name a python program, or the folder of a virtual or conda environment");
+        return no_python(where);
     }
     return open_program(arena, program ? ce_os_absolute(arena, program) : path, access, out);
 }

@@ -20,10 +20,14 @@ typedef enum { CE_PYTHON_MAY_RUN, CE_PYTHON_FILES_ONLY } ce_python_access;
  * with CE_PYTHON_FILES_ONLY judged by the folders around it. */
 ce_error *ce_python_open(ce_ctx *ctx, const char *where, ce_python_access access, ce_python *out);
 
+/* The same for a command or a version alone. Nothing in the current folder can be meant. */
+ce_error *ce_python_open_named(ce_ctx *ctx, const char *name, ce_python *out);
+
 /* The active virtual or conda environment, else the PATH's python3 or python, else NULL. */
 const char *ce_python_active(ce_arena *arena);
 
-/* Whether the folder is a virtual or conda environment. */
+/* Whether the folder is a virtual or conda environment. One that cannot be looked into counts, so
+ * that reading it says why. */
 bool ce_is_python_environment(ce_arena *arena, const char *folder);
 
 typedef struct {

@@ -5,6 +5,7 @@
 #include "base/version.h"
 #include "features/python/specifier.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "resolve/fit.h"
 
 typedef struct {
@@ -279,22 +280,36 @@ static bool is_interpreter(const char *path)
     return !rest[strspn(rest, "0123456789.t")] || ce_ends_with_case(rest, ".exe");
 }
 
-/* The file or environment that a target means, or NULL. A project's folder means what it holds. */
-static const char *target_path(ce_arena *arena, const char *target)
+static bool may_exist(const char *path)
+{
+    return ce_exists(path) || ce_is_out_of_sight(path);
+}
+
+/* The file or environment that a typed target means, or NULL. A project's folder means what it
+ * holds. */
+static const char *typed_path(ce_arena *arena, const char *target)
 {
     static const char *const inside[] = {".venv", "venv", "requirements.txt"};
     const char *path = ce_os_absolute(arena, target);
-    if (!ce_exists(path))
+    bool bare = !strpbrk(target, "/\\") && target[0] != '.';
+    if (bare ? !ce_exists(path) : !may_exist(path))
         return NULL;
     if (!ce_is_folder(path) || ce_is_python_environment(arena, path))
         return path;
     /* A folder that happens to be called torch is not what --for torch means. */
-    if (!strpbrk(target, "/\\") && target[0] != '.')
+    if (bare)
         return NULL;
     for (size_t i = 0; i < CE_COUNT(inside); i++)
-        if (ce_exists(ce_path(arena, path, inside[i])))
+        if (may_exist(ce_path(arena, path, inside[i])))
             return ce_path(arena, path, inside[i]);
     return path;
+}
+
+/* Paths were made absolute where they were typed. Any other word may have come from a lock, and
+ * must not come to mean a program that happens to lie in the current folder. */
+static const char *target_path(ce_arena *arena, const char *target)
+{
+    return ce_os_is_absolute(target) ? typed_path(arena, target) : NULL;
 }
 
 static ce_error *read_target(reader *r, const char *target)
@@ -313,16 +328,28 @@ static ce_error *read_target(reader *r, const char *target)
     return ce_ends_with_case(path, ".whl") ? read_wheel(r, path) : read_requirements(r, path);
 }
 
-void ce_request_anchor(ce_arena *arena, ce_request *request)
+static void resolve_targets(ce_arena *arena, ce_request *request,
+                            const char *(*path_of)(ce_arena *arena, const char *target))
 {
     ce_strs targets = {0};
     for (size_t i = 0; i < request->targets.len; i++) {
-        const char *path = target_path(arena, request->targets.at[i]);
+        const char *path = path_of(arena, request->targets.at[i]);
         ce_strs_add(arena, &targets, path ? path : request->targets.at[i]);
     }
     request->targets = targets;
-    if (request->python && ce_exists(request->python))
-        request->python = ce_os_absolute(arena, request->python);
+}
+
+void ce_request_anchor(ce_arena *arena, ce_request *request)
+{
+    resolve_targets(arena, request, typed_path);
+    const char *python = request->python;
+    if (python && (strpbrk(python, "/\\") ? may_exist(python) : ce_exists(python)))
+        request->python = ce_os_absolute(arena, python);
+}
+
+void ce_request_enter_projects(ce_arena *arena, ce_request *request)
+{
+    resolve_targets(arena, request, target_path);
 }
 
 const char *ce_request_python(ce_arena *arena, const ce_request *request)
@@ -342,11 +369,15 @@ static ce_error *find_python(reader *r)
     ce_wants *out = r->out;
     const char *where = ce_request_python(r->arena, r->request);
     out->has_python = out->python_named = where != NULL;
+    if (where && !ce_os_is_absolute(where))
+        return ce_python_open_named(r->ctx, where, &out->python);
     if (where)
         return ce_python_open(r->ctx, where, CE_PYTHON_MAY_RUN, &out->python);
     where = ce_streq(r->platform, ce_os_platform()) ? ce_python_active(r->arena) : NULL;
-    out->has_python =
-        where && ce_ok(ce_python_open(r->ctx, where, CE_PYTHON_MAY_RUN, &out->python));
+    ce_error *err = where ? ce_python_open(r->ctx, where, CE_PYTHON_MAY_RUN, &out->python) : NULL;
+    if (ce_is_read_failure(err))
+        return ce_hint(err, "make the active Python readable, or name another with --python");
+    out->has_python = ce_ok(err) && where;
     return NULL;
 }
 

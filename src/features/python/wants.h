@@ -39,8 +39,12 @@ typedef struct {
 ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *platform,
                         ce_wants *out);
 
-/* Makes the paths after --for and --python absolute, since a receipt keeps them. */
+/* For a request that was just typed: makes the paths after --for and --python absolute. From then
+ * on, and so in a lock or a receipt, any other value is a name and never a path. */
 void ce_request_anchor(ce_arena *arena, ce_request *request);
+
+/* Puts in the place of a project's folder the environment or the requirements that it holds. */
+void ce_request_enter_projects(ce_arena *arena, ce_request *request);
 
 /* The interpreter that a request names by --python or --for, or NULL. */
 const char *ce_request_python(ce_arena *arena, const ce_request *request);
