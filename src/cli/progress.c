@@ -142,6 +142,8 @@ static void show(void *state, const ce_event *event)
     display *d = state;
     if (event->kind == CE_EVENT_WARNING)
         tell(d, "warning", event->text);
+    else if (event->kind == CE_EVENT_NOTICE)
+        tell(d, "notice", event->text);
     else if (event->kind == CE_EVENT_DETAIL ? !d->cli->ctx->verbose : d->cli->quiet)
         return;
     else if (event->kind == CE_EVENT_PROGRESS)

@@ -7,6 +7,7 @@
 typedef enum {
     CE_EVENT_NOTE,     /* what is happening; hidden by --quiet */
     CE_EVENT_WARNING,  /* always shown */
+    CE_EVENT_NOTICE,   /* always shown, although nothing is wrong */
     CE_EVENT_DETAIL,   /* shown with --verbose */
     CE_EVENT_LOGGED,   /* a note for a log; on a terminal the progress line stands for it */
     CE_EVENT_PROGRESS, /* the work that `text` names has reached `done` of `total` bytes */
@@ -30,6 +31,7 @@ typedef struct {
     void (*listener)(void *state, const ce_event *event);
     void *listener_state;
     struct ce_manifest *manifest; /* opened by the first query */
+    bool manifest_was_opened;     /* so its warnings have been given */
     struct ce_net *net;           /* opened by the first transfer */
 } ce_ctx;
 
@@ -39,7 +41,8 @@ const char *ce_setting_value(const ce_ctx *ctx, ce_setting_id id);
 char *ce_home_path(ce_ctx *ctx, const char *relative);
 /* Makes the home if need be, and fails with advice when it cannot be written. */
 ce_error *ce_home_prepare(ce_ctx *ctx);
-/* How many threads may compute at once: the `jobs` setting, else the usable cores. */
+/* How many threads may compute at once: the `jobs` setting, else the usable cores, and no more
+ * than a limit on memory has room for. */
 int ce_jobs(const ce_ctx *ctx);
 
 void ce_emit(ce_ctx *ctx, const ce_event *event);

@@ -78,8 +78,14 @@ static ce_error *load_main(ce_ctx *ctx, sqlite3 *db)
     unsigned char *bytes = (unsigned char *)ce_builtin_manifest;
     size_t size = ce_builtin_manifest_size;
     const char *replacement = ce_os_getenv(ctx->arena, "CUDAENV_MANIFEST");
-    if (!ce_is_empty(replacement))
+    if (!ce_is_empty(replacement)) {
+        const char *text = ce_format(
+            ctx->arena, "CUDAENV_MANIFEST replaces the built-in hashes and hosts with those in %s",
+            replacement);
+        if (!ctx->manifest_was_opened)
+            ce_emit(ctx, &(ce_event){.kind = CE_EVENT_NOTICE, .text = text});
         CE_TRY(ce_read_file(ctx->arena, replacement, LARGEST_MANIFEST, (char **)&bytes, &size));
+    }
     int status = sqlite3_deserialize(db, "main", bytes, (sqlite3_int64)size, (sqlite3_int64)size,
                                      SQLITE_DESERIALIZE_READONLY);
     return status == SQLITE_OK ? NULL : ce_database_fail(db);
@@ -103,5 +109,6 @@ ce_error *ce_manifest_open(ce_ctx *ctx, sqlite3 **db)
     CE_TRY(ce_context(ce_overlay_attach(ctx, manifest), "opening the manifest"));
     CE_TRY(ce_database_script(*db, "manifest/sql/views.sql"));
     ctx->manifest = manifest;
+    ctx->manifest_was_opened = true;
     return NULL;
 }

@@ -21,7 +21,8 @@ struct ce_manifest {
 /* Opens the context's manifest on first use. The context's arena closes it. */
 ce_error *ce_manifest_open(ce_ctx *ctx, sqlite3 **db);
 
-/* Attaches the home's overlay, or an empty one, as the schema `overlay`. */
+/* Attaches the home's overlay, or an empty one, as the schema `overlay`, and the site's as `site`.
+ */
 ce_error *ce_overlay_attach(ce_ctx *ctx, struct ce_manifest *manifest);
 
 ce_error *ce_database_fail(sqlite3 *db);

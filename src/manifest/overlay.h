@@ -1,5 +1,6 @@
 /* HOME/manifest.db, which holds what `cudaenv update` imported. It is read whole and replaced by
- * rename, so it needs no SQLite locks and is safe on NFS. */
+ * rename, so it needs no SQLite locks and is safe on NFS. The site's is read too, and never
+ * written. */
 #pragma once
 
 #include "manifest/import.h"

@@ -34,7 +34,8 @@ def test_the_transcript_is_what_happens(reader):
     script = "".join(f"echo {shlex.quote(line)}\n{line[2:]}\n" for line in commands)
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     seen = subprocess.run(["bash", "-c", script], env=reader.variables(), cwd=reader.cwd, **options)
-    assert seen.stdout.replace(reader.env["HOME"], "/home/you") == transcript
+    shown = re.sub("notice: CUDAENV_MANIFEST .*\n", "", seen.stdout)
+    assert shown.replace(reader.env["HOME"], "/home/you") == transcript
 
 
 def test_the_table_of_commands(reader, catalog):

@@ -206,3 +206,58 @@ def test_a_newer_overlay_is_never_overwritten(cudaenv, publish):
     with closing(sqlite3.connect(cudaenv.home / "manifest.db")) as db:
         db.execute("PRAGMA user_version = 2")
     assert cudaenv.error("update", "--from", publish("12.6.9"), status=1)["code"] == "newer-format"
+
+
+@pytest.fixture
+def site(cudaenv, publish):
+    """The overlay of a site that has learnt two releases."""
+    cudaenv.env["CUDAENV_SITE_HOME"] = home = cudaenv.root / "site"
+    driver = {"nvidia_driver": {"version": "710.20.01"}}
+    for file in (publish("12.6.9"), publish("14.0.0", lambda index: index.update(driver))):
+        cudaenv("update", "--from", file, env={"CUDAENV_HOME": home})
+    return home / "manifest.db"
+
+
+def test_users_know_what_the_site_learnt_and_what_they_did(cudaenv, publish, site):
+    before = site.read_bytes()
+    assert cudaenv.json("install", "12.6", "--profile", "minimal")["toolkit"] == "12.6.9"
+    assert "710" in cudaenv.error("install", "14.0", "--dry-run", status=3)["message"]
+    alone = chosen(cudaenv, "12.6.9", "--name", "twice")["artifacts"]
+    for release in ("12.4.9", "12.6.9"):
+        cudaenv("update", "--from", publish(release))
+    assert chosen(cudaenv, "12.4")["toolkit"] == "12.4.9"
+    assert chosen(cudaenv, "12.6.9", "--name", "twice")["artifacts"] == alone
+    assert site.read_bytes() == before
+    cudaenv.env["CUDAENV_SITE_HOME"] = None
+    assert cudaenv.error("install", "14.0", "--dry-run", status=3)["code"] == "unknown-version"
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "garbage",
+        "PRAGMA user_version = 2",
+        "ALTER TABLE archives ADD COLUMN more",
+        pytest.param("closed", marks=pytest.mark.linux("Wine ignores permissions")),
+    ],
+)
+def test_a_fault_in_the_sites_overlay_is_reported_and_stops_nobody(cudaenv, publish, site, fault):
+    index = publish("12.4.9")
+    if fault == "garbage":
+        site.write_text(fault * 100)
+    elif fault == "closed":
+        cudaenv.drop_root()
+        site.parent.chmod(0)
+    else:
+        with closing(sqlite3.connect(site)) as db:
+            db.execute(fault)
+    assert (
+        cudaenv("update", "--from", index).err.count(f"ignoring {cudaenv.target.path(site)}") == 1
+    )
+    assert chosen(cudaenv, "12.4")["toolkit"] == "12.4.9"
+
+
+def test_the_manifest_is_never_replaced_in_silence(cudaenv, catalog, publish):
+    said = cudaenv("--quiet", "--json", "update", "--from", publish("12.6.9")).err
+    assert said.count("CUDAENV_MANIFEST") == 1 and "manifest.db" in said
+    assert cudaenv("--quiet", "pin", "12.6", env={"CUDAENV_MANIFEST": None}).err == ""

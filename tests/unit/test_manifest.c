@@ -8,7 +8,8 @@
 static void every_statement_prepares(void **state)
 {
     /* These ran when the manifest was opened, and cannot run twice. */
-    ce_strs scripts = CE_STRS(*state, "manifest/sql/overlay_1.sql", "manifest/sql/views.sql");
+    ce_strs scripts = CE_STRS(*state, "manifest/sql/overlay_1.sql",
+                              "manifest/sql/overlay_no_site.sql", "manifest/sql/views.sql");
     sqlite3 *db = NULL;
     size_t count = 0;
     assert_ok(ce_manifest_open(unit_context(*state), &db));

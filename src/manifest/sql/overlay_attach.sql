@@ -1,1 +1,2 @@
 ATTACH ':memory:' AS overlay;
+ATTACH ':memory:' AS site;

@@ -1,8 +1,16 @@
 PRAGMA temp_store = MEMORY;
 
+-- The user's own rows win over the site's.
+CREATE TEMP VIEW imported_archives AS
+SELECT * FROM overlay.archives
+UNION ALL
+SELECT * FROM site.archives
+WHERE (source, product, release, platform, built, name) NOT IN
+      (SELECT source, product, release, platform, built, name FROM overlay.archives);
+
 -- Built-in rows win, so an old overlay never hides a newer binary's facts.
 CREATE TEMP VIEW learnt_archives AS
-SELECT * FROM overlay.archives
+SELECT * FROM imported_archives
 WHERE (source, product, release, platform, built, name) NOT IN
       (SELECT source, product, release, platform, built, name FROM main.archives);
 
