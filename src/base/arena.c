@@ -26,7 +26,9 @@ struct ce_arena {
 static void *checked(void *memory)
 {
     if (!memory) {
-        (void)fputs("error: out of memory\n", stderr);
+        (void)fputs("error: out of memory\nhint: use fewer threads with `cudaenv config jobs 1`, "
+                    "or raise the limit that `ulimit -v` shows\n",
+                    stderr);
         _Exit(1);
     }
     return memory;

@@ -4,6 +4,8 @@
 #include "config/sudo.h"
 #include "platform/os.h"
 
+enum { SPACE_FOR_JOB = 64 * 1024 * 1024 };
+
 const char *ce_setting_value(const ce_ctx *ctx, ce_setting_id id)
 {
     return ctx->settings.of[id].value;
@@ -30,9 +32,10 @@ ce_error *ce_home_prepare(ce_ctx *ctx)
 int ce_jobs(const ce_ctx *ctx)
 {
     int64_t jobs = 0;
-    if (ce_parse_count(ce_setting_value(ctx, CE_SETTING_JOBS), &jobs) && jobs > 0)
-        return (int)jobs;
-    return ce_os_cores();
+    if (!ce_parse_count(ce_setting_value(ctx, CE_SETTING_JOBS), &jobs) || !jobs)
+        jobs = ce_os_cores();
+    int64_t room = ce_os_memory_limit() / SPACE_FOR_JOB;
+    return (int)CE_MAX(CE_MIN(jobs, room), 1);
 }
 
 void ce_emit(ce_ctx *ctx, const ce_event *event)

@@ -59,7 +59,9 @@ static bool is_driver_name(const char *name, const char *stem)
 
 static ce_strs search_folders(ce_arena *arena)
 {
-    ce_strs path = ce_split(arena, ce_os_getenv(arena, "PATH"), ":"), folders = {0}, toolsets = {0};
+    const char *search = ce_os_getenv(arena, "PATH");
+    ce_strs path = ce_split(arena, search ? search : ce_os_default_path(), ":"), folders = {0},
+            toolsets = {0};
     for (size_t i = 0; i < path.len; i++)
         /* WSL puts Windows' folders on the PATH, and listing those is slow. */
         if (ce_os_is_absolute(path.at[i]) && !ce_glob("/mnt/?/*", path.at[i]))

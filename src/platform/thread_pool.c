@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 enum { MIB = 1024 * 1024, MAX_THREADS = 64 };
-static const size_t allowance[CE_MEMORY_KINDS] = {
-    [CE_MEMORY_GENERAL] = (size_t)96 * MIB,
-    [CE_MEMORY_XZ] = (size_t)384 * MIB,
+static const int64_t largest_allowance[CE_MEMORY_KINDS] = {
+    [CE_MEMORY_GENERAL] = (int64_t)96 * MIB,
+    [CE_MEMORY_XZ] = (int64_t)384 * MIB,
 };
 
 struct ce_thread_pool {
@@ -16,7 +16,7 @@ struct ce_thread_pool {
     int limit, started, unfinished;
     ce_task *queue;
     bool closing;
-    size_t reserved[CE_MEMORY_KINDS];
+    size_t allowance[CE_MEMORY_KINDS], reserved[CE_MEMORY_KINDS];
 };
 
 ce_thread_pool *ce_thread_pool_new(int threads)
@@ -24,6 +24,10 @@ ce_thread_pool *ce_thread_pool_new(int threads)
     ce_thread_pool *pool = ce_calloc(sizeof *pool);
     pool->monitor = ce_monitor_new();
     pool->limit = CE_MAX(1, CE_MIN(threads, MAX_THREADS));
+    /* Under a limit, half of it stays for the program, its libraries and its threads. */
+    int64_t share = ce_os_memory_limit() / 2 / CE_MEMORY_KINDS;
+    for (int kind = 0; kind < CE_MEMORY_KINDS; kind++)
+        pool->allowance[kind] = (size_t)CE_MIN(largest_allowance[kind], share);
     return pool;
 }
 
@@ -171,10 +175,10 @@ bool ce_thread_pool_reserve(ce_thread_pool *pool, ce_memory_kind kind, size_t by
 {
     ce_monitor_enter(pool->monitor);
     size_t *reserved = &pool->reserved[kind];
-    while (mode == CE_RESERVE_WAIT && *reserved && *reserved + bytes > allowance[kind])
+    while (mode == CE_RESERVE_WAIT && *reserved && *reserved + bytes > pool->allowance[kind])
         ce_monitor_wait(pool->monitor, -1);
     /* What is only for speed leaves room for another archive to start. */
-    bool granted = mode != CE_RESERVE_IF_FREE || *reserved + bytes <= allowance[kind] / 8 * 7;
+    bool granted = mode != CE_RESERVE_IF_FREE || *reserved + bytes <= pool->allowance[kind] / 8 * 7;
     if (granted)
         *reserved += bytes;
     ce_monitor_leave(pool->monitor);

@@ -112,6 +112,9 @@ static void apply(overlay *o, const ce_variable *variable)
     char separator = separator_of(kinds[variable->action]);
     if (ce_names_flag_file(variable->name, now))
         return;
+    /* Setting PATH takes away the folders that are searched without one. */
+    if (!now && ce_streq(variable->name, "PATH"))
+        now = ce_os_default_path();
     if (separator && !ce_is_empty(now)) {
         put(o, variable->name, ce_format(o->arena, "%s%c%s", value, separator, now));
         return;

@@ -32,7 +32,7 @@ char *ce_os_which(ce_arena *arena, const char *program, const char *search)
         return ce_is_file(program) ? ce_strdup(arena, program) : NULL;
     if (!search)
         search = getenv("PATH");
-    ce_strs folders = ce_split(arena, search ? search : "/usr/bin:/bin", ":");
+    ce_strs folders = ce_split(arena, search ? search : ce_os_default_path(), ":");
     for (size_t i = 0; i < folders.len; i++) {
         char *path = ce_path(arena, folders.at[i], program);
         if (access(path, X_OK) == 0 && ce_is_file(path))

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -20,8 +21,23 @@
 static mode_t start_umask = 022;
 static atomic_bool interrupted;
 
+static void carry_on(int number)
+{
+    (void)number;
+}
+
+/* The signal becomes a failed write. Unlike ignoring it, a handler leaves children the default. */
+static void survive(int number)
+{
+    struct sigaction action = {.sa_handler = carry_on, .sa_flags = SA_RESTART};
+    sigaction(number, &action, NULL);
+}
+
 ce_strs ce_os_start(ce_arena *arena, int argc, char **argv)
 {
+    /* Inherited as ignored, it would throw away every child's exit status. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    survive(SIGPIPE);
     start_umask = umask(0);
     umask(start_umask);
     ce_strs args = {0};
@@ -62,6 +78,11 @@ bool ce_os_is_windows(void)
 char ce_os_list_separator(void)
 {
     return ':';
+}
+
+const char *ce_os_default_path(void)
+{
+    return "/usr/bin:/bin";
 }
 
 char *ce_os_self_path(ce_arena *arena)
@@ -170,6 +191,15 @@ int ce_os_cores(void)
     return (int)CE_MAX(CE_MIN(cores, limit), 1);
 }
 
+int64_t ce_os_memory_limit(void)
+{
+    struct rlimit space = {.rlim_cur = RLIM_INFINITY}, data = space;
+    getrlimit(RLIMIT_AS, &space);
+    getrlimit(RLIMIT_DATA, &data);
+    rlim_t least = CE_MIN(space.rlim_cur, data.rlim_cur);
+    return least < INT64_MAX ? (int64_t)least : INT64_MAX;
+}
+
 int64_t ce_os_now_ms(void)
 {
     struct timespec now;
@@ -190,11 +220,6 @@ static void note_interrupt(int number)
     atomic_store(&interrupted, true);
 }
 
-static void carry_on(int number)
-{
-    (void)number;
-}
-
 void ce_os_catch_interrupts(void)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
@@ -205,10 +230,7 @@ void ce_os_catch_interrupts(void)
         if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(endings[i], &action, NULL);
     }
-    /* A closed pipe or a file-size limit becomes a failed write. Children get the defaults. */
-    action = (struct sigaction){.sa_handler = carry_on, .sa_flags = SA_RESTART};
-    sigaction(SIGPIPE, &action, NULL);
-    sigaction(SIGXFSZ, &action, NULL);
+    survive(SIGXFSZ);
 }
 
 bool ce_os_interrupted(void)
@@ -221,7 +243,7 @@ bool ce_os_print(ce_stream stream, const char *text, size_t length)
     while (length) {
         ssize_t count = write((int)stream, text, length);
         if (count < 0 && errno != EINTR)
-            return false;
+            return errno == EPIPE;
         text += CE_MAX(count, 0);
         length -= (size_t)CE_MAX(count, 0);
     }

@@ -1,9 +1,12 @@
 #include "platform/posix/posix.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
+
+enum { SMALL_STACK = 1024 * 1024, SPACE_FOR_HEAP = 1024 * 1024 * 1024, MOST_HEAPS = 64 };
 
 struct ce_thread {
     pthread_t handle;
@@ -23,12 +26,29 @@ static void *enter_thread(void *object)
     return NULL;
 }
 
+/* Each thread reserves a stack of 8 MiB, and glibc a heap of 64 MiB for it. That costs nothing
+ * until the address space is limited. */
+static void fit_memory_limit(pthread_attr_t *attributes)
+{
+    int64_t heaps = ce_os_memory_limit() / SPACE_FOR_HEAP;
+    if (heaps >= MOST_HEAPS)
+        return;
+    pthread_attr_setstacksize(attributes, SMALL_STACK);
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, (int)CE_MAX(heaps, 1));
+#endif
+}
+
 ce_error *ce_os_thread_start(ce_thread **out, void (*run)(void *), void *argument)
 {
     ce_thread *thread = ce_calloc(sizeof *thread);
     thread->run = run;
     thread->argument = argument;
-    int number = pthread_create(&thread->handle, NULL, enter_thread, thread);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    fit_memory_limit(&attributes);
+    int number = pthread_create(&thread->handle, &attributes, enter_thread, thread);
+    pthread_attr_destroy(&attributes);
     *out = number ? NULL : thread;
     if (!number)
         return NULL;

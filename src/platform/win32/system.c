@@ -38,6 +38,11 @@ char ce_os_list_separator(void)
     return ';';
 }
 
+const char *ce_os_default_path(void)
+{
+    return NULL;
+}
+
 char *ce_os_self_path(ce_arena *arena)
 {
     return ce_os_library_path(arena, (ce_library *)GetModuleHandleW(NULL));
@@ -127,6 +132,11 @@ int ce_os_cores(void)
     return cores ? cores : (int)CE_MAX(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
 }
 
+int64_t ce_os_memory_limit(void)
+{
+    return INT64_MAX;
+}
+
 int64_t ce_os_now_ms(void)
 {
     return (int64_t)GetTickCount64();
@@ -183,7 +193,8 @@ bool ce_os_print(ce_stream stream, const char *text, size_t length)
         else
             WriteFile(handle_of(stream), text, (DWORD)CE_MIN(length, MAXLONG), &count, NULL);
         if (!count)
-            return false;
+            return GetLastError() == ERROR_NO_DATA || GetLastError() == ERROR_BROKEN_PIPE ||
+                   GetLastError() == ERROR_PIPE_NOT_CONNECTED;
         text += count;
         length -= count;
     }
