@@ -2,6 +2,7 @@
 #include "base/embedded.h"
 #include "base/path.h"
 #include "base/version.h"
+#include "prefix/env.h"
 #include "prefix/layout.h"
 #include "prefix/place.h"
 #include "source/source.h"
@@ -10,7 +11,7 @@ typedef struct {
     ce_arena *arena;
     const ce_plan *plan;
     ce_tree *tree;
-    const char *libraries, *headers;
+    const char *folder, *libraries, *headers;
 } prefix;
 
 static void put_text(const prefix *p, const char *path, const char *text)
@@ -44,6 +45,17 @@ static void add_version_files(const prefix *p)
     put_text(p, "version.txt", ce_format(p->arena, "CUDA Version %s\n", p->plan->toolkit));
 }
 
+/* pkg-config protects only the spaces in ${pcfiledir}, so an odder folder is written out. */
+static const char *pkg_config_folder(const prefix *p)
+{
+    if (!strpbrk(p->folder, "'\"\\\t"))
+        return "${pcfiledir}";
+    ce_buf out = {.arena = p->arena};
+    for (const char *c = ce_path(p->arena, p->folder, p->libraries, "pkgconfig"); *c; c++)
+        ce_buf_format(&out, "%s%c", strchr("'\"\\\t #", *c) ? "\\" : "", *c);
+    return ce_buf_text(&out);
+}
+
 static void add_pkg_config(const prefix *p, const char *library, const char *subfolder)
 {
     const char *cuda = ce_version_head(p->arena, p->plan->toolkit, 2);
@@ -52,6 +64,7 @@ static void add_pkg_config(const prefix *p, const char *library, const char *sub
         ce_replace(p->arena, ce_embedded("prefix/templates/library.pc"), "@name@", library);
     text = ce_replace(p->arena, text, "@version@", version ? version : cuda);
     text = ce_replace(p->arena, text, "@subfolder@", subfolder);
+    text = ce_replace(p->arena, text, "${pcfiledir}", pkg_config_folder(p));
     put_text(p, ce_format(p->arena, "%s/pkgconfig/%s.pc", p->libraries, library), text);
     put_text(p, ce_format(p->arena, "%s/pkgconfig/%s-%s.pc", p->libraries, library, cuda), text);
 }
@@ -125,7 +138,8 @@ ce_error *ce_layout_finish(ce_ctx *ctx, const ce_plan *plan, ce_tree *tree)
     CE_TRY(ce_inventory_load(ctx, &inventory));
     const ce_platform *platform = ce_platform_find(inventory, plan->platform);
     const char *target = platform ? platform->target : NULL;
-    prefix p = {.arena = ctx->arena, .plan = plan, .tree = tree};
+    prefix p = {
+        .arena = ctx->arena, .plan = plan, .tree = tree, .folder = ce_env_folder(ctx, plan->name)};
     add_version_files(&p);
     if (!target)
         return NULL;

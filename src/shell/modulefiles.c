@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "platform/access.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "prefix/environments.h"
 #include "shell/activation.h"
 
@@ -93,20 +94,28 @@ static void add_environment(writing *w, const ce_env *env)
     CE_PUSH(arena, w->files, (module_file){.name = env->name, .text = ce_buf_text(&tcl)});
 }
 
-/* NULL when it is absent, and empty when it cannot be read. */
-static const char *present_text(const writing *w, const char *name)
+/* Gives NULL when it is absent, and "" when it is nothing that cudaenv could have written. */
+static ce_error *read_present(const writing *w, const char *name, const char **out)
 {
     const char *path = ce_path(w->ctx->arena, w->folder, name);
+    bool there = false;
+    CE_TRY(ce_os_look_for(path, &there));
+    *out = there ? "" : NULL;
+    if (!ce_is_file(path))
+        return NULL;
     char *text = NULL;
-    if (ce_is_file(path) && ce_ok(ce_read_file(w->ctx->arena, path, LARGEST_MODULE, &text, NULL)))
-        return text;
-    return ce_exists(path) ? "" : NULL;
+    ce_error *err = ce_read_file(w->ctx->arena, path, LARGEST_MODULE, &text, NULL);
+    if (ce_is_read_failure(err))
+        return ce_hint(err, "make it readable, or give the modules another name with --name");
+    *out = ce_ok(err) ? text : "";
+    return NULL;
 }
 
 /* The site's own choice of a default stands. */
-static void add_default(writing *w, const char *name)
+static ce_error *add_default(writing *w, const char *name)
 {
-    const char *present = present_text(w, DEFAULT_FILE);
+    const char *present = NULL;
+    CE_TRY(read_present(w, DEFAULT_FILE, &present));
     if (!present || strstr(present, w->mark))
         CE_PUSH(
             w->ctx->arena, w->files,
@@ -114,24 +123,27 @@ static void add_default(writing *w, const char *name)
                           .text = ce_format(w->ctx->arena,
                                             "#%%Module1.0\n# %s\nmodule-version %s/%s default\n",
                                             w->mark, w->family, name)});
+    return NULL;
 }
 
 static ce_error *write_files(const writing *w, ce_modules *out)
 {
     ce_arena *arena = w->ctx->arena;
+    CE_VEC(module_file) changes = {0};
     for (size_t i = 0; i < w->files.len; i++) {
-        const char *present = present_text(w, w->files.at[i].name);
+        const char *present = NULL;
+        CE_TRY(read_present(w, w->files.at[i].name, &present));
         if (present && !strstr(present, SIGNATURE))
             return ce_hint(
                 ce_fail(CE_EXISTS, "%s/%s is not cudaenv's", w->folder, w->files.at[i].name),
                 "move it away, or give the modules another name with --name");
+        if (!ce_streq(present, w->files.at[i].text))
+            CE_PUSH(arena, changes, w->files.at[i]);
     }
     ce_os_create_for(CE_READERS_ALL);
     CE_TRY(ce_make_folders(w->folder));
-    for (size_t i = 0; i < w->files.len; i++) {
-        const module_file *file = &w->files.at[i];
-        if (ce_streq(present_text(w, file->name), file->text))
-            continue;
+    for (size_t i = 0; i < changes.len; i++) {
+        const module_file *file = &changes.at[i];
         CE_TRY(
             ce_replace_file(ce_path(arena, w->folder, file->name), file->text, strlen(file->text)));
         out->changed = true;
@@ -147,14 +159,56 @@ static ce_error *remove_stale(const writing *w, ce_modules *out)
         CE_PUSH(arena, wanted, w->files.at[i].name);
     CE_TRY(ce_os_list(arena, w->folder, &names));
     for (size_t i = 0; i < names.len; i++) {
-        const char *name = names.at[i], *present = present_text(w, name);
-        if (ce_strs_has(wanted, name) || !present || !strstr(present, w->mark))
+        const char *name = names.at[i], *present = NULL;
+        /* One that cannot be read is not known to be cudaenv's, so it stays. */
+        if (ce_strs_has(wanted, name) || !ce_ok(read_present(w, name, &present)) || !present ||
+            !strstr(present, w->mark))
             continue;
         CE_TRY(ce_os_remove(ce_path(arena, w->folder, name)));
         out->changed = true;
         if (name[0] != '.' && !ce_ends_with(name, ".lua"))
             CE_PUSH(arena, out->removed, ce_path(arena, w->family, name));
     }
+    return NULL;
+}
+
+static ce_error *check_readable(ce_arena *arena, const char *path)
+{
+    ce_file *file = NULL;
+    ce_error *err = ce_os_open(&file, path, CE_OPEN_READ);
+    size_t got = 0;
+    if (!err)
+        err = ce_os_read(file, ce_alloc(arena, 1), 1, &got);
+    err = ce_first(err, ce_os_close(file));
+    if (ce_is_read_failure(err))
+        return err;
+    ce_error_free(err);
+    return NULL;
+}
+
+/* An environment or a default that cannot be read would lose its module, as if it were gone. */
+static ce_error *check_home_readable(ce_arena *arena, const char *home)
+{
+    ce_strs names = {0};
+    ce_error *err = home ? ce_os_list(arena, ce_path(arena, home, "envs"), &names) : NULL;
+    if (ce_is_read_failure(err))
+        return err;
+    ce_error_free(err);
+    for (size_t i = 0; i < names.len; i++)
+        if (ce_ok(ce_check_name(names.at[i])))
+            CE_TRY(check_readable(
+                arena, ce_path(arena, home, "envs", names.at[i], ".cudaenv/receipt.json")));
+    return home ? check_readable(arena, ce_path(arena, home, "default.json")) : NULL;
+}
+
+static ce_error *check_module_name(const char *name)
+{
+    if (ce_streq(name, "default"))
+        return ce_fail(CE_BAD_INPUT, "module systems keep that name for the default module; "
+                                     "install it again under another --name");
+    if (ce_ends_with(name, ".lua"))
+        return ce_fail(CE_BAD_INPUT, "Lmod takes that name for another module's Lua file; "
+                                     "install it again under another --name");
     return NULL;
 }
 
@@ -168,10 +222,14 @@ ce_error *ce_modulefiles_write(ce_ctx *ctx, const char *folder, const char *fami
                  .family = family,
                  .mark = ce_format(arena, SIGNATURE " for home %s; changes here are lost.",
                                    ce_hash_bytes(arena, CE_XXH3, home, strlen(home)))};
+    CE_TRY(ce_hint(
+        ce_first(check_home_readable(arena, home), check_home_readable(arena, ce_site_home(ctx))),
+        "no module was changed; make it readable, and run this again"));
     ce_envs envs;
     CE_TRY(ce_envs_list(ctx, &envs));
     for (size_t i = 0; i < envs.len; i++) {
-        ce_error *err = ce_env_check_usable(ctx, &envs.at[i]);
+        ce_error *err =
+            ce_first(check_module_name(envs.at[i].name), ce_env_check_usable(ctx, &envs.at[i]));
         if (err)
             ce_warn(ctx, "%s gets no module: %s", envs.at[i].name, err->message);
         if (!ce_ok(err))
@@ -179,9 +237,9 @@ ce_error *ce_modulefiles_write(ce_ctx *ctx, const char *folder, const char *fami
         add_environment(&w, &envs.at[i]);
         CE_PUSH(arena, out->modules, ce_path(arena, family, envs.at[i].name));
         if (ce_streq(envs.at[i].name, chosen))
-            add_default(&w, chosen);
+            CE_TRY(add_default(&w, chosen));
     }
-    if (!w.files.len && !ce_is_folder(w.folder))
+    if (!envs.len && !ce_is_folder(w.folder))
         return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "no environment is installed"),
                        "run `cudaenv install` first");
     CE_TRY(write_files(&w, out));

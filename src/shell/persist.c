@@ -2,6 +2,7 @@
 
 #include "platform/desktop.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "shell/activation.h"
 #include "shell/notices.h"
 
@@ -18,7 +19,9 @@ static ce_error *read_record(ce_ctx *ctx, json_t **record)
     const char *path = record_path(ctx);
     char *text = NULL;
     *record = NULL;
-    if (!ce_exists(path))
+    bool there = false;
+    CE_TRY(ce_os_look_for(path, &there));
+    if (!there)
         return NULL;
     CE_TRY(ce_read_text(ctx->arena, path, LARGEST_RECORD, &text));
     ce_error *err = ce_json_parse(ctx->arena, text, record);
@@ -163,7 +166,9 @@ ce_error *ce_env_persist(ce_ctx *ctx, const ce_env *env)
 
 ce_error *ce_env_unpersist(ce_ctx *ctx)
 {
-    return ce_exists(record_path(ctx)) ? replace_persisted(ctx, NULL) : NULL;
+    bool there = false;
+    CE_TRY(ce_os_look_for(record_path(ctx), &there));
+    return there ? replace_persisted(ctx, NULL) : NULL;
 }
 
 const char *ce_env_persisted_name(ce_ctx *ctx)

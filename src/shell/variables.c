@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
+#include "platform/presence.h"
 #include "prefix/place.h"
 #include "resolve/fit.h"
 #include "shell/activation.h"
@@ -16,8 +17,11 @@ typedef struct {
 
 static bool has_folder(const survey *s, const char *folder)
 {
-    if (!s->tree || s->env->adopted)
-        return ce_is_folder(ce_path(s->arena, s->env->prefix, folder));
+    if (!s->tree || s->env->adopted) {
+        /* One that cannot be examined now stays on the path, or another toolkit's would serve. */
+        const char *path = ce_path(s->arena, s->env->prefix, folder);
+        return ce_is_folder(path) || ce_is_out_of_sight(path);
+    }
     for (size_t i = 0; i < s->tree->nodes.len; i++)
         if (ce_path_below(s->tree->nodes.at[i].path, folder))
             return true;

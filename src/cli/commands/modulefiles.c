@@ -26,7 +26,8 @@ static ce_error *run(ce_cli *cli)
     for (size_t i = 0; i < done.modules.len; i++)
         ce_say(cli, "%s", done.modules.at[i]);
     for (size_t i = 0; i < done.removed.len; i++)
-        ce_note(cli->ctx, "Removed %s, whose environment is gone", done.removed.at[i]);
+        ce_note(cli->ctx, "Removed %s, whose environment is gone or gets no module",
+                done.removed.at[i]);
     ce_note(cli->ctx, "Users get them with `module use %s`", folder);
     return NULL;
 }
