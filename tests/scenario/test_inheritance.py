@@ -10,8 +10,9 @@ import pytest
 from support import archives, compilers, target
 from support.catalog import artifact
 from support.environments import write_environment
+from support.server import Server
 
-pytestmark = pytest.mark.linux("signals and limits")
+linux = pytest.mark.linux("signals, limits and devices")
 SMALL = ("12.6", "--profile", "minimal", "--source", "nvidia")
 MIB = 1024 * 1024
 
@@ -27,6 +28,7 @@ def limited(kibibytes):
     return lambda: resource.setrlimit(resource.RLIMIT_AS, (kibibytes * 1024,) * 2)
 
 
+@linux
 def test_compilers_are_found_although_sigchld_is_ignored(cudaenv):
     compilers.have(cudaenv, "12.2.0")
     found = cudaenv.json("detect")["compilers"]
@@ -34,6 +36,7 @@ def test_compilers_are_found_although_sigchld_is_ignored(cudaenv):
     assert cudaenv.json("detect", preexec_fn=ignoring(signal.SIGCHLD))["compilers"] == found
 
 
+@linux
 def test_programs_get_the_default_signals(cudaenv):
     write_environment(cudaenv, "12.6", "12.6.3")
     numbers = (signal.SIGCHLD, signal.SIGPIPE)
@@ -53,21 +56,25 @@ def test_a_closed_pipe_neither_stops_nor_fails_an_install(cudaenv, catalog, stre
     cudaenv("verify", "12.6")
 
 
+@linux
 def test_a_full_disk_behind_standard_output_is_still_a_failure(cudaenv):
     with open("/dev/full", "w") as full:
         assert "cannot write to standard output" in cudaenv("config", stdout=full, status=1).err
 
 
+@linux
 def test_many_jobs_fit_in_a_limited_address_space(cudaenv, catalog):
     request = ("12.6", "--source", "nvidia", "--without", "gcc")
     files = {f"a/include/{n}.h": bytes([n]) * 4 * MIB for n in range(16)}
     catalog.put(artifact(catalog.stock(*request), "cuda_cudart"), archives.tar(files, "xz"))
-    options = {"env": {"CUDAENV_JOBS": 64}, "preexec_fn": limited(400_000)}
-    cudaenv("install", *request, **options)
-    cudaenv("verify", **options)
+    with Server(catalog.mirror) as server:
+        cudaenv.env |= {"CUDAENV_JOBS": 64, "CUDAENV_MIRROR": server.url}
+        cudaenv("install", *request, preexec_fn=limited(400_000))
+    cudaenv("verify", preexec_fn=limited(400_000))
     assert (cudaenv.prefix("12.6") / "include/15.h").stat().st_size == 4 * MIB
 
 
+@linux
 def test_running_out_of_memory_names_the_cures(cudaenv):
     with (cudaenv.root / "huge.db").open("wb") as file:
         file.truncate(64 * MIB)
@@ -76,6 +83,7 @@ def test_running_out_of_memory_names_the_cures(cudaenv):
     assert "out of memory" in said and "config jobs" in said and "ulimit -v" in said
 
 
+@linux
 def test_without_path_the_systems_programs_are_still_found(cudaenv):
     prefix = write_environment(cudaenv, "12.6", "12.6.3")
     shown = cudaenv("run", "--", "printenv", "PATH", env={"PATH": None}).out

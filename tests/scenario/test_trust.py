@@ -7,7 +7,7 @@ import shlex
 
 import pytest
 
-from support import archives, target
+from support import archives, binaries, target
 from support.environments import write_environment
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
@@ -237,7 +237,7 @@ def test_the_sites_settings_on_windows(cudaenv):
         ("python3", ["install", "--name", "12.6", "--dry-run"]),
         ("python3", ["install", "12.6", "--with", "cublas"]),
         ("python3", ["explain"]),
-        ("python3", ["doctor"]),
+        ("python3", ["why", "app"]),
         ("torch", ["install", "--name", "12.6", "--with", "cupy", "--dry-run"]),
     ],
 )
@@ -246,10 +246,24 @@ def test_for_in_a_lock_never_chooses_a_program(cudaenv, lock, word, command):
     cudaenv("sync")
     archives.write_tree(cudaenv.cwd / "torch", {"pyvenv.cfg": "version = 3.11.2\n", "bin/x": ""})
     mark = marking_program(cudaenv.cwd / "python3")
-    log = "a.cu:1:10: fatal error: cublas_v2.h: No such file or directory"
+    # With this driver, the fix for a missing library is to add it to 12.6.
+    cudaenv.use_machine("560.35.05")
+    library = binaries.elf(cudaenv.root / "hidden/libcublas.so.12")
+    binaries.elf(cudaenv.cwd / "app", links=[library], program=True)
+    log = f"ImportError: {library.name}: cannot open shared object file: No such file or directory"
     said = cudaenv(*command, input=log, env={"CUDAENV_ACTIVE": "12.6"}, status=None).text
     assert not mark.exists()
-    assert str(cudaenv.cwd) not in said
+    assert str(cudaenv.cwd / word) not in said
+
+
+@pytest.mark.linux("the program is a shell script")
+def test_doctor_runs_nothing_that_a_receipt_names(cudaenv):
+    # The driver cannot run this environment, so doctor plans 12.6 in its place.
+    cudaenv.use_machine("560.35.05")
+    write_environment(cudaenv, "12.6", "13.0.0", request={"for": ["python3"]})
+    mark = marking_program(cudaenv.cwd / "python3")
+    assert "does not run on this machine" in cudaenv("doctor", status=1).text
+    assert not mark.exists()
 
 
 @pytest.mark.linux("the program is a shell script")
