@@ -105,6 +105,14 @@ char *ce_printable(ce_arena *arena, const char *text, bool keep_lines)
     return ce_buf_text(&out);
 }
 
+/* Hints show where a password goes. */
+static bool is_placeholder(const char *login, const char *at)
+{
+    static const char placeholder[] = "USER:PASSWORD";
+    login += *login == '[';
+    return ce_starts_with(login, placeholder) && login + strlen(placeholder) == at;
+}
+
 char *ce_redact(ce_arena *arena, const char *text)
 {
     ce_buf out = {.arena = arena};
@@ -115,7 +123,9 @@ char *ce_redact(ce_arena *arena, const char *text)
         for (const char *c = host; *c && *c != '/' && !ce_is_space(*c); c++)
             if (*c == '@')
                 text = c;
-        if (text != host)
+        if (is_placeholder(host, text))
+            text = host;
+        else if (text != host)
             ce_buf_add(&out, "***");
     }
     ce_buf_add(&out, text);

@@ -23,5 +23,6 @@ char *ce_escape_invalid(ce_arena *arena, const char *text);
  * that a terminal only displays the result. Line ends are kept when `keep_lines` is set. */
 char *ce_printable(ce_arena *arena, const char *text, bool keep_lines);
 
-/* Replaces the user name and password of every URL in the text with "***". */
+/* Replaces the user name and password of every URL in the text with "***", unless they are the
+ * very words USER:PASSWORD. */
 char *ce_redact(ce_arena *arena, const char *text);
