@@ -1,5 +1,7 @@
 #include "net/failure.h"
 
+#include "net/proxy.h"
+
 bool ce_is_busy_status(long status)
 {
     return status == 429 || status == 503;
@@ -8,6 +10,11 @@ bool ce_is_busy_status(long status)
 bool ce_is_passing_status(long status)
 {
     return status == 408 || status == 429 || (status >= 500 && status != 501);
+}
+
+bool ce_is_absent_status(long status)
+{
+    return status / 100 == 4 && status != 401 && status != 407 && !ce_is_passing_status(status);
 }
 
 bool ce_failure_may_pass(const ce_response *response, bool answered)
@@ -43,8 +50,8 @@ const char *ce_failure_reason(ce_arena *arena, const ce_response *response)
 
 static const char *particular_advice(const ce_response *response)
 {
-    if (response->status == 407 || response->tunnel_status == 407)
-        return "give the proxy's password: `cudaenv config proxy http://USER:PASSWORD@HOST:PORT`";
+    if (ce_proxy_wants_login(response))
+        return ce_proxy_login_advice(response);
     if (response->status == 401 || response->status == 403)
         return "if the mirror needs a password, put it in its URL or in ~/.netrc";
     if (response->status == 404 || response->status == 410)

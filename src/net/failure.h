@@ -7,6 +7,8 @@ enum { CE_LONGEST_RETRY_AFTER = 120 }; /* seconds */
 
 bool ce_is_busy_status(long status);    /* the server wants fewer requests */
 bool ce_is_passing_status(long status); /* the same request may succeed later */
+/* The server has no such file, as far as can be told: some answer 403 or 400 for a missing one. */
+bool ce_is_absent_status(long status);
 
 /* Whether another try is worth while. `answered` says that the host has been heard from. */
 bool ce_failure_may_pass(const ce_response *response, bool answered);

@@ -13,6 +13,8 @@ typedef struct ce_host {
     int64_t delivered; /* bytes of archives */
     bool completed;    /* it has delivered a whole archive */
 
+    unsigned long failed_logins; /* ways that the proxy in front of it offers in vain */
+
     int requests, most_requests;
     int64_t quiet_until, crowded_at; /* times */
     double least_speed;              /* of one connection, in bytes a second */

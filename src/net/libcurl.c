@@ -20,17 +20,25 @@ static ce_error *fill_table(void)
 {
     /* CE_LOAD_CURL is the library that the build found, for one outside the loader's path. */
     static const char *const names[] = {"libcurl.so.4", "libcurl-gnutls.so.4", CE_LOAD_CURL};
+    ce_error *first = NULL;
     for (size_t i = 0; i < CE_COUNT(names); i++) {
         ce_library *library = NULL;
-        if (!ce_ok(ce_os_load_library(&library, names[i], false)))
+        ce_error *err = ce_os_load_library(&library, names[i], false);
+        if (err) {
+            first = ce_first(first, err);
             continue;
+        }
         bool complete = true;
         CE_CURL_FUNCTIONS(LOOK_UP)
         CE_CURL_NEWER_FUNCTIONS(LOOK_FOR)
-        if (complete)
+        if (complete) {
+            ce_error_free(first);
             return NULL;
+        }
+        first = ce_first(first, ce_fail(CE_UNSUPPORTED, "%s is too old", names[i]));
     }
-    return ce_hint(ce_fail(CE_UNSUPPORTED, "downloads need libcurl.so.4, which cannot be loaded"),
+    first = ce_context(first, "downloads need libcurl.so.4, which cannot be loaded");
+    return ce_hint(ce_recode(first, CE_UNSUPPORTED),
                    "install your distribution's libcurl, or use cudaenv's portable binary");
 }
 #else

@@ -31,14 +31,34 @@ static const char *variable(ce_arena *arena, const char *name)
     return ce_is_empty(value) ? NULL : value;
 }
 
-static const char *named_certificates(ce_arena *arena)
+/* These variables are set for other programs too, so one that names nothing is passed over. */
+static ce_error *named_certificates(ce_arena *arena, const char **out)
 {
     static const char *const variables[] = {"CURL_CA_BUNDLE", "SSL_CERT_FILE"};
-    for (size_t i = 0; i < CE_COUNT(variables); i++) {
+    for (size_t i = 0; i < CE_COUNT(variables) && !*out; i++) {
         const char *path = variable(arena, variables[i]);
+        ce_error *err = path ? ce_check_visible(path) : NULL;
+        if (err)
+            return ce_context(err, "cannot use %s", variables[i]);
         if (path && ce_is_file(path))
-            return path;
+            *out = path;
     }
+    return NULL;
+}
+
+/* Windows' TLS reads no folders. */
+static ce_error *named_folders(ce_arena *arena, const char **out)
+{
+    const char *list = ce_os_is_windows() ? NULL : variable(arena, "SSL_CERT_DIR");
+    ce_strs named = ce_split(arena, list, ":"), present = {0};
+    for (size_t i = 0; i < named.len; i++) {
+        ce_error *err = ce_check_visible(named.at[i]);
+        if (err)
+            return ce_context(err, "cannot use SSL_CERT_DIR");
+        if (ce_is_folder(named.at[i]))
+            CE_PUSH(arena, present, named.at[i]);
+    }
+    *out = present.len ? ce_join(arena, present, ":") : NULL;
     return NULL;
 }
 
@@ -68,8 +88,8 @@ static ce_error *read_settings(ce_ctx *ctx, ce_net_settings *out)
                        "`cudaenv config ca-file` shows where it is set");
     }
     if (!out->ca_file) {
-        out->ca_file = named_certificates(ctx->arena);
-        out->ca_folder = variable(ctx->arena, "SSL_CERT_DIR");
+        CE_TRY(named_certificates(ctx->arena, &out->ca_file));
+        CE_TRY(named_folders(ctx->arena, &out->ca_folders));
     }
     const char *systems = system_certificates();
     if (!out->ca_file)
@@ -133,8 +153,7 @@ ce_error *ce_net_read(ce_ctx *ctx, const char *location, size_t limit, ce_net_fi
     /* The network's thread may use the context's arena, since this one only waits. */
     ce_net_start(net, &transfer);
     ce_error *err = ce_net_wait(net, &transfer);
-    out->missing = err && err->code == CE_UNREACHABLE && transfer.status &&
-                   !ce_is_passing_status(transfer.status);
+    out->missing = err && err->code == CE_UNREACHABLE && ce_is_absent_status(transfer.status);
     CE_TRY(err);
     out->size = into.content.len = (size_t)transfer.length;
     out->bytes = ce_buf_text(&into.content);

@@ -12,10 +12,17 @@ static ce_error *look(void *state, int64_t offset, const void *bytes, size_t siz
     return NULL;
 }
 
+static ce_presence probe_path(const char *path)
+{
+    if (ce_is_file(path))
+        return CE_PRESENT;
+    return ce_ok(ce_check_visible(path)) ? CE_ABSENT : CE_OUT_OF_REACH;
+}
+
 ce_presence ce_net_probe(ce_ctx *ctx, const char *location)
 {
     if (!ce_net_is_url(location))
-        return ce_is_file(location) ? CE_PRESENT : CE_ABSENT;
+        return probe_path(location);
     ce_net *net = NULL;
     if (ctx->offline || !ce_ok(ce_net_open(ctx, &net)))
         return CE_OUT_OF_REACH;
@@ -25,5 +32,5 @@ ce_presence ce_net_probe(ce_ctx *ctx, const char *location)
     ce_net_start(net, &transfer);
     if (ce_ok(ce_net_wait(net, &transfer)))
         return presence;
-    return !transfer.status || ce_is_passing_status(transfer.status) ? CE_OUT_OF_REACH : CE_ABSENT;
+    return ce_is_absent_status(transfer.status) ? CE_ABSENT : CE_OUT_OF_REACH;
 }

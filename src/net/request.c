@@ -1,6 +1,6 @@
 #include "net/request.h"
 
-#include "net/system_proxy.h"
+#include "net/proxy.h"
 #include "platform/os.h"
 
 #include <stdlib.h>
@@ -126,10 +126,12 @@ static void set_trust(CURL *curl, const ce_net_settings *settings)
         ce_curl.easy_setopt(curl, CURLOPT_CAINFO, settings->ca_file);
         ce_curl.easy_setopt(curl, CURLOPT_PROXY_CAINFO, settings->ca_file);
     }
-    /* libcurl parses the file only once if it has no folder, and its own folder holds the same
-     * certificates as the system's file. */
-    if (settings->ca_folder || settings->ca_file_is_systems)
-        ce_curl.easy_setopt(curl, CURLOPT_CAPATH, settings->ca_folder);
+    /* Most versions of libcurl parse the file only once if they have no folder, and their own
+     * folder holds the same certificates as the system's file. */
+    if (settings->ca_folders || settings->ca_file_is_systems) {
+        ce_curl.easy_setopt(curl, CURLOPT_CAPATH, settings->ca_folders);
+        ce_curl.easy_setopt(curl, CURLOPT_PROXY_CAPATH, settings->ca_folders);
+    }
 }
 
 static void configure(ce_http *r, const ce_net_settings *settings)
@@ -153,11 +155,7 @@ static void configure(ce_http *r, const ce_net_settings *settings)
     ce_curl.easy_setopt(curl, CURLOPT_WRITEDATA, r);
     ce_curl.easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
     ce_curl.easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
-    if (ce_os_is_windows())
-        ce_curl.easy_setopt(curl, CURLOPT_PROXYAUTH, (long)CURLAUTH_ANY);
-    const char *proxy = settings->proxy ? settings->proxy : ce_system_proxy(r->arena, r->url);
-    if (proxy)
-        ce_curl.easy_setopt(curl, CURLOPT_PROXY, proxy);
+    ce_proxy_configure(r, settings);
     set_trust(curl, settings);
 }
 
@@ -233,7 +231,6 @@ void ce_http_conclude(ce_http *r)
     ce_http_flush(r);
     char *redirect = NULL;
     ce_curl.easy_getinfo(r->curl, CURLINFO_REDIRECT_URL, &redirect);
-    ce_curl.easy_getinfo(r->curl, CURLINFO_HTTP_CONNECTCODE, &response->tunnel_status);
     response->redirect = ce_strdup(r->arena, redirect);
     bool silent = r->stop == CE_STOP_SILENT;
     if (r->stop)
@@ -243,6 +240,7 @@ void ce_http_conclude(ce_http *r)
         (void)snprintf(response->reason, sizeof response->reason, "%s",
                        silent ? "the server stopped sending"
                               : ce_curl.easy_strerror(response->result));
+    ce_proxy_conclude(r);
 }
 
 void ce_http_free(ce_http *r)

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *proxy; /* NULL leaves it to the usual variables */
-    const char *ca_file, *ca_folder;
+    const char *ca_file;
+    const char *ca_folders; /* separated by colons, or NULL */
     bool ca_file_is_systems;
     int64_t timeout_ms; /* the silence after which a connection counts as cut */
 } ce_net_settings;
@@ -14,10 +15,11 @@ typedef struct {
 typedef struct {
     CURLcode result;
     char reason[CURL_ERROR_SIZE];
-    long status;           /* 0 when no answer came */
-    long tunnel_status;    /* a proxy's answer to CONNECT */
-    const char *redirect;  /* or NULL */
-    const char *validator; /* a strong ETag, else Last-Modified, or NULL */
+    long status;                  /* 0 when no answer came */
+    long tunnel_status;           /* a proxy's answer to CONNECT */
+    unsigned long offered_logins; /* by the proxy, as CURLAUTH bits */
+    const char *redirect;         /* or NULL */
+    const char *validator;        /* a strong ETag, else Last-Modified, or NULL */
     bool offers_ranges;
     int64_t retry_after;  /* seconds; 0 when not given */
     int64_t start, total; /* of the body in the file; -1 and 0 when unknown */
@@ -55,6 +57,7 @@ struct ce_http {
     } owner;
 
     /* What has happened. */
+    unsigned long logins; /* the ways in which it may log in to a proxy */
     ce_response response;
     bool in_body;
     bool advanced; /* it has brought bytes that had never come before */

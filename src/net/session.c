@@ -1,6 +1,7 @@
 #include "net/session.h"
 
 #include "net/failure.h"
+#include "net/proxy.h"
 #include "platform/os.h"
 
 enum {
@@ -257,6 +258,8 @@ static void settle(ce_session *s, ce_http *request)
     const ce_response *response = &request->response;
     ce_host_hear(request->host, response->status);
     if (s->over || request->stop == CE_STOP_UNWANTED)
+        return;
+    if (ce_proxy_wants_login(response) && ce_proxy_choose_next_login(request))
         return;
     s->transfer->status = response->status;
     bool ended_well = response->result == CURLE_OK || request->stop == CE_STOP_ENOUGH;

@@ -11,7 +11,7 @@ import pytest
 
 from support import archives
 from support.catalog import artifact
-from support.server import Fault, Server, make_certificate, refusing_url
+from support.server import TLS_KINDS, Fault, Server, make_certificate, refusing_url, tls_server
 
 FILES = {"lib/libbig.so": archives.sample(900_000)}
 DATA = archives.tar(FILES, "zstd")
@@ -33,9 +33,9 @@ def item(store, server):
     return store.item(DATA, f"{server.url}/a.tar.zst")
 
 
-@pytest.fixture
-def secure(root):
-    with Server(certificate=make_certificate(root / "server.pem")) as running:
+@pytest.fixture(params=TLS_KINDS)
+def secure(root, request):
+    with tls_server(root / "server.pem", request.param) as running:
         running.files["a.tar.zst"] = DATA
         yield running
 
@@ -259,9 +259,7 @@ def test_proxies(store, server, variable):
         item = store.item(DATA, f"{url}/a.tar.zst")
         assert store.fails(item, env=proxy | {"no_proxy": "127.0.0.1"})["code"] == "unreachable"
         assert not server.requests
-        # Where the proxy may choose among ways to log in, its challenge is answered at once.
-        if "code" in store.run(item, env=proxy, status=None):
-            fetch(store, item, env=proxy)
+        fetch(store, item, env=proxy)
     assert server.requests[-1].headers["Proxy-Authorization"] == basic("me")
 
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from support import archives
-from support.server import Fault, Server, make_certificate, refusing_url, wait_until
+from support.server import TLS_KINDS, Fault, Server, refusing_url, tls_server, wait_until
 
 FILES = {"lib/libbig.so": archives.sample(900_000)}
 DATA = archives.tar(FILES, None)
@@ -29,9 +29,9 @@ def item(store, server):
     return store.item(DATA, f"{server.url}/a.tar")
 
 
-@pytest.fixture
-def secure(cudaenv, root):
-    with Server(certificate=make_certificate(root / "server.pem")) as running:
+@pytest.fixture(params=TLS_KINDS)
+def secure(cudaenv, root, request):
+    with tls_server(root / "server.pem", request.param) as running:
         cudaenv.env["CUDAENV_CA_FILE"] = root / "server.pem"
         running.files["a.tar"] = DATA
         yield running
@@ -172,3 +172,13 @@ def test_the_first_error_stays_whatever_the_fallback_fails_with(cudaenv, catalog
     first, _, second = error["message"].partition("; falling back on conda-forge failed too: ")
     assert error["code"] == "wrong-hash" and "is not the expected file" in second
     assert f"cannot download {url}" in first and "out of reach" not in first
+
+
+@posix
+@pytest.mark.parametrize("status", [401, 407])
+def test_a_wanted_password_is_not_taken_for_a_missing_index(cudaenv, catalog, server, status):
+    server.always = Fault(status)
+    env = {"CUDAENV_MIRROR": server.url}
+    error = cudaenv.error("install", "11.0", "--source", "debs", env=env, status=1)
+    assert "password" in error["hint"]
+    assert len(server.requests) == 1

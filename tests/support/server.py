@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from support import target
+
 
 @dataclass
 class Fault:
@@ -49,6 +51,7 @@ class Request:
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+    logged_in = False  # some ways of logging in to a proxy hold for the whole connection
 
     def log_message(self, *_):
         pass
@@ -66,11 +69,28 @@ class _Handler(BaseHTTPRequestHandler):
             self.setup()
             super().handle()
 
+    def asks_for_login(self):
+        login = self.server.site.login
+        challenges = login and login.challenges(self)
+        if challenges:
+            page = b"Please log in."
+            self.send_response(407)
+            for challenge in challenges:
+                self.send_header("Proxy-Authenticate", challenge)
+            self.send_header("Content-Length", str(len(page)))
+            self.end_headers()
+            self.wfile.write(page)
+        return bool(challenges)
+
     def do_CONNECT(self):
         """As a proxy, it opens tunnels to the site's `tunnel_port` on loopback and nowhere else."""
+        if self.asks_for_login():
+            return
         site = self.server.site
         fault = site.record(Request(self.path, self.headers, time.monotonic()))
         self.close_connection = True
+        if fault.drop:
+            return
         if fault.status:
             return self.answer(fault.status, {"Content-Length": 0})
         self.answer(200, {})
@@ -80,6 +100,8 @@ class _Handler(BaseHTTPRequestHandler):
                 other[ready].sendall(data)
 
     def do_GET(self):
+        if self.asks_for_login():
+            return
         site = self.server.site
         request = Request(unquote(urlsplit(self.path).path)[1:], self.headers, time.monotonic())
         fault = site.record(request)
@@ -154,7 +176,7 @@ class Server(contextlib.AbstractContextManager):
     `choose`, if set, is asked first, and gives a request's fault or None.
     """
 
-    def __init__(self, folder=None, certificate=None):
+    def __init__(self, folder=None, certificate=None, tls_version=None):
         self.folder = folder
         self.files = {}
         self.faults = []
@@ -168,12 +190,15 @@ class Server(contextlib.AbstractContextManager):
         self.allowed_at_once = None  # further requests get `crowded_status`
         self.crowded_status = 429
         self.tunnel_port = None
+        self.login = None  # a proxy_login.Login; what it turns away is not among `requests`
         self.context = None
         self.stalled = threading.Event()
         self.lock = threading.Lock()
         if certificate:
             self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self.context.load_cert_chain(certificate, certificate.with_suffix(".key"))
+        if tls_version:
+            self.context.minimum_version = self.context.maximum_version = tls_version
         self._listen(0)
         self.url = f"http{'s' if certificate else ''}://127.0.0.1:{self.listener.server_port}"
 
@@ -238,24 +263,31 @@ def _has_short_signature(path):
     return not re.search(both_whole, der, re.DOTALL)
 
 
-def make_certificate(path, address="127.0.0.1"):
-    """Writes a self-signed certificate, and its key beside it."""
-    command = [
-        "openssl",
-        "req",
-        "-x509",
-        "-nodes",
-        "-days",
-        "2",
-        "-newkey",
-        "ec",
-        "-pkeyopt",
-        "ec_paramgen_curve:P-256",
-    ]
-    command += ["-subj", f"/CN={address}", "-addext", f"subjectAltName=IP:{address}"]
+def make_certificate(path, address="127.0.0.1", key="ec", signer=None, extension=None):
+    """Writes a certificate, and its key beside it. It is self-signed unless a `signer` is given."""
+    command = ["openssl", "req", "-x509", "-nodes", "-days", "2", "-newkey"]
+    command += ["ec", "-pkeyopt", "ec_paramgen_curve:P-256"] if key == "ec" else ["rsa:2048"]
+    command += ["-subj", f"/O={path.stem}/CN={address}", "-addext", f"subjectAltName=IP:{address}"]
     command += ["-out", path, "-keyout", path.with_suffix(".key")]
+    if signer:
+        command += ["-CA", signer, "-CAkey", signer.with_suffix(".key")]
+    if extension:
+        command += ["-addext", extension]
     subprocess.run(command, capture_output=True, check=True)
-    return make_certificate(path, address) if _has_short_signature(path) else path
+    while key == "ec" and _has_short_signature(path):
+        subprocess.run(command, capture_output=True, check=True)
+    return path
+
+
+# Wine plays a Windows that has no TLS 1.3.
+TLS_KINDS = ["rsa-1.2", "ec-1.2"] + ([] if target.WINDOWS else ["rsa-1.3", "ec-1.3"])
+
+
+def tls_server(certificate, kind, folder=None):
+    """A server with one of TLS_KINDS, which speaks no other version. It makes `certificate`."""
+    key, version = kind.split("-")
+    version = {"1.2": ssl.TLSVersion.TLSv1_2, "1.3": ssl.TLSVersion.TLSv1_3}[version]
+    return Server(folder, make_certificate(certificate, key=key), version)
 
 
 @contextlib.contextmanager
