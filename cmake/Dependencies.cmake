@@ -48,8 +48,9 @@ else()
   target_link_libraries(cudaenv_dependencies INTERFACE ${curl_LIBRARY})
   # The libcurl of portable Linux builds has its TLS library beside it.
   get_filename_component(curl_folder "${curl_LIBRARY}" DIRECTORY)
-  if(curl_LIBRARY MATCHES "\\.a$" AND EXISTS "${curl_folder}/libmbedtls.a")
-    target_link_libraries(cudaenv_dependencies INTERFACE "${curl_folder}/libmbedtls.a")
+  if(curl_LIBRARY MATCHES "\\.a$" AND EXISTS "${curl_folder}/libssl.a")
+    target_link_libraries(cudaenv_dependencies INTERFACE
+                          "${curl_folder}/libssl.a" "${curl_folder}/libcrypto.a")
   endif()
 endif()
 

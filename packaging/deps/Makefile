@@ -10,8 +10,8 @@ COMMON := -DNDEBUG -ffunction-sections -fdata-sections -w -pipe \
 OPTIMIZE := -O2
 have = $(patsubst %,-DHAVE_%=1,$1)
 
-DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 z bz2 jansson xxhash $(if $(WINDOWS),curl,mbedtls)
-all: $(patsubst %,out/lib/lib%.a,$(DIRECT) nettle curl isal)
+DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 z bz2 jansson xxhash
+all: $(patsubst %,out/lib/lib%.a,curl $(DIRECT) nettle isal)
 
 out/lib out/include:
 	mkdir -p $@
@@ -70,14 +70,15 @@ lz4_SOURCES := $(addprefix lz4/lib/,lz4.c lz4hc.c lz4frame.c xxhash.c)
 lz4_HEADERS := $(addprefix lz4/lib/,lz4.h lz4hc.h lz4frame.h)
 lz4_FLAGS := -DXXH_NAMESPACE=LZ4_
 
-z_SOURCES := $(wildcard z/*.c)
+# Nothing uses zlib's functions for files, which have a known fault (CVE-2026-85091).
+z_SOURCES := $(filter-out z/gz%,$(wildcard z/*.c))
 z_HEADERS := z/zlib.h z/zconf.h
 z_FLAGS := $(call have,UNISTD_H)
 
 bz2_SOURCES := $(patsubst %,bz2/%.c,blocksort huffman crctable randtable compress decompress bzlib)
 bz2_HEADERS := bz2/bzlib.h
 
-jansson_SOURCES := $(wildcard jansson/src/*.c)
+jansson_SOURCES := $(filter-out %/dtoa.c,$(wildcard jansson/src/*.c))
 jansson_HEADERS := jansson/src/jansson.h jansson/src/jansson_config.h
 jansson_FLAGS := -Ijansson/src $(call have,STDINT_H UNISTD_H FCNTL_H SYS_STAT_H SYS_TIME_H SYS_TYPES_H ATOMIC_BUILTINS) \
 	$(if $(WINDOWS),-DUSE_WINDOWS_CRYPTOAPI -D__USE_MINGW_ANSI_STDIO=1,-DUSE_URANDOM $(call have,OPEN READ CLOSE))
@@ -90,18 +91,6 @@ xxhash_SOURCES := xxhash/xxhash.c
 xxhash_HEADERS := xxhash/xxhash.h
 xxhash_FLAGS := -O3
 
-mbedtls_SOURCES := $(wildcard mbedtls/library/*.c)
-mbedtls_HEADERS := mbedtls/include/mbedtls mbedtls/include/psa
-mbedtls_FLAGS := -Imbedtls/include -Imbedtls/library
-
-# curl ships a configuration for Windows. As one file it parses the system's headers once.
-curl_SOURCES := curl/unity.c
-curl_HEADERS := curl/include/curl
-curl_FLAGS := -Icurl/include -Icurl/lib -DBUILDING_LIBCURL -DCURL_STATICLIB -DHTTP_ONLY -DUSE_SCHANNEL \
-	-DUSE_WINDOWS_SSPI -DUSE_IPV6 -DUNICODE -D_UNICODE
-curl/unity.c:
-	cd curl && printf '#include "%s"\n' lib/*.c lib/*/*.c | grep -v dllmain >unity.c
-
 define direct
 $1_OBJECTS := $$(addsuffix .o,$$($1_SOURCES))
 $$($1_OBJECTS): %.o: % | $$($1_FIRST)
@@ -112,18 +101,40 @@ out/lib/lib$1.a: $$($1_OBJECTS) | out/lib out/include
 endef
 $(foreach name,$(DIRECT),$(eval $(call direct,$(name))))
 
-ifndef WINDOWS
-out/lib/libcurl.a: out/lib/libmbedtls.a
-	cmake -S curl -B curl/build -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=$(CC) -DCMAKE_C_FLAGS='-O2 $(COMMON)' \
-		-DCMAKE_UNITY_BUILD=ON -DHTTP_ONLY=ON -DCURL_USE_MBEDTLS=ON -DMBEDTLS_INCLUDE_DIR=$(CURDIR)/out/include \
-		$(patsubst %,-D%_LIBRARY=$(CURDIR)/$<,MBEDTLS MBEDX509 MBEDCRYPTO) -DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none \
+# Only what an HTTPS client needs, and DES and MD4 for NTLM. It reads no configuration and loads no
+# module, since the system's own were made for another OpenSSL. Its hot loops are assembly.
+SSL_OMITTED := shared module dso engine legacy autoload-config apps docs tests makedepend \
+	quic dtls srp srtp psk comp async thread-pool cms cmp ct ts http ui-console rfc3779 ssl-trace nextprotoneg \
+	dsa ec2m ml-dsa slh-dsa sm2 sm3 sm4 gost aria bf camellia cast idea rc2 rc4 seed ocb siv \
+	mdc2 rmd160 whirlpool blake2 argon2 scrypt siphash cmac
+out/lib/libssl.a: | out/lib out/include
+	cd ssl && perl Configure linux-$(ARCH) --cross-compile-prefix=$(TOOLS) --openssldir=/etc/ssl threads \
+		$(addprefix no-,$(SSL_OMITTED)) CFLAGS='-O1 $(COMMON)'
+	SOURCE_DATE_EPOCH=0 $(MAKE) -C ssl build_libs
+	cp ssl/libssl.a ssl/libcrypto.a out/lib
+	cp -R ssl/include/openssl out/include
+
+CURL_OMITTED := DICT FILE FTP GOPHER IMAP IPFS LDAP LDAPS MQTT POP3 RTSP SMTP TELNET TFTP WEBSOCKETS \
+	ALTSVC AWS COOKIES DOH HSTS MIME
+ifdef WINDOWS
+CURL_OPTIONS := -DCMAKE_SYSTEM_NAME=Windows -DCMAKE_RC_COMPILER=$(TOOLS)windres -DCURL_USE_SCHANNEL=ON \
+	-DCURL_WINDOWS_SSPI=ON -DENABLE_UNICODE=ON
+else
+CURL_OPTIONS := -DCMAKE_SYSTEM_NAME=Linux -DCURL_USE_OPENSSL=ON -DOPENSSL_INCLUDE_DIR=$(CURDIR)/out/include \
+	-DOPENSSL_SSL_LIBRARY=$(CURDIR)/out/lib/libssl.a -DOPENSSL_CRYPTO_LIBRARY=$(CURDIR)/out/lib/libcrypto.a \
+	-DCMAKE_EXE_LINKER_FLAGS=-pthread -DCURL_DISABLE_OPENSSL_AUTO_LOAD_CONFIG=ON \
+	-DCURL_CA_BUNDLE=none -DCURL_CA_PATH=none
+out/lib/libcurl.a: out/lib/libssl.a
+endif
+out/lib/libcurl.a: | out/lib out/include
+	cmake -S curl -B curl/build $(CURL_OPTIONS) -DCMAKE_C_COMPILER=$(CC) -DCMAKE_C_FLAGS='-O2 $(COMMON)' \
+		-DCMAKE_UNITY_BUILD=ON -DCURL_ENABLE_NTLM=ON $(patsubst %,-DCURL_DISABLE_%=ON,$(CURL_OMITTED)) \
 		$(patsubst %,-DBUILD_%=OFF,SHARED_LIBS TESTING CURL_EXE EXAMPLES LIBCURL_DOCS MISC_DOCS) \
-		$(patsubst %,-DCURL_%=OFF,USE_OPENSSL USE_LIBPSL USE_LIBSSH2 USE_PKGCONFIG ZLIB BROTLI ZSTD) \
+		$(patsubst %,-DCURL_%=OFF,USE_LIBPSL USE_LIBSSH2 USE_PKGCONFIG USE_CMAKECONFIG ZLIB BROTLI ZSTD) \
 		-DUSE_NGHTTP2=OFF -DUSE_LIBIDN2=OFF -DENABLE_CURL_MANUAL=OFF -DPICKY_COMPILER=OFF
 	$(MAKE) -C curl/build
 	cp curl/build/lib/libcurl.a $@
-	cp -R $(curl_HEADERS) out/include
-endif
+	cp -R curl/include/curl out/include
 
 # Only the hashes, and the ciphers that nettle's choice of assembly at run time refers to.
 NETTLE := md5 sha256 write-be32 write-le32 memxor sha1-compress sha256-compress-n sha512-compress \

@@ -17,6 +17,7 @@ import pytest
 from support import target, wine
 from support.catalog import Catalog
 from support.runner import Cudaenv
+from support.server import TLS_KINDS, tls_server
 
 pytestmark = [pytest.mark.slow, pytest.mark.linux("it builds and unpacks packages on the host")]
 
@@ -87,6 +88,8 @@ def test_a_system_package(cudaenv, catalog, release, kind):
     licences = (system / "usr/share/doc/cudaenv/THIRD-PARTY-LICENCES.txt").read_text()
     for row in (target.REPO / "packaging/deps/sources.tsv").read_text().splitlines()[1:]:
         assert "lib{} {} ({})".format(*row.split("\t")) in licences
+    for row in (target.REPO / "packaging/deps/patches.tsv").read_text().splitlines()[1:]:
+        assert Path(row.split("\t")[2]).name in licences
     cudaenv.command = [system / "usr/bin/cudaenv"]
     do_the_main_job(cudaenv, catalog)
 
@@ -135,6 +138,21 @@ def test_the_arm64_binary_under_qemu(cudaenv, catalog, release):
     cudaenv.use_machine(platform="linux-sbsa")
     do_the_main_job(cudaenv, catalog)
     assert (cudaenv.prefix("12.6") / "targets/sbsa-linux/lib/libcudart.so.12").exists()
+
+
+@pytest.mark.parametrize("kind", TLS_KINDS)
+@pytest.mark.parametrize("architecture", ["x86_64", "aarch64"])
+def test_tls_with_the_oldest_glibc(cudaenv, catalog, release, architecture, kind):
+    program, system = portable(release, cudaenv.root, architecture), sysroot(architecture)
+    if architecture == "aarch64":
+        loader = [shutil.which("qemu-aarch64-static"), "-L", system]
+    else:
+        loader = [system / "lib64/ld-linux-x86-64.so.2", "--library-path", system / "lib64"]
+    cudaenv.command = [*loader, program]
+    with tls_server(cudaenv.root / "server.pem", kind, catalog.mirror) as mirror:
+        env = {"CUDAENV_MIRROR": mirror.url, "CUDAENV_CA_FILE": cudaenv.root / "server.pem"}
+        catalog.install(*SMALL, "--source", "nvidia", env=env)
+    assert (cudaenv.prefix("12.6") / "lib64/libcudart.so.12").read_text().startswith("cudart 12.6")
 
 
 def test_the_msi_under_wine(root, release, monkeypatch):
