@@ -1,15 +1,18 @@
 #include "cli/switching.h"
 
+#include "base/path.h"
 #include "cli/output.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
+#include "prefix/health.h"
 #include "shell/msvc.h"
 #include "shell/notices.h"
 
 ce_error *ce_cli_select(ce_cli *cli, ce_env *out)
 {
     CE_TRY(ce_env_select_to_activate(cli->ctx, ce_arg(cli, 0), out));
-    return ce_env_check_usable(cli->ctx, out);
+    CE_TRY(ce_env_check_usable(cli->ctx, out));
+    return ce_env_check_runs(cli->ctx, out);
 }
 
 static ce_error *no_hook(ce_cli *cli)
@@ -60,9 +63,24 @@ ce_error *ce_cli_switch(ce_cli *cli, const ce_env *env, ce_strs extra)
     return NULL;
 }
 
+static void warn_of_other_nvcc(ce_cli *cli, const ce_env *env, const char *program)
+{
+    if (!ce_streq(program, "nvcc") || ce_plan_has(&env->plan, "nvcc:bin") ||
+        ce_os_which(cli->arena, program, ce_path(cli->arena, env->prefix, "bin")))
+        return;
+    /* The one of an environment that is active now leaves the PATH first. */
+    const char *other = ce_os_which(cli->arena, program, NULL);
+    const char *active = ce_os_getenv(cli->arena, CE_PREFIX_VARIABLE);
+    if (other && !ce_is_empty(active) && ce_path_below(other, ce_os_absolute(cli->arena, active)))
+        other = "any other toolkit's on the PATH";
+    if (other)
+        ce_warn(cli->ctx, "%s has no nvcc, so this runs %s", env->name, other);
+}
+
 ce_error *ce_cli_exec(ce_cli *cli, const ce_env *env, ce_strs argv)
 {
     ce_strs changes = ce_env_changes(cli->ctx, env, ce_flag(cli, "no-libs"));
+    warn_of_other_nvcc(cli, env, argv.at[0]);
     ce_error *err = ce_os_exec(cli->arena, argv, ce_msvc_changes(cli->ctx, env, changes));
     if (err->code != CE_NOT_FOUND)
         return err;

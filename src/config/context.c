@@ -19,7 +19,7 @@ char *ce_home_path(ce_ctx *ctx, const char *relative)
 ce_error *ce_home_prepare(ce_ctx *ctx)
 {
     const char *home = ce_home_path(ctx, "");
-    CE_TRY(ce_sudo_check_home(ctx->arena, &ctx->settings));
+    CE_TRY(ce_sudo_check_home(ctx));
     ce_error *err = ce_settings_share_home(&ctx->settings);
     if (!err)
         err = ce_make_folders(home);

@@ -27,7 +27,9 @@ typedef struct {
     ce_strs machine_files; /* --machine, else the setting; empty means detect */
     ce_strs found_above;   /* files that nobody named, which are read only if they are trusted */
     bool offline;
+    bool dry_run; /* nothing at all is written in the home */
     bool verbose;
+    bool warned_of_root; /* writing in another user's folder */
     void (*listener)(void *state, const ce_event *event);
     void *listener_state;
     struct ce_manifest *manifest; /* opened by the first query */

@@ -2,7 +2,6 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "config/sudo.h"
 #include "config/trust.h"
 #include "platform/access.h"
 #include "platform/os.h"
@@ -115,7 +114,7 @@ static ce_error *take_line(ce_arena *arena, const char *path, const char *line, 
 static ce_error *look_for_file(ce_arena *arena, ce_settings_owner owner, const char *path,
                                bool *there)
 {
-    ce_error *err = ce_os_look_for(path, there);
+    ce_error *err = ce_look_for(path, there);
     if (!err || err->code != CE_DENIED || owner != CE_FILE_OF_USER ||
         !ce_is_out_of_sight(ce_os_folder(arena, CE_FOLDER_CONFIG)))
         return ce_hint(err, "make the folders on the way to the settings file readable");
@@ -212,8 +211,6 @@ ce_error *ce_settings_write(ce_arena *arena, const ce_settings *present, ce_sett
     if (!path)
         return ce_hint(ce_fail(CE_NOT_FOUND, "cannot tell where the settings file belongs"),
                        "set HOME, or use the variable %s", ce_setting_infos[id].variable);
-    if (owner == CE_FILE_OF_USER)
-        CE_TRY(ce_sudo_check_settings(arena, path));
     ce_strs lines;
     CE_TRY(read_lines(arena, present, owner, path, &lines));
     /* A dotfile manager's link must stay a link. */

@@ -38,8 +38,23 @@ static ce_error *check_folder(ce_arena *arena, const char *folder)
                    user);
 }
 
-ce_error *ce_sudo_check_home(ce_arena *arena, const ce_settings *settings)
+static ce_error *refuse_or_warn(ce_ctx *ctx, ce_error *err)
 {
+    static const char *const marks[] = {"SUDO_UID", "SUDO_USER", "DOAS_USER"};
+    for (size_t i = 0; err && i < CE_COUNT(marks); i++)
+        if (!ce_is_empty(ce_os_getenv(ctx->arena, marks[i])))
+            return err;
+    if (err && !ctx->warned_of_root)
+        ce_warn(ctx, "%s; outside a container, give root its own HOME or set CUDAENV_HOME",
+                err->message);
+    ctx->warned_of_root |= !ce_ok(err);
+    return NULL;
+}
+
+ce_error *ce_sudo_check_home(ce_ctx *ctx)
+{
+    ce_arena *arena = ctx->arena;
+    const ce_settings *settings = &ctx->settings;
     const ce_setting *home = &settings->of[CE_SETTING_HOME];
     if (!ce_os_is_root() || ce_streq(home->origin, ce_setting_infos[CE_SETTING_HOME].variable) ||
         ce_streq(home->value, settings->of[CE_SETTING_SITE_HOME].value))
@@ -47,14 +62,17 @@ ce_error *ce_sudo_check_home(ce_arena *arena, const ce_settings *settings)
     /* Settings that root reads from its own HOME are root's own choice. */
     if (!ce_streq(home->origin, CE_DEFAULT_ORIGIN) && !user_of_kept_home(arena))
         return NULL;
-    return ce_hint(check_folder(arena, home->value),
+    return ce_hint(refuse_or_warn(ctx, check_folder(arena, home->value)),
                    "run it without sudo; or give root its own home with `sudo -H`, or name one as "
                    "in `sudo CUDAENV_HOME=/opt/cudaenv cudaenv ...`");
 }
 
-ce_error *ce_sudo_check_settings(ce_arena *arena, const char *path)
+ce_error *ce_sudo_check_settings(ce_ctx *ctx)
 {
-    return ce_hint(ce_os_is_root() ? check_folder(arena, ce_path_parent(arena, path)) : NULL,
+    const char *path = ce_settings_path(ctx->arena, CE_FILE_OF_USER);
+    if (!path || !ce_os_is_root())
+        return NULL;
+    return ce_hint(refuse_or_warn(ctx, check_folder(ctx->arena, ce_path_parent(ctx->arena, path))),
                    "run it without sudo; or use `sudo -H` for root's own settings, or `cudaenv "
                    "config --site` for everyone's");
 }

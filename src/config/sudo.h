@@ -1,12 +1,13 @@
 /* sudo may keep the user's HOME. What root writes there, the user can neither change nor delete. */
 #pragma once
 
-#include "config/settings.h"
+#include "config/context.h"
 
-/* These fail for root alone, when the home or the user's settings file lies in a folder of another
+/* These matter to root alone, when the home or the user's settings file lies in a folder of another
+ * user's. Under sudo they fail. Otherwise they warn, since a container's HOME is often another
  * user's. A home that CUDAENV_HOME or `site-home` names was meant, and always passes. */
-ce_error *ce_sudo_check_home(ce_arena *arena, const ce_settings *settings);
-ce_error *ce_sudo_check_settings(ce_arena *arena, const char *path);
+ce_error *ce_sudo_check_home(ce_ctx *ctx);
+ce_error *ce_sudo_check_settings(ce_ctx *ctx);
 
 /* When root's files in the user's own home or settings caused the error, makes its hint the command
  * that takes them back. Returns its argument. */

@@ -1,7 +1,6 @@
 #include "config/trust.h"
 
 #include "base/path.h"
-#include "base/text.h"
 #include "config/command_word.h"
 #include "platform/os.h"
 #include "platform/owner.h"
@@ -66,24 +65,6 @@ ce_error *ce_trust_check(ce_arena *arena, const ce_settings *settings, const cha
     return is_covered(arena, settings, path) ? NULL : read_owned(arena, settings, path, 0, &file);
 }
 
-static ce_error *decode(ce_arena *arena, ce_owned_file file, size_t limit, char **text)
-{
-    if (file.size > limit)
-        return ce_fail(CE_BAD_INPUT, "it is larger than the limit of %s",
-                       ce_human_size(arena, (int64_t)limit));
-    ce_encoding encoding = ce_declared_encoding(file.bytes, file.size);
-    if (encoding != CE_UTF8) {
-        ce_buf converted = {.arena = arena};
-        CE_TRY(ce_os_to_utf8(encoding, file.bytes, file.size, &converted));
-        file = (ce_owned_file){.bytes = ce_buf_text(&converted), .size = converted.len};
-    }
-    if (memchr(file.bytes, '\0', file.size))
-        return ce_hint(ce_fail(CE_BAD_INPUT, "it holds NUL bytes, so it is not text"),
-                       "save it as UTF-8");
-    *text = ce_text_decode(arena, file.bytes, file.size);
-    return NULL;
-}
-
 ce_error *ce_trust_read_text(ce_arena *arena, const ce_settings *settings, const char *path,
                              size_t limit, char **text)
 {
@@ -91,5 +72,8 @@ ce_error *ce_trust_read_text(ce_arena *arena, const ce_settings *settings, const
         return ce_read_text(arena, path, limit, text);
     ce_owned_file file;
     CE_TRY(read_owned(arena, settings, path, limit + 1, &file));
-    return ce_context(decode(arena, file, limit, text), "%s", ce_os_native_path(arena, path));
+    if (file.size > limit)
+        return ce_fail(CE_BAD_INPUT, "%s is larger than the limit of %s",
+                       ce_os_native_path(arena, path), ce_human_size(arena, (int64_t)limit));
+    return ce_decode_text(arena, path, file.bytes, file.size, text);
 }

@@ -10,7 +10,7 @@
 struct ce_manifest {
     sqlite3 *db;
     const ce_inventory *inventory;
-    bool overlay_is_newer;
+    bool overlay_is_newer, overlay_is_damaged;
 
     /* Planning asks the same things many times. The maps hold indexes into the lists. */
     ce_map statement_names, questions;

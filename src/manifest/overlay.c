@@ -56,7 +56,7 @@ static ce_error *try_loading(image file)
 static ce_error *read_sound(ce_arena *arena, const char *path, image *out)
 {
     bool there = false;
-    CE_TRY(ce_os_look_for(path, &there));
+    CE_TRY(ce_look_for(path, &there));
     if (!there)
         return NULL;
     image file = {0};
@@ -87,6 +87,7 @@ static ce_error *attach_own(ce_ctx *ctx, struct ce_manifest *manifest)
     if (ce_is_read_failure(err))
         return ce_hint(err, "make it readable, or delete it and run `cudaenv update` again");
     manifest->overlay_is_newer = err && err->code == CE_NEWER_FORMAT;
+    manifest->overlay_is_damaged = err && !manifest->overlay_is_newer;
     ignore(ctx, path, err, "`cudaenv update` replaces it");
     return file.bytes ? load(manifest->db, "overlay", file)
                       : ce_database_script(manifest->db, "manifest/sql/overlay_1.sql");
@@ -129,6 +130,12 @@ ce_error *ce_overlay_add(ce_ctx *ctx, const ce_import *import, bool *is_new)
     }
     return ce_query(ctx, &none, "manifest/sql/overlay_add_import.sql", import->product,
                     import->label, import->release, import->driver);
+}
+
+const char *ce_overlay_damaged_file(ce_ctx *ctx)
+{
+    bool damaged = ctx->manifest && ctx->manifest->overlay_is_damaged;
+    return damaged ? ce_home_path(ctx, overlay_name) : NULL;
 }
 
 ce_error *ce_overlay_save(ce_ctx *ctx)

@@ -18,7 +18,7 @@ static ce_error *list_parts(ce_ctx *ctx, const ce_survey *survey, ce_plan *plan)
     CE_TRY(ce_library_names_load(ctx, &known));
     for (size_t i = 0; i < survey->library_folders.len; i++) {
         ce_strs files = {0};
-        ce_error_free(ce_os_list(ctx->arena, survey->library_folders.at[i], &files));
+        CE_TRY(ce_list_if_present(ctx->arena, survey->library_folders.at[i], &files));
         for (size_t j = 0; j < files.len; j++) {
             ce_library_name name;
             if (ce_library_identify(ctx->arena, &known, files.at[j], &name) && name.component &&
@@ -83,11 +83,13 @@ static ce_error *judge(ce_ctx *ctx, const ce_survey *survey, ce_machines machine
 
 static ce_error *check_name_is_free(ce_ctx *ctx, const ce_env *env)
 {
-    ce_env there;
-    if (!ce_exists(env->folder))
+    ce_env_place place;
+    CE_TRY(ce_env_place_of(env->folder, &place));
+    if (place == CE_PLACE_FREE)
         return NULL;
-    if (ce_ok(ce_env_read(ctx, env->folder, &there)) && there.adopted &&
-        ce_streq(there.prefix, env->prefix))
+    ce_env there;
+    CE_TRY(ce_env_read(ctx, env->folder, &there));
+    if (there.adopted && ce_streq(there.prefix, env->prefix))
         return NULL;
     return ce_hint(ce_fail(CE_EXISTS, "there is already an environment named %s", env->name),
                    "give this one another name, as in `--name %s-system`", env->name);
@@ -95,15 +97,12 @@ static ce_error *check_name_is_free(ce_ctx *ctx, const ce_env *env)
 
 static ce_error *publish(ce_ctx *ctx, ce_transaction *transaction, const ce_env *env)
 {
-    const char *staged = NULL;
     ce_tree tree = {.index.arena = ctx->arena};
     CE_TRY(check_name_is_free(ctx, env));
     ce_env_add_scripts(ctx, env, &tree);
     const char *receipt = ce_json_text(ctx->arena, ce_env_receipt(ctx->arena, env));
     ce_tree_put(&tree, (ce_node){.path = CE_RECEIPT_PATH, .text = receipt});
-    CE_TRY(ce_transaction_stage(transaction, &staged));
-    CE_TRY(ce_tree_build(ctx, &tree, staged));
-    return ce_transaction_publish(transaction);
+    return ce_transaction_publish(transaction, &tree, NULL);
 }
 
 static ce_error *check_adoptable(ce_ctx *ctx, const ce_survey *survey)

@@ -3,6 +3,8 @@
 #include "features/feature.h"
 #include "ops/install.h"
 #include "platform/os.h"
+#include "prefix/check.h"
+#include "prefix/health.h"
 #include "prefix/layout.h"
 #include "prefix/transaction.h"
 #include "shell/activation.h"
@@ -15,6 +17,7 @@ typedef struct {
     ce_env env; /* what is being made, with what has been found out so far */
     ce_tree tree;
     ce_applied *result;
+    bool distrust; /* of the store's files */
 } job;
 
 const char *ce_env_fingerprint(const ce_env *env)
@@ -22,11 +25,12 @@ const char *ce_env_fingerprint(const ce_env *env)
     return env->fingerprint ? env->fingerprint : "";
 }
 
+/* An error makes it false, and check_replaceable() then meets that error. */
 static bool read_if_applied(ce_ctx *ctx, const ce_plan *plan, ce_env *env)
 {
     return ce_ok(ce_env_read(ctx, ce_env_folder(ctx, plan->name), env)) &&
            ce_streq(env->fingerprint, ce_plan_fingerprint(ctx->arena, plan)) &&
-           ce_made_files_are_whole(env->folder);
+           ce_env_is_whole(ctx, env);
 }
 
 bool ce_plan_is_applied(ce_ctx *ctx, const ce_plan *plan)
@@ -40,6 +44,7 @@ static ce_error *keep_request(ce_ctx *ctx, ce_env *env, const ce_plan *plan)
 {
     json_t *was = ce_json_own(ctx->arena, ce_request_to_json(&env->plan.request));
     json_t *now = ce_json_own(ctx->arena, ce_request_to_json(&plan->request));
+    ce_warn_of_faults(ctx, ce_env_find_faults(ctx, env));
     env->plan.request = plan->request;
     env->plan.profile = plan->profile;
     env->plan.reasons = plan->reasons;
@@ -62,6 +67,7 @@ static ce_supplier supplier_of(const ce_artifact *artifact)
 static ce_error *prepare(job *j, ce_cost *cost)
 {
     CE_TRY(ce_plan_cost(j->ctx, &j->env.plan, cost));
+    ce_cost_add_copies(j->ctx, &j->env.plan, cost);
     ce_strs lines = ce_cost_lines(j->ctx->arena, cost);
     for (size_t i = 0; i < lines.len; i++)
         ce_note(j->ctx, "%s", lines.at[i]);
@@ -93,6 +99,7 @@ static ce_error *fetch_and_lay_out(job *j, size_t first)
     ce_item *items = ce_alloc(j->ctx->arena, count * sizeof *items);
     for (size_t i = 0; i < count; i++) {
         CE_TRY(ce_artifact_item(j->ctx, &j->env.plan, &artifacts[i], &items[i]));
+        items[i].distrust = j->distrust;
         if (artifacts[i].installed)
             CE_TRY(ce_take_installed_wheel(&j->fetcher, &artifacts[i], &items[i]));
     }
@@ -149,15 +156,11 @@ static ce_error *publish(job *j)
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
         if ((*feature)->finish)
             (*feature)->finish(j->ctx, &j->env, &j->tree);
+    j->env.site_files = ce_tree_site_files(arena, &j->tree);
+    j->env.knows_site_files = true;
     ce_env_add_scripts(j->ctx, &j->env, &j->tree);
-    const char *staged = NULL;
-    CE_TRY(ce_transaction_stage(j->transaction, &staged));
-    CE_TRY(ce_tree_build(j->ctx, &j->tree, staged));
-    const char *receipt = ce_json_text(arena, ce_env_receipt(arena, &j->env));
-    CE_TRY(ce_write_file(ce_path(arena, staged, CE_RECEIPT_PATH), receipt, strlen(receipt)));
-    if (ce_os_interrupted())
-        return ce_fail(CE_INTERRUPTED, "interrupted");
-    return ce_transaction_publish(j->transaction);
+    return ce_transaction_publish(j->transaction, &j->tree,
+                                  ce_json_text(arena, ce_env_receipt(arena, &j->env)));
 }
 
 static ce_error *build(job *j)
@@ -177,8 +180,10 @@ static ce_error *check_replaceable(ce_ctx *ctx, const ce_plan *plan, const char 
 {
     ce_env old;
     ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, plan->name), &old);
-    /* A damaged receipt may be replaced, but not one that is newer or merely out of reach. */
-    if (err && err->code != CE_NOT_FOUND && err->code != CE_BAD_INPUT)
+    /* A lock or --force may replace a damaged receipt, but not one that is newer or out of reach.
+     */
+    bool replaces_damage = !base || plan->request.force;
+    if (err && err->code != CE_NOT_FOUND && !(err->code == CE_BAD_INPUT && replaces_damage))
         return err;
     bool exists = ce_ok(err);
     if (exists && old.adopted)
@@ -204,7 +209,11 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *wanted, const ce_apply_options
     const ce_plan *plan = &wanted->plan;
     ce_routes routes = options->routes;
     routes.python = plan->python.program;
-    job j = {.ctx = ctx, .env = *wanted, .tree.index.arena = ctx->arena, .result = out};
+    job j = {.ctx = ctx,
+             .env = *wanted,
+             .tree.index.arena = ctx->arena,
+             .result = out,
+             .distrust = options->rebuild};
     j.fetcher = (ce_fetcher){.ctx = ctx, .routes = &routes, .plan = &j.env.plan};
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));
@@ -225,6 +234,7 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *wanted, const ce_apply_options
 ce_error *ce_apply_plan(ce_ctx *ctx, const ce_plan *plan, const ce_apply_options *options,
                         ce_applied *out)
 {
+    CE_TRY(ce_check_programs_can_run(ctx, plan));
     ce_env wanted = ce_env_for_plan(ctx, plan);
     wanted.fingerprint = ce_plan_fingerprint(ctx->arena, plan);
     return apply(ctx, &wanted, options, out);

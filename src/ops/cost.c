@@ -1,7 +1,10 @@
-/* What a plan will download and occupy, and whether that fits. */
+/* What a plan will download and occupy, and whether the home's file system can take it. */
 #include "base/path.h"
 #include "ops/install.h"
 #include "platform/os.h"
+#include "platform/work_name.h"
+#include "prefix/health.h"
+#include "resolve/fit.h"
 
 enum { DOWNLOADS_AT_ONCE = 4, ESTIMATE_MARGIN_PERCENT = 80 };
 
@@ -31,9 +34,7 @@ static void note_download(int64_t largest[DOWNLOADS_AT_ONCE], int64_t size)
 /* There an installed wheel's libraries are linked, and take no more space. */
 static bool is_on_homes_disk(ce_ctx *ctx, const char *path)
 {
-    const char *home = ce_home_path(ctx, "store");
-    while (!ce_is_folder(home) && strlen(ce_path_parent(ctx->arena, home)) < strlen(home))
-        home = ce_path_parent(ctx->arena, home);
+    const char *home = ce_nearest_existing(ctx->arena, ce_home_path(ctx, "store"));
     return ce_os_stat(home).device == ce_os_stat(path).device;
 }
 
@@ -52,6 +53,9 @@ ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out)
             continue;
         if (!artifact->installed || !is_on_homes_disk(ctx, artifact->installed))
             out->added += artifact->unpacked;
+        /* It is unpacked from a copy, which no one else can change. */
+        if (artifact->local)
+            note_download(largest, artifact->size);
         if (artifact->local || artifact->installed)
             continue;
         out->archives++;
@@ -65,6 +69,34 @@ ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out)
     if (ce_streq(ce_setting_value(ctx, CE_SETTING_KEEP_ARCHIVES), "on"))
         out->peak = CE_MAX(out->peak, out->added + out->download);
     return NULL;
+}
+
+static bool is_possible(ce_error *err)
+{
+    bool refused = err && (err->code == CE_UNSUPPORTED || err->code == CE_DENIED);
+    ce_error_free(err);
+    return !refused;
+}
+
+void ce_cost_add_copies(ce_ctx *ctx, const ce_plan *plan, ce_cost *cost)
+{
+    /* With no symbolic links, a Linux library is there under two or three names in two folders. */
+    enum { COPIES_OF_A_LIBRARY = 4 };
+    ce_arena *arena = ctx->arena;
+    const char *file = ce_work_name(arena, ce_home_path(ctx, "store/" CE_PROBE_NAME));
+    const char *link =
+        ce_work_name(arena, ce_env_folder(ctx, ce_format(arena, ".%s.new", plan->name)));
+    /* Installing reports whatever else is wrong with the home. */
+    if (ce_ok(ce_write_file(file, "", 0)))
+        cost->copied = !is_possible(ce_os_hardlink(file, link));
+    bool repeated = cost->copied && !ce_platform_is_windows(plan->platform) &&
+                    !is_possible(ce_os_symlink(file, link));
+    ce_error_free(ce_first(ce_os_remove(link), ce_os_remove(file)));
+    if (!cost->copied)
+        return;
+    cost->final *= repeated ? COPIES_OF_A_LIBRARY : 1;
+    cost->added += cost->final;
+    cost->peak = CE_MAX(cost->peak, cost->added);
 }
 
 static ce_strs addresses_of(ce_arena *arena, ce_strs licenses)
@@ -98,6 +130,9 @@ ce_strs ce_cost_lines(ce_arena *arena, const ce_cost *cost)
         download = ce_format(arena, "over %s (%zu of unknown size)", download, cost->unsized);
     CE_PUSH(arena, lines, ce_format(arena, "Download: %s", download));
     const char *final = ce_human_size(arena, cost->final);
+    if (cost->copied)
+        final = ce_format(arena, "%s, in copies, since this file system has no links to the store",
+                          final);
     CE_PUSH(arena, lines,
             cost->added
                 ? ce_format(arena, "Disk: about %s more at the peak; final size about %s",
@@ -129,4 +164,22 @@ ce_error *ce_check_space(ce_ctx *ctx, const ce_plan *plan, const ce_cost *cost)
                    "%sfree space with `cudaenv gc`, or move to a larger disk with `cudaenv config "
                    "home FOLDER`; --force tries anyway",
                    smaller);
+}
+
+ce_error *ce_check_programs_can_run(ce_ctx *ctx, const ce_plan *plan)
+{
+    const char *envs = ce_home_path(ctx, "envs");
+    if (ce_platform_is_windows(plan->platform) != ce_os_is_windows() ||
+        !ce_os_forbids_programs(ce_nearest_existing(ctx->arena, envs)))
+        return NULL;
+    const char *fault =
+        ce_format(ctx->arena,
+                  "%s lies on a file system that is mounted noexec, so nothing installed there "
+                  "can run on this machine",
+                  envs);
+    if (!plan->request.force && !ctx->dry_run)
+        return ce_hint(ce_fail(CE_DENIED, "%s", fault),
+                       CE_NOEXEC_CURE "; if other machines will run it, add --force");
+    ce_warn(ctx, "%s; " CE_NOEXEC_CURE, fault);
+    return NULL;
 }

@@ -118,7 +118,7 @@ static ce_error *fill_bundle(ce_ctx *ctx, const ce_workspace *work, const ce_loc
 ce_error *ce_make_bundle(ce_ctx *ctx, const ce_lockfile *lock, const char *path, ce_gathered *out)
 {
     *out = (ce_gathered){0};
-    const char *staged = ce_format(ctx->arena, "%s.part", path);
+    const char *staged = ce_format(ctx->arena, "%s.cudaenv-part", path);
     ce_bundle_writer *writer = NULL;
     ce_workspace work;
     ce_error_free(ce_os_remove(staged));

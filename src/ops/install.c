@@ -273,7 +273,7 @@ ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machine
     installation in = {.ctx = ctx, .input = ce_plan_input_of(ctx, request, machines)};
     in.input.routes.keeps_indexes = true;
     CE_TRY(ce_identify_files(ctx, &in.input));
-    ce_transactions_recover(ctx);
+    CE_TRY(ce_transactions_recover(ctx));
     CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
     in.first = in.plan;
     ce_error *err = keep_trying(&in, out);

@@ -40,7 +40,7 @@ ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machine
 typedef struct {
     ce_routes routes;
     const char *base; /* the fingerprint that the environment must still have, or NULL for any */
-    bool rebuild;     /* link it anew even when it seems to hold the plan */
+    bool rebuild;     /* link it anew, from store entries whose checksums are compared */
 } ce_apply_options;
 
 /* Makes the environment hold exactly the plan, atomically, with no fallback between sources. */
@@ -56,16 +56,24 @@ const char *ce_env_fingerprint(const ce_env *env);
 /* Whether the environment of the plan's name was made from this very plan. */
 bool ce_plan_is_applied(ce_ctx *ctx, const ce_plan *plan);
 
+/* For --dry-run: warns of the files that applying the plan would set aside. */
+ce_error *ce_warn_of_replaced_files(ce_ctx *ctx, const ce_plan *plan);
+
 /* What a plan costs in this home. Sizes on disk are estimates. */
 typedef struct {
     int64_t download;         /* archives that the store lacks */
     size_t archives, unsized; /* how many those are, and how many have no known size */
     int64_t added, peak;      /* to the home: at the end, and while downloads are still there */
     int64_t final;            /* of the environment, shared files included */
+    bool copied;              /* the environment cannot share files with the store */
     ce_strs licenses;
 } ce_cost;
 
 ce_error *ce_plan_cost(ce_ctx *ctx, const ce_plan *plan, ce_cost *out);
+/* Tries which links the home can hold, and counts the copies that stand in for the others. */
+void ce_cost_add_copies(ce_ctx *ctx, const ce_plan *plan, ce_cost *cost);
 ce_strs ce_cost_lines(ce_arena *arena, const ce_cost *cost);
 /* CE_NO_SPACE, with ways out, when the home's disk or quota is clearly too small. */
 ce_error *ce_check_space(ce_ctx *ctx, const ce_plan *plan, const ce_cost *cost);
+/* Refuses a home that is mounted noexec. With --force or --dry-run that is only a warning. */
+ce_error *ce_check_programs_can_run(ce_ctx *ctx, const ce_plan *plan);

@@ -13,25 +13,31 @@ static void add_entries(ce_arena *arena, const ce_plan *plan, ce_strs *entries)
             ce_strs_add(arena, entries, plan->artifacts.at[i].entry);
 }
 
-static ce_error *own_names(ce_ctx *ctx, ce_strs *names)
+/* The user's environments, including those with a damaged receipt. With `all`, a folder that cannot
+ * be examined is an error. */
+static ce_error *own_names(ce_ctx *ctx, bool all, ce_strs *names)
 {
-    ce_strs all = {0};
-    ce_error *err = ce_os_list(ctx->arena, ce_home_path(ctx, "envs"), &all);
-    if (err && err->code != CE_NOT_FOUND)
-        return err;
-    ce_error_free(err);
-    for (size_t i = 0; i < all.len; i++)
-        if (all.at[i][0] != '.')
-            CE_PUSH(ctx->arena, *names, all.at[i]);
+    ce_strs listed = {0};
+    CE_TRY(ce_list_if_present(ctx->arena, ce_home_path(ctx, "envs"), &listed));
+    for (size_t i = 0; i < listed.len; i++) {
+        if (listed.at[i][0] == '.' || ce_streq(listed.at[i], "lost+found"))
+            continue;
+        ce_env_place place;
+        ce_error *err = ce_env_place_of(ce_env_folder(ctx, listed.at[i]), &place);
+        if (err && all)
+            return err;
+        if (!ce_ok(err) || place != CE_PLACE_FREE)
+            CE_PUSH(ctx->arena, *names, listed.at[i]);
+    }
     return NULL;
 }
 
 /* Fails on a folder or a receipt that cannot be read, since then nobody knows what is in use. */
 static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
 {
-    ce_transactions_recover(ctx);
+    CE_TRY(ce_transactions_recover(ctx));
     ce_strs names = {0};
-    CE_TRY(own_names(ctx, &names));
+    CE_TRY(own_names(ctx, true, &names));
     for (size_t i = 0; i < names.len; i++) {
         ce_env env;
         ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, names.at[i]), &env);
@@ -41,6 +47,14 @@ static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
             add_entries(ctx->arena, &env.plan, used);
     }
     return NULL;
+}
+
+static void warn_administrator(ce_ctx *ctx, const ce_freed *freed)
+{
+    if (freed->entries && ce_setting_value(ctx, CE_SETTING_SITE_HOME) && !ce_site_home(ctx))
+        ce_warn(ctx, "this is the site's home, so users' own environments may link to the files "
+                     "that were freed; cudaenv tells those users to run `cudaenv verify --repair`, "
+                     "which downloads them again");
 }
 
 static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
@@ -53,16 +67,18 @@ static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
     if (!err)
         err = ce_store_collect(store, used, only, freed);
     if (!err && !only)
-        ce_transactions_clean(ctx);
+        err = ce_transactions_clean(ctx, freed);
     ce_store_close(store);
+    warn_administrator(ctx, freed);
     return err;
 }
 
 ce_error *ce_collect_garbage(ce_ctx *ctx, ce_freed *freed)
 {
     *freed = (ce_freed){0};
-    if (!ce_exists(ce_home_path(ctx, "")))
-        return NULL;
+    const char *home = ce_home_path(ctx, "");
+    if (!ce_exists(home))
+        return ce_first(ce_check_visible(home), ce_check_no_broken_link(home));
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));
     return collect(ctx, NULL, freed);
@@ -72,10 +88,10 @@ ce_error *ce_collect_garbage(ce_ctx *ctx, ce_freed *freed)
 static ce_error *find_own(ce_ctx *ctx, const char *typed, const char **name)
 {
     ce_strs names = {0};
-    CE_TRY(own_names(ctx, &names));
+    CE_TRY(own_names(ctx, false, &names));
     *name = ce_strs_has(names, typed) ? typed : ce_version_typed(ctx->arena, typed);
     if (*name && ce_strs_has(names, *name))
-        return NULL;
+        return ce_env_check_place(ce_env_folder(ctx, *name));
     ce_env env;
     bool found = ce_ok(ce_env_select(ctx, typed, &env));
     if (found && env.site)
@@ -90,7 +106,7 @@ static ce_error *find_own(ce_ctx *ctx, const char *typed, const char **name)
 ce_error *ce_remove_env(ce_ctx *ctx, const char *name, ce_removed *out)
 {
     *out = (ce_removed){0};
-    ce_transactions_recover(ctx);
+    CE_TRY(ce_transactions_recover(ctx));
     CE_TRY(find_own(ctx, name, &out->name));
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prefix/env.h"
-#include "store/store.h"
+#include "store/collect.h"
 
 typedef struct {
     const char *name;
@@ -11,7 +11,7 @@ typedef struct {
 } ce_removed;
 
 /* Deletes the user's environment of exactly this name, even when its receipt is damaged, and frees
- * the entries that no other shares. */
+ * the entries that no other shares. Files that the user added to it are set aside. */
 ce_error *ce_remove_env(ce_ctx *ctx, const char *name, ce_removed *out);
 
 ce_error *ce_collect_garbage(ce_ctx *ctx, ce_freed *freed);

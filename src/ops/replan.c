@@ -3,6 +3,8 @@
 #include "base/version.h"
 #include "ops/install.h"
 #include "platform/os.h"
+#include "prefix/transaction.h"
+#include "prefix/user_files.h"
 
 /* How many parts a typed version has; 0 for none or `latest`. */
 static int parts_of(ce_arena *arena, const char *version)
@@ -21,9 +23,10 @@ static bool keeps_toolkit(ce_arena *arena, const ce_plan *old, const ce_plan_inp
                         ce_version_in(old->toolkit, ce_version_typed(arena, version)));
 }
 
+/* A target that cannot be examined stays, and reading it gives the error. */
 static bool is_gone(const char *target)
 {
-    return ce_os_is_absolute(target) && !ce_exists(target);
+    return ce_os_is_absolute(target) && !ce_exists(target) && ce_ok(ce_check_visible(target));
 }
 
 /* What still holds of the environment's request, apart from its toolkit. One that a lock made has
@@ -101,10 +104,23 @@ static ce_plan_input build_on(ce_arena *arena, const ce_plan *old, const ce_plan
     return next;
 }
 
-static bool read_installed(ce_ctx *ctx, const char *name, ce_env *env)
+/* Leaves env->name NULL when there is nothing to build on. */
+static ce_error *read_installed(ce_ctx *ctx, const char *name, bool force, ce_env *env)
 {
-    return name && ce_ok(ce_check_name(name)) &&
-           ce_ok(ce_env_read(ctx, ce_env_folder(ctx, name), env)) && !env->adopted;
+    *env = (ce_env){0};
+    if (!name || !ce_ok(ce_check_name(name)))
+        return NULL;
+    const char *folder = ce_transaction_present_folder(ctx, name);
+    ce_env read;
+    ce_error *err = ce_env_read(ctx, folder, &read);
+    if (!err && !read.adopted) {
+        *env = read;
+        env->name = env->plan.name = name;
+    }
+    if (!err || (err->code != CE_NOT_FOUND && !(force && err->code == CE_BAD_INPUT)))
+        return err;
+    ce_error_free(err);
+    return ce_first(ce_check_no_broken_link(folder), ce_env_check_place(folder));
 }
 
 /* The environment's name, if the request alone tells it. */
@@ -121,9 +137,12 @@ ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, 
     with_store.is_stored = ce_artifact_is_stored;
     ce_env old;
     *base = "";
-    if (!read_installed(ctx, name_asked_for(ctx->arena, &input->request), &old)) {
+    bool force = input->request.force;
+    CE_TRY(read_installed(ctx, name_asked_for(ctx->arena, &input->request), force, &old));
+    if (!old.name) {
         CE_TRY(ce_make_plan(ctx, input, out));
-        if (!read_installed(ctx, out->name, &old))
+        CE_TRY(read_installed(ctx, out->name, force, &old));
+        if (!old.name)
             return NULL;
     }
     ce_plan_input next = build_on(ctx->arena, &old.plan, input);
@@ -146,4 +165,16 @@ ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines ma
     const char *base = NULL;
     CE_TRY(ce_identify_files(ctx, &input));
     return ce_plan_change(ctx, &input, out, &base);
+}
+
+ce_error *ce_warn_of_replaced_files(ce_ctx *ctx, const ce_plan *plan)
+{
+    const char *folder = ce_transaction_present_folder(ctx, plan->name);
+    ce_user_files files = {0};
+    CE_TRY(ce_env_check_place(folder));
+    CE_TRY(ce_exists(folder) ? ce_user_files_find(ctx, folder, true, &files) : NULL);
+    if (files.replaced.len)
+        ce_warn(ctx, "what was changed in %s would be set aside: %s", plan->name,
+                ce_some_paths(ctx->arena, files.replaced));
+    return NULL;
 }

@@ -37,7 +37,7 @@ static ce_error *unpack_bundle(syncing *s, const ce_plan *plan)
         const char *path = ce_path(ctx->arena, s->work.folder, name);
         ce_item item;
         CE_TRY(ce_artifact_item(ctx, plan, &plan->artifacts.at[i], &item));
-        ce_store_find(ctx, &item);
+        CE_TRY(ce_store_look_up(s->work.store, &item));
         if ((item.entry && !s->request->force) || ce_exists(path))
             continue;
         CE_TRY(ce_make_folders(ce_path_parent(ctx->arena, path)));
@@ -53,8 +53,11 @@ static ce_error *choose(syncing *s, ce_plan *plan)
     ce_locked chosen;
     if (request->name)
         CE_TRY(ce_check_name(request->name));
-    CE_TRY(ce_bundle_recognise(request->file) ? read_bundled_lock(s, &lock)
-                                              : ce_lockfile_load(s->ctx, request->file, &lock));
+    /* Only the lock's reader checks the owner of the very file that it reads. */
+    bool is_bundle =
+        !ce_strs_has(s->ctx->found_above, request->file) && ce_bundle_recognise(request->file);
+    CE_TRY(is_bundle ? read_bundled_lock(s, &lock)
+                     : ce_lockfile_load(s->ctx, request->file, &lock));
     CE_TRY(ce_lockfile_choose(s->ctx->arena, &lock, s->machines, request->force, &chosen));
     *plan = chosen.plan;
     plan->name = request->name ? request->name : plan->name;
@@ -69,11 +72,13 @@ static ce_error *apply(syncing *s, ce_applied *out)
 {
     ce_ctx *ctx = s->ctx;
     ce_plan plan;
+    ctx->dry_run = s->request->dry_run;
     CE_TRY(choose(s, &plan));
     bool changes = s->request->force || !ce_plan_is_applied(ctx, &plan);
     for (size_t i = 0; changes && i < plan.warnings.len; i++)
         ce_warn(ctx, "%s", plan.warnings.at[i]);
-    if (s->request->dry_run || !changes) {
+    CE_TRY(ctx->dry_run && changes ? ce_warn_of_replaced_files(ctx, &plan) : NULL);
+    if (ctx->dry_run || !changes) {
         *out = (ce_applied){.env = ce_env_for_plan(ctx, &plan), .changed = changes};
         return NULL;
     }

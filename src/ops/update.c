@@ -7,7 +7,9 @@
 #include "manifest/products.h"
 #include "net/net.h"
 #include "platform/os.h"
+#include "prefix/user_files.h"
 #include "source/routes.h"
+#include "store/store.h"
 
 enum { LARGEST_INDEX = 8 * 1024 * 1024, MOST_LABELS = 2000 };
 
@@ -110,7 +112,8 @@ ce_error *ce_update_store(ce_ctx *ctx, ce_imports *imports)
         return NULL;
     CE_TRY(ce_home_prepare(ctx));
     ce_file_lock *lock = NULL;
-    CE_TRY(ce_os_lock(&lock, ce_home_path(ctx, "manifest.lock"), CE_LOCK_ALONE, true));
+    CE_TRY(
+        ce_lock_or_wait(ctx, ce_home_path(ctx, "manifest.lock"), CE_LOCK_ALONE, "updating", &lock));
     /* Another update may have finished meanwhile, so the overlay is read again under the lock. */
     ctx->manifest = NULL;
     ce_imports news = {0};
@@ -121,6 +124,8 @@ ce_error *ce_update_store(ce_ctx *ctx, ce_imports *imports)
         if (is_new)
             CE_PUSH(ctx->arena, news, imports->at[i]);
     }
+    if (!err && ce_overlay_damaged_file(ctx))
+        err = ce_set_aside(ctx, ce_overlay_damaged_file(ctx));
     if (!err)
         err = ce_overlay_save(ctx);
     ce_os_unlock(lock);

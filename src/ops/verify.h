@@ -2,7 +2,7 @@
 #pragma once
 
 #include "prefix/check.h"
-#include "prefix/env.h"
+#include "prefix/health.h"
 
 typedef struct {
     const char *path; /* below the environment's folder */
@@ -14,6 +14,8 @@ typedef struct {
     size_t files;
     int64_t bytes;
     CE_VEC(ce_damaged_file) damaged;
+    ce_env_faults faults; /* those that no damaged file stands for */
+    ce_env_faults tolerated;
 } ce_verification;
 
 /* Changes nothing. Files that the environment did not make are ignored, and so are an adopted

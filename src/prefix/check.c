@@ -1,88 +1,103 @@
 #include "prefix/check.h"
 
-#include "base/hash.h"
 #include "base/path.h"
+#include "platform/digest.h"
 #include "platform/os.h"
 #include "platform/thread_pool.h"
-
-enum { CHUNK = 128 * 1024 };
+#include "prefix/health.h"
 
 typedef struct {
     const char *folder;
     ce_made_files files;
+    ce_file_info list;
+    ce_strs borrowed; /* entries whose files keep the permissions of a Python environment */
+    bool quick;
+    ce_strs doubted; /* entries whose files are read even so */
     ce_damage *damage;
 } checker;
 
-static ce_error *checksum(ce_arena *scratch, const char *path, int64_t size,
-                          char text[CE_HASH_TEXT_SIZE])
+static checker start(ce_ctx *ctx, const ce_env *env, ce_made_files files)
 {
-    ce_file *file = NULL;
-    CE_TRY(ce_os_open(&file, path, CE_OPEN_READ));
-    size_t room = (size_t)CE_MIN(size + 1, CHUNK), got = room;
-    void *buffer = ce_alloc(scratch, room);
-    ce_hash *hash = ce_hash_new(CE_XXH3);
-    ce_error *err = NULL;
-    while (!err && got == room && !ce_os_interrupted()) {
-        err = ce_os_read(file, buffer, room, &got);
-        ce_hash_add(hash, buffer, err ? 0 : got);
-    }
-    ce_hash_finish(hash, text);
-    ce_hash_free(hash);
-    return ce_first(err, ce_os_close(file));
+    checker c = {.folder = env->folder,
+                 .files = files,
+                 .list = ce_os_stat(ce_path(ctx->arena, env->folder, CE_FILES_PATH))};
+    for (size_t i = 0; i < env->plan.artifacts.len; i++)
+        if (env->plan.artifacts.at[i].installed && env->plan.artifacts.at[i].entry)
+            CE_PUSH(ctx->arena, c.borrowed, env->plan.artifacts.at[i].entry);
+    return c;
 }
 
-static ce_damage examine(ce_arena *scratch, const char *path, const ce_made_file *file)
+static ce_damage examine_mode(const checker *c, const ce_made_file *file, unsigned mode)
 {
-    char *target = NULL, text[CE_HASH_TEXT_SIZE];
-    if (!ce_exists(path))
+    if (file->executable && !(mode & 0100U))
+        return CE_DAMAGE_NOT_EXECUTABLE;
+    unsigned readers = c->list.mode & 0044U;
+    unsigned wanted = file->executable ? readers | readers >> 2U : readers;
+    bool is_ours = file->entry && !ce_strs_has(c->borrowed, file->entry);
+    return is_ours && wanted & ~mode ? CE_DAMAGE_PRIVATE : CE_DAMAGE_NONE;
+}
+
+static ce_damage examine(ce_arena *scratch, const checker *c, const ce_made_file *file)
+{
+    const char *path = ce_path(scratch, c->folder, file->path), *checksum = NULL;
+    char *target = NULL;
+    ce_file_info info;
+    /* A file from a site's store is a link to it. */
+    if (!ce_ok(ce_os_examine(path, !file->link, &info)))
+        return CE_DAMAGE_UNREADABLE;
+    if (info.kind == CE_FILE_NONE)
         return CE_DAMAGE_MISSING;
     if (file->link)
         return ce_ok(ce_os_readlink(scratch, path, &target)) && ce_streq(target, file->link)
                    ? CE_DAMAGE_NONE
                    : CE_DAMAGE_CHANGED;
-    /* A file from a site's store is a link to it. */
-    ce_file_info info = ce_os_stat(path);
     if (info.kind != CE_FILE_REGULAR || info.size != file->size)
-        return info.kind == CE_FILE_NONE ? CE_DAMAGE_MISSING : CE_DAMAGE_CHANGED;
-    if (!ce_ok(checksum(scratch, path, file->size, text)))
-        return CE_DAMAGE_UNREADABLE;
-    if (!ce_streq(text, file->checksum))
         return CE_DAMAGE_CHANGED;
-    bool runs = info.executable || ce_os_is_windows();
-    return file->executable && !runs ? CE_DAMAGE_NOT_EXECUTABLE : CE_DAMAGE_NONE;
+    if (!c->quick || info.modified_ns > c->list.modified_ns ||
+        (file->entry && ce_strs_has(c->doubted, file->entry))) {
+        if (!ce_ok(ce_file_digest(scratch, path, CE_XXH3, -1, &checksum)))
+            return CE_DAMAGE_UNREADABLE;
+        if (!ce_streq(checksum, file->checksum))
+            return CE_DAMAGE_CHANGED;
+    }
+    return examine_mode(c, file, info.mode);
 }
 
 static ce_error *check_one(void *state, size_t index)
 {
     const checker *c = state;
-    const ce_made_file *file = &c->files.at[index];
     ce_arena *scratch = ce_arena_new();
-    c->damage[index] = examine(scratch, ce_path(scratch, c->folder, file->path), file);
+    c->damage[index] = examine(scratch, c, &c->files.at[index]);
     ce_arena_free(scratch);
     return ce_interruption();
 }
 
-ce_error *ce_check_files(ce_ctx *ctx, const char *folder, ce_made_files files, ce_damage **damage)
+ce_error *ce_check_files(ce_ctx *ctx, const ce_env *env, ce_made_files files, ce_damage **damage)
 {
-    *damage = ce_alloc(ctx->arena, (files.len + 1) * sizeof **damage);
-    checker c = {.folder = folder, .files = files, .damage = *damage};
+    checker c = start(ctx, env, files);
+    *damage = c.damage = ce_alloc(ctx->arena, (files.len + 1) * sizeof **damage);
     ce_thread_pool *pool = ce_thread_pool_new(ce_jobs(ctx));
     ce_error *err = ce_thread_pool_each(pool, files.len, check_one, &c);
     ce_thread_pool_free(pool);
     return err;
 }
 
-ce_made_files ce_entry_files(ce_arena *arena, const ce_entry *entry)
+/* An error makes it false. The environment is then made anew, which reports one that lasts. */
+bool ce_env_is_whole(ce_ctx *ctx, const ce_env *env)
 {
-    ce_made_files files = {0};
-    for (size_t i = 0; i < entry->members.len; i++) {
-        const ce_member *member = &entry->members.at[i];
-        if (!member->link)
-            CE_PUSH(arena, files,
-                    (ce_made_file){.path = member->path,
-                                   .size = member->size,
-                                   .checksum = member->checksum,
-                                   .executable = member->executable});
+    ce_arena *scratch = ce_arena_new();
+    ce_made_files files;
+    bool whole = ce_ok(ce_made_files_read(scratch, env->folder, &files)) &&
+                 (ce_env_may_move(ctx, env) || !ce_env_has_moved(ctx, env));
+    checker c = start(ctx, env, files);
+    c.quick = true;
+    for (size_t i = 0; whole && i < env->plan.artifacts.len; i++) {
+        const char *entry = env->plan.artifacts.at[i].entry;
+        if (entry && ce_store_has_doubts(ctx, entry, c.list.modified_ns))
+            CE_PUSH(scratch, c.doubted, entry);
     }
-    return files;
+    for (size_t i = 0; whole && i < files.len; i++)
+        whole = examine(scratch, &c, &files.at[i]) == CE_DAMAGE_NONE;
+    ce_arena_free(scratch);
+    return whole;
 }

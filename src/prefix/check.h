@@ -1,6 +1,7 @@
-/* Comparing files on disk with what was recorded of them. */
+/* Comparing an environment's files with what was recorded of them. */
 #pragma once
 
+#include "prefix/env.h"
 #include "prefix/tree.h"
 
 typedef enum {
@@ -8,11 +9,13 @@ typedef enum {
     CE_DAMAGE_MISSING,
     CE_DAMAGE_CHANGED,
     CE_DAMAGE_UNREADABLE,
-    CE_DAMAGE_NOT_EXECUTABLE, /* its content is right */
+    CE_DAMAGE_NOT_EXECUTABLE, /* its content is right, as it is for the next */
+    CE_DAMAGE_PRIVATE,        /* fewer may use it than may read the environment's list */
 } ce_damage;
 
 /* Reads every byte, on all cores. `damage` gets one value for each file. */
-ce_error *ce_check_files(ce_ctx *ctx, const char *folder, ce_made_files files, ce_damage **damage);
+ce_error *ce_check_files(ce_ctx *ctx, const ce_env *env, ce_made_files files, ce_damage **damage);
 
-/* An entry's members as files below its folder. */
-ce_made_files ce_entry_files(ce_arena *arena, const ce_entry *entry);
+/* A quick check, which reads only the files that were written after the environment was made, or
+ * that the store has doubts of. It is false too when the environment has moved. */
+bool ce_env_is_whole(ce_ctx *ctx, const ce_env *env);

@@ -12,6 +12,39 @@ const char *ce_env_folder(ce_ctx *ctx, const char *name)
     return ce_path(ctx->arena, ce_home_path(ctx, "envs"), name);
 }
 
+ce_error *ce_env_place_of(const char *folder, ce_env_place *out)
+{
+    ce_arena *scratch = ce_arena_new();
+    ce_file_info place, own = {0};
+    ce_strs names = {0};
+    ce_error *err = ce_os_examine(folder, false, &place);
+    if (!err && place.kind == CE_FILE_LINK)
+        err = ce_check_no_broken_link(folder);
+    if (!err && place.kind != CE_FILE_NONE)
+        err = ce_os_examine(ce_path(scratch, folder, CE_OWN_FOLDER), true, &own);
+    if (!err && place.kind == CE_FILE_FOLDER && own.kind != CE_FILE_FOLDER)
+        err = ce_os_list(scratch, folder, &names);
+    ce_arena_free(scratch);
+    if (own.kind == CE_FILE_FOLDER)
+        *out = CE_PLACE_ENVIRONMENT;
+    else if (place.kind == CE_FILE_NONE || (place.kind == CE_FILE_FOLDER && !names.len))
+        *out = CE_PLACE_FREE;
+    else
+        *out = CE_PLACE_OTHER;
+    return err;
+}
+
+ce_error *ce_env_check_place(const char *folder)
+{
+    ce_env_place place;
+    CE_TRY(ce_env_place_of(folder, &place));
+    if (place != CE_PLACE_OTHER)
+        return NULL;
+    return ce_hint(
+        ce_fail(CE_EXISTS, "%s is not an environment of cudaenv's, so it is left alone", folder),
+        "use another name, or move it away yourself");
+}
+
 ce_env ce_env_for_plan(ce_ctx *ctx, const ce_plan *plan)
 {
     const char *folder = ce_env_folder(ctx, plan->name);
@@ -51,7 +84,8 @@ ce_error *ce_env_read(ce_ctx *ctx, const char *folder, ce_env *out)
     CE_TRY(ce_read_file(ctx->arena, path, LARGEST_RECEIPT, &text, NULL));
     ce_error *err = parse_receipt(ctx->arena, text, out);
     if (err && err->code != CE_NEWER_FORMAT)
-        ce_hint(err, "run `cudaenv remove %s`, then install it again", out->name);
+        ce_hint(ce_recode(err, CE_BAD_INPUT), "run `cudaenv remove %s`, then install it again",
+                out->name);
     if (!err)
         out->plan.name = out->name;
     return ce_context(err, "%s", ce_os_native_path(ctx->arena, path));
@@ -91,6 +125,8 @@ json_t *ce_env_activation(ce_arena *arena, const ce_env *env)
     ce_json_set(json, "toolkit", env->plan.toolkit);
     ce_json_set(json, "platform", env->plan.platform);
     ce_json_set_bool(json, "own_libraries", env->plan.own_libraries);
+    ce_json_set_bool(json, "nvcc", ce_plan_has(&env->plan, "nvcc:bin"));
+    ce_json_set_strs(json, "site_files", env->site_files);
     json_object_set_new(json, "variables", ce_variables_to_json(env->variables));
     return json;
 }
@@ -109,6 +145,10 @@ static ce_error *read_activation(ce_arena *arena, const char *folder, ce_env *en
                           .toolkit = ce_json_get(json, "toolkit"),
                           .platform = ce_json_get(json, "platform"),
                           .own_libraries = ce_json_get_bool(json, "own_libraries")};
+    if (ce_json_get_bool(json, "nvcc"))
+        CE_PUSH(arena, env->plan.parts, "nvcc:bin");
+    env->site_files = ce_json_get_strs(arena, json, "site_files");
+    env->knows_site_files = true;
     const json_t *variables = json_object_get(json, "variables");
     if (!ce_version_valid(env->plan.toolkit) || !env->plan.platform || !json_is_array(variables))
         return ce_fail(CE_BAD_INPUT, "it lacks the toolkit, the platform or the variables");

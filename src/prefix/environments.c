@@ -5,6 +5,7 @@
 #include "platform/os.h"
 #include "prefix/pin.h"
 #include "prefix/transaction.h"
+#include "prefix/user_files.h"
 
 #include <stdlib.h>
 
@@ -37,6 +38,15 @@ static ce_error *unless_absent(ce_error *err)
     return NULL;
 }
 
+/* The same for reading an environment, which is not absent if a link to it is broken. */
+static ce_error *unless_none(ce_ctx *ctx, const char *home, const char *name, ce_error *err)
+{
+    if (!err || err->code != CE_NOT_FOUND)
+        return err;
+    ce_error_free(err);
+    return ce_check_no_broken_link(ce_path(ctx->arena, home, "envs", name));
+}
+
 static void warn_of(ce_ctx *ctx, ce_error *err)
 {
     if (err)
@@ -55,7 +65,7 @@ static bool is_listed(ce_envs envs, const char *name)
 static ce_error *list_home(ce_ctx *ctx, env_reader reader, const char *home, ce_envs *envs)
 {
     ce_strs names = {0};
-    CE_TRY(unless_absent(ce_os_list(ctx->arena, ce_path(ctx->arena, home, "envs"), &names)));
+    CE_TRY(ce_list_if_present(ctx->arena, ce_path(ctx->arena, home, "envs"), &names));
     for (size_t i = 0; i < names.len; i++) {
         if (!ce_ok(ce_check_name(names.at[i])) || is_listed(*envs, names.at[i]))
             continue;
@@ -63,7 +73,7 @@ static ce_error *list_home(ce_ctx *ctx, env_reader reader, const char *home, ce_
         ce_error *err = read_named(ctx, reader, home, names.at[i], &env);
         if (!err)
             CE_PUSH(ctx->arena, *envs, env);
-        warn_of(ctx, unless_absent(err));
+        warn_of(ctx, unless_none(ctx, home, names.at[i], err));
     }
     return NULL;
 }
@@ -78,7 +88,6 @@ static int by_version(const void *left, const void *right)
 static ce_error *list_all(ce_ctx *ctx, env_reader reader, ce_envs *out)
 {
     *out = (ce_envs){0};
-    ce_transactions_recover(ctx);
     CE_TRY(list_home(ctx, reader, ce_home_path(ctx, ""), out));
     if (ce_site_home(ctx))
         warn_of(ctx, list_home(ctx, reader, ce_site_home(ctx), out));
@@ -89,6 +98,7 @@ static ce_error *list_all(ce_ctx *ctx, env_reader reader, ce_envs *out)
 
 ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
 {
+    warn_of(ctx, ce_transactions_recover(ctx));
     return list_all(ctx, ce_env_read, out);
 }
 
@@ -104,7 +114,8 @@ static ce_error *find_exact(ce_ctx *ctx, env_reader reader, const char *name, ce
         if (!err)
             return NULL;
         *out = (ce_env){0};
-        CE_TRY(unless_absent(err));
+        /* list_all() warns of a site's home that is gone. */
+        CE_TRY(i ? unless_absent(err) : unless_none(ctx, homes[i], name, err));
     }
     return NULL;
 }
@@ -158,15 +169,53 @@ static ce_error *select_active(ce_ctx *ctx, env_reader reader, const char *name,
 {
     const char *prefix = ce_os_getenv(ctx->arena, CE_PREFIX_VARIABLE);
     prefix = ce_is_empty(prefix) ? NULL : ce_os_absolute(ctx->arena, prefix);
-    if (prefix && ce_streq(ce_path_name(prefix), name) && ce_ok(reader(ctx, prefix, out))) {
+    if (prefix && ce_streq(ce_path_name(prefix), name)) {
+        ce_error *err = reader(ctx, prefix, out);
         out->site = !ce_path_below(prefix, ce_home_path(ctx, "envs"));
-        return NULL;
+        if (!err || err->code != CE_NOT_FOUND)
+            return err;
+        ce_error_free(err);
     }
     CE_TRY(find_exact(ctx, reader, name, out));
     if (out->name)
         return NULL;
     return ce_hint(ce_fail(CE_NO_ENVIRONMENT, "the active environment, %.100s, is gone", name),
                    "run `cudaenv deactivate`, or name another");
+}
+
+static ce_error *parse_default(ce_arena *arena, const char *text, const char **name)
+{
+    json_t *json = NULL;
+    CE_TRY(ce_json_parse(arena, text, &json));
+    CE_TRY(ce_json_check_format(json, DEFAULT_FORMAT));
+    *name = ce_json_get(json, "name");
+    return *name ? NULL : ce_fail(CE_BAD_INPUT, "it names no environment");
+}
+
+static ce_error *read_default(ce_ctx *ctx, const char *home, const char **name)
+{
+    const char *path = ce_path(ctx->arena, home, DEFAULT_FILE);
+    char *text = NULL;
+    *name = NULL;
+    ce_error *err = ce_read_text(ctx->arena, path, LARGEST_DEFAULT, &text);
+    if (err)
+        return unless_absent(err);
+    return ce_context(parse_default(ctx->arena, text, name), "%s",
+                      ce_os_native_path(ctx->arena, path));
+}
+
+/* A damaged file holds no choice, and gets a warning. One that cannot be read may hold one. */
+static ce_error *find_default(ce_ctx *ctx, const char **name)
+{
+    const char *homes[] = {ce_home_path(ctx, ""), ce_site_home(ctx)};
+    *name = NULL;
+    for (size_t i = 0; !*name && i < CE_COUNT(homes) && homes[i]; i++) {
+        ce_error *err = read_default(ctx, homes[i], name);
+        if (err && err->code != CE_BAD_INPUT)
+            return err;
+        warn_of(ctx, ce_hint(err, "`cudaenv default NAME` sets the default anew"));
+    }
+    return NULL;
 }
 
 static ce_error *select_only(ce_ctx *ctx, env_reader reader, ce_env *out)
@@ -186,13 +235,15 @@ static ce_error *select_only(ce_ctx *ctx, env_reader reader, ce_env *out)
 
 static ce_error *select_for_folder(ce_ctx *ctx, env_reader reader, ce_env *out)
 {
-    ce_transactions_recover(ctx);
+    warn_of(ctx, ce_transactions_recover(ctx));
     ce_pin pin;
     CE_TRY(ce_pin_find(ctx, &pin));
     if (pin.file)
         return ce_context(select_named(ctx, reader, pin.wanted, out), "%s",
                           ce_os_native_path(ctx->arena, pin.file));
-    CE_TRY(find_exact(ctx, reader, ce_env_default_name(ctx), out));
+    const char *chosen = NULL;
+    CE_TRY(find_default(ctx, &chosen));
+    CE_TRY(find_exact(ctx, reader, chosen, out));
     return out->name ? NULL : select_only(ctx, reader, out);
 }
 
@@ -201,7 +252,7 @@ static ce_error *select_env(ce_ctx *ctx, env_reader reader, const char *name, ce
     const char *active = ce_env_active_name(ctx);
     if (!name && !active)
         return select_for_folder(ctx, reader, out);
-    ce_transactions_recover(ctx);
+    warn_of(ctx, ce_transactions_recover(ctx));
     return name ? select_named(ctx, reader, name, out) : select_active(ctx, reader, active, out);
 }
 
@@ -226,36 +277,21 @@ const char *ce_env_active_name(ce_ctx *ctx)
     return ce_is_empty(name) ? NULL : name;
 }
 
-static ce_error *parse_default(ce_arena *arena, const char *text, const char **name)
-{
-    json_t *json = NULL;
-    CE_TRY(ce_json_parse(arena, text, &json));
-    CE_TRY(ce_json_check_format(json, DEFAULT_FORMAT));
-    *name = ce_json_get(json, "name");
-    return NULL;
-}
-
-static const char *default_of(ce_ctx *ctx, const char *home)
-{
-    const char *path = ce_path(ctx->arena, home, DEFAULT_FILE), *name = NULL;
-    char *text = NULL;
-    ce_error *err = ce_read_text(ctx->arena, path, LARGEST_DEFAULT, &text);
-    if (!err)
-        err = ce_context(parse_default(ctx->arena, text, &name), "%s",
-                         ce_os_native_path(ctx->arena, path));
-    warn_of(ctx, ce_hint(unless_absent(err), "`cudaenv default NAME` sets the default anew"));
-    return name;
-}
-
 const char *ce_env_default_name(ce_ctx *ctx)
 {
-    const char *name = default_of(ctx, ce_home_path(ctx, ""));
-    return name || !ce_site_home(ctx) ? name : default_of(ctx, ce_site_home(ctx));
+    const char *name = NULL;
+    warn_of(ctx, find_default(ctx, &name));
+    return name;
 }
 
 ce_error *ce_env_set_default(ce_ctx *ctx, const char *name)
 {
-    const char *path = ce_home_path(ctx, DEFAULT_FILE);
+    const char *path = ce_home_path(ctx, DEFAULT_FILE), *present = NULL;
+    ce_error *err = read_default(ctx, ce_home_path(ctx, ""), &present);
+    if (err && err->code != CE_BAD_INPUT)
+        return err;
+    if (!ce_ok(err))
+        CE_TRY(ce_set_aside(ctx, path));
     if (!name)
         return unless_absent(ce_os_remove(path));
     CE_TRY(ce_home_prepare(ctx));

@@ -13,7 +13,7 @@ ce_error *ce_find_upward(ce_arena *arena, const char *name, const char **found)
     for (const char *folder = ce_os_cwd(arena); folder;) {
         const char *path = ce_path(arena, folder, name);
         bool there = false;
-        CE_TRY(ce_os_look_for(path, &there));
+        CE_TRY(ce_look_for(path, &there));
         /* A link that leads nowhere counts, so that reading it says what is wrong. */
         if (there && (ce_is_file(path) || ce_os_stat(path).kind == CE_FILE_NONE)) {
             *found = path;

@@ -23,6 +23,20 @@ const ce_node *ce_tree_get(const ce_tree *tree, const char *path)
     return ce_map_get(&tree->index, path, &index) ? &tree->nodes.at[index] : NULL;
 }
 
+ce_strs ce_tree_site_files(ce_arena *arena, const ce_tree *tree)
+{
+    ce_strs entries = {0}, paths = {0};
+    for (size_t i = 0; i < tree->nodes.len; i++) {
+        const ce_node *node = &tree->nodes.at[i];
+        if (node->text || node->link || !node->entry->site || node->member->link ||
+            node->own_path || ce_strs_has(entries, node->entry->name))
+            continue;
+        CE_PUSH(arena, entries, node->entry->name);
+        CE_PUSH(arena, paths, node->path);
+    }
+    return paths;
+}
+
 ce_error *ce_node_text(ce_arena *arena, const ce_node *node, char **text)
 {
     *text = ce_strdup(arena, node->text);
@@ -55,19 +69,4 @@ ce_error *ce_made_files_read(ce_arena *arena, const char *folder, ce_made_files 
                                .member = *entry ? member : NULL});
     }
     return NULL;
-}
-
-bool ce_made_files_are_whole(const char *folder)
-{
-    ce_arena *scratch = ce_arena_new();
-    ce_made_files files;
-    bool whole = ce_ok(ce_made_files_read(scratch, folder, &files));
-    for (size_t i = 0; whole && i < files.len; i++) {
-        const char *path = ce_path(scratch, folder, files.at[i].path);
-        ce_file_info file = files.at[i].link ? ce_os_lstat(path) : ce_os_stat(path);
-        whole = files.at[i].link ? file.kind == CE_FILE_LINK
-                                 : file.kind == CE_FILE_REGULAR && file.size == files.at[i].size;
-    }
-    ce_arena_free(scratch);
-    return whole;
 }

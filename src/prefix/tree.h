@@ -13,6 +13,7 @@ typedef struct {
     const char *text;
     size_t binary_size; /* of `text`, when it holds bytes and not a string */
     bool executable;    /* for `text` */
+    bool own_path; /* a program that finds its files from its real path, so never a symbolic link */
 } ce_node;
 
 /* Start with `ce_tree tree = {.index.arena = arena};`. */
@@ -23,6 +24,8 @@ typedef struct {
 
 void ce_tree_put(ce_tree *tree, ce_node node); /* replaces what is at its path */
 const ce_node *ce_tree_get(const ce_tree *tree, const char *path); /* valid until the next put */
+/* For each entry of a site's store that the tree links to, the path of one such link. */
+ce_strs ce_tree_site_files(ce_arena *arena, const ce_tree *tree);
 /* The text that the node would have on disk, for writing a changed copy. */
 ce_error *ce_node_text(ce_arena *arena, const ce_node *node, char **text);
 
@@ -46,5 +49,3 @@ typedef CE_VEC(ce_made_file) ce_made_files;
 
 #define CE_FILES_PATH ".cudaenv/files"
 ce_error *ce_made_files_read(ce_arena *arena, const char *folder, ce_made_files *out);
-/* Whether each of them is there with its size, which is what a power cut can undo. */
-bool ce_made_files_are_whole(const char *folder);

@@ -120,7 +120,7 @@ static ce_error *make_file(const builder *b, ce_arena *scratch, const ce_node *n
         return write_text(to, node);
     const char *from = ce_path(scratch, node->entry->folder, node->member->path);
     ce_error *err = NULL;
-    if (node->entry->site && !try_another(err = ce_os_symlink(from, to)))
+    if (node->entry->site && !node->own_path && !try_another(err = ce_os_symlink(from, to)))
         return err;
     if (*how == BY_REFLINK && !try_another(err = ce_os_reflink(from, to)))
         return err;
@@ -228,5 +228,9 @@ ce_error *ce_tree_build(ce_ctx *ctx, const ce_tree *tree, const char *folder)
         else
             list_node(&listing, &b.tree.nodes.at[i]);
     }
-    return ce_listing_write(&listing, ce_path(arena, folder, CE_FILES_PATH));
+    const char *list = ce_path(arena, folder, CE_FILES_PATH);
+    CE_TRY(ce_listing_write(&listing, list));
+    /* Its permissions say who is meant to read the files, so they follow the umask as those do,
+     * even in a folder with a default ACL. */
+    return ce_os_set_mode(list, true, false);
 }

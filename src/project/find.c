@@ -24,6 +24,6 @@ ce_error *ce_project_find_beside(ce_ctx *ctx, const char *found, const char *nam
         return NULL;
     CE_PUSH(ctx->arena, ctx->found_above, *path);
     bool there = false;
-    CE_TRY(ce_os_look_for(*path, &there));
+    CE_TRY(ce_look_for(*path, &there));
     return there ? ce_trust_check(ctx->arena, &ctx->settings, *path) : NULL;
 }

@@ -55,7 +55,7 @@ static ce_error *take_path_or_name(const reading *r, const char *value, const ch
 {
     const char *path = path_in_project(r, value);
     bool there = false;
-    CE_TRY(ce_os_look_for(path, &there));
+    CE_TRY(ce_look_for(path, &there));
     *out = there ? path : value;
     if (!there || !r->trust || strpbrk(value, "/\\") || value[0] == '.')
         return NULL;

@@ -99,7 +99,7 @@ static ce_error *read_present(const writing *w, const char *name, const char **o
 {
     const char *path = ce_path(w->ctx->arena, w->folder, name);
     bool there = false;
-    CE_TRY(ce_os_look_for(path, &there));
+    CE_TRY(ce_look_for(path, &there));
     *out = there ? "" : NULL;
     if (!ce_is_file(path))
         return NULL;

@@ -20,7 +20,7 @@ static ce_error *read_record(ce_ctx *ctx, json_t **record)
     char *text = NULL;
     *record = NULL;
     bool there = false;
-    CE_TRY(ce_os_look_for(path, &there));
+    CE_TRY(ce_look_for(path, &there));
     if (!there)
         return NULL;
     CE_TRY(ce_read_text(ctx->arena, path, LARGEST_RECORD, &text));
@@ -167,7 +167,7 @@ ce_error *ce_env_persist(ce_ctx *ctx, const ce_env *env)
 ce_error *ce_env_unpersist(ce_ctx *ctx)
 {
     bool there = false;
-    CE_TRY(ce_os_look_for(record_path(ctx), &there));
+    CE_TRY(ce_look_for(record_path(ctx), &there));
     return there ? replace_persisted(ctx, NULL) : NULL;
 }
 

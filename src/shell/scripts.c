@@ -43,6 +43,22 @@ static const char *variables_table(ce_arena *arena, const ce_env *env, ce_variab
     return ce_buf_text(&table);
 }
 
+/* Stops a script whose prefix is gone, before it changes anything. It follows the script's opening
+ * comment. A batch file names its folder relatively, and needs none. */
+static const char *guarded(ce_arena *arena, const ce_dialect *dialect, const ce_env *env,
+                           const char *script)
+{
+    if (dialect == &ce_batch)
+        return script;
+    const char *guard = ce_replace(arena, template_of(arena, "guard", dialect, false), "@MESSAGE@",
+                                   "cudaenv: this script names a folder that is gone. If the "
+                                   "environment was moved, run: cudaenv verify NAME --repair");
+    guard = ce_replace(arena, guard, "@PREFIX@",
+                       dialect->quote(arena, ce_os_native_path(arena, env->prefix)));
+    const char *body = strstr(script, "\n\n") + 2;
+    return ce_format(arena, "%.*s%s\n%s", (int)(body - script), script, guard, body);
+}
+
 void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
 {
     static const ce_dialect *const dialects[] = {&ce_sh, &ce_fish, &ce_csh, &ce_powershell,
@@ -54,14 +70,16 @@ void ce_env_add_scripts(ce_ctx *ctx, const ce_env *env, ce_tree *tree)
     ce_variables merged = ce_variables_merge(arena, variables, windows ? ';' : ':', false);
     ce_tree_put(tree, (ce_node){.path = CE_ACTIVATION_PATH,
                                 .text = ce_json_text(arena, ce_env_activation(arena, env))});
-    ce_tree_put(tree, (ce_node){.path = ".cudaenv/variables",
-                                .text = variables_table(arena, env, variables)});
+    ce_tree_put(
+        tree, (ce_node){.path = CE_VARIABLES_PATH, .text = variables_table(arena, env, variables)});
     for (size_t i = 0; i < CE_COUNT(dialects); i++) {
         const ce_dialect *dialect = dialects[i];
         if (!(windows ? dialect->on_windows : dialect->on_linux))
             continue;
         ce_tree_put(tree, (ce_node){.path = ce_format(arena, "activate.%s", dialect->extension),
-                                    .text = ce_shell_script(arena, dialect, merged, windows, own)});
+                                    .text = guarded(
+                                        arena, dialect, env,
+                                        ce_shell_script(arena, dialect, merged, windows, own))});
         ce_tree_put(tree, (ce_node){.path = ce_format(arena, "deactivate.%s", dialect->extension),
                                     .text = ce_shell_script(arena, dialect, none, windows, own)});
     }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "platform/os.h"
 #include "source/client.h"
+#include "store/store.h"
 
 enum { SEARCH_DEPTH = 5, OUTPUT_LINES = 6, LOOK_MS = 200 };
 
@@ -232,7 +233,7 @@ static ce_error *download(ce_ctx *ctx, ce_client_files *files)
         return ce_hint(
             ce_fail(CE_UNREACHABLE, "conda packages need micromamba, mamba or conda"),
             "put one of them on the PATH, or set `conda-url` to a mirror of conda-forge");
-    const char *work = ce_home_path(ctx, "downloads/conda");
+    const char *work = ce_home_path(ctx, "downloads/conda" CE_CLIENT_ENDING);
     const char *cache = ce_path(arena, work, "pkgs");
     CE_TRY(ce_make_folders(cache));
     /* A run that was interrupted may have left whole files. */

@@ -25,8 +25,9 @@ static bool awaits_client(const batch *b, size_t index, const ce_source *source)
     ce_item *item = &b->items[index];
     if (item->location || ce_source_of(&b->artifacts[index]) != source || !has_client(b, index))
         return false;
-    if (!b->path && !item->entry)
-        ce_store_find(b->ctx, item);
+    /* Fetching meets the same error, and needs no client to report it. */
+    if (!b->path && !item->entry && !ce_ok(ce_store_look_up(b->fetcher->store, item)))
+        return false;
     return !item->entry && !ce_is_file(ce_store_download_path(b->fetcher->store, item));
 }
 

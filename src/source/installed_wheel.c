@@ -82,9 +82,9 @@ ce_error *ce_take_installed_wheel(const ce_fetcher *fetcher, const ce_artifact *
 {
     ce_ctx *ctx = fetcher->ctx;
     ce_store *store = fetcher->store;
-    ce_store_find(ctx, item);
+    CE_TRY(ce_store_look_up(store, item));
     if (!item->entry)
-        ce_store_find_borrowed(store, item);
+        CE_TRY(ce_store_find_borrowed(store, item));
     ce_error *err = item->entry ? NULL : borrow(ctx->arena, store, artifact->installed, item);
     if (!err || err->code == CE_INTERRUPTED || err->code == CE_NO_SPACE)
         return err;

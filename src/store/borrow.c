@@ -18,13 +18,18 @@ typedef struct {
 
 static ce_item known_by_name(ce_arena *arena, const ce_item *item)
 {
-    return (ce_item){.alias = ce_format(arena, "borrowed %s", item->path), .parts = item->parts};
+    return (ce_item){.alias = ce_format(arena, "borrowed %s", item->path),
+                     .parts = item->parts,
+                     .distrust = item->distrust,
+                     .borrowed = true};
 }
 
-void ce_store_find_borrowed(ce_store *store, ce_item *item)
+ce_error *ce_store_find_borrowed(ce_store *store, ce_item *item)
 {
     ce_item named = known_by_name(store->ctx->arena, item);
-    item->entry = ce_entry_find(store->ctx->arena, store, &named);
+    CE_TRY(ce_store_look_up(store, &named));
+    item->entry = named.entry;
+    return NULL;
 }
 
 /* A hard link shares its permissions, so it cannot be sealed. Only shared libraries get one: they
@@ -112,7 +117,6 @@ static ce_error *fill(ce_store *store, const ce_item *named, const char *staged,
     l->to = ce_path(arena, staged, "files");
     l->members = ce_alloc(arena, (l->files.len + 1) * sizeof *l->members);
     l->checksums = ce_alloc(arena, (l->files.len + 1) * sizeof *l->checksums);
-    CE_TRY(ce_remove_tree(staged));
     ce_thread_pool *pool = ce_thread_pool_new(ce_jobs(store->ctx));
     ce_error *err = ce_thread_pool_each(pool, l->files.len, take_one, l);
     ce_thread_pool_free(pool);
@@ -132,7 +136,7 @@ ce_error *ce_store_borrow(ce_store *store, ce_item *item, const char *folder, ce
             CE_PUSH(arena, l.files, files.at[i]);
     ce_item named = known_by_name(arena, item);
     const char *key = ce_item_key(arena, &named);
-    const char *staged = ce_format(arena, "%s/.%s.new", store->folder, key);
+    const char *staged = ce_entry_staging(arena, store, key);
     ce_entry *entry = CE_NEW(arena, ce_entry);
     ce_file_lock *lock = NULL;
     CE_TRY(ce_store_lock_archive(arena, store, key, true, &lock));

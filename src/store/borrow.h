@@ -13,7 +13,7 @@ typedef struct {
 typedef CE_VEC(ce_lent_file) ce_lent_files;
 
 /* Sets item->entry when the item's files were borrowed before. */
-void ce_store_find_borrowed(ce_store *store, ce_item *item);
+ce_error *ce_store_find_borrowed(ce_store *store, ce_item *item);
 
 /* Gives the item an entry of the files below `folder`, which stay as they are. One that differs
  * from its hash gives CE_WRONG_HASH. */

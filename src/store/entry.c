@@ -4,19 +4,19 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "net/net.h"
+#include "platform/work_name.h"
+#include "store/entry_check.h"
 #include "store/listing.h"
 
-#include <time.h>
-
-enum { KEY_DIGITS = 24, PARTS_DIGITS = 8, SETTLED_SECONDS = 2 };
+enum { PARTS_DIGITS = 8 };
 
 static char *short_hash(ce_arena *arena, const char *text, size_t digits)
 {
     return ce_strndup(arena, ce_hash_bytes(arena, CE_SHA256, text, strlen(text)), digits);
 }
 
-/* What stands for the archive while its SHA-256 is unknown, or NULL. A file that has only just
- * been written could change again without its time changing. */
+/* What stands for the archive while its SHA-256 is unknown, or NULL. Nothing does for a file on a
+ * disk, since whoever changes one can keep its name, size and time. */
 static const char *alias_of(ce_arena *arena, const ce_item *item)
 {
     if (item->alias)
@@ -25,32 +25,25 @@ static const char *alias_of(ce_arena *arena, const ce_item *item)
         return ce_format(arena, "md5 %s", item->md5);
     if (!item->location)
         return item->path;
-    if (ce_net_is_url(item->location))
-        return ce_net_display(arena, item->location);
-    ce_file_info file = ce_os_stat(item->location);
-    if (file.modified + SETTLED_SECONDS > (int64_t)time(NULL))
-        return NULL;
-    return ce_format(arena, "file %s %llu %lld %lld", item->location,
-                     (unsigned long long)file.inode, (long long)file.size,
-                     (long long)file.modified);
+    return ce_net_is_url(item->location) ? ce_net_display(arena, item->location) : NULL;
 }
 
 char *ce_item_key(ce_arena *arena, const ce_item *item)
 {
     if (item->sha256 && ce_is_hex(item->sha256, CE_SHA256_DIGITS))
-        return ce_strndup(arena, item->sha256, KEY_DIGITS);
+        return ce_strndup(arena, item->sha256, CE_KEY_DIGITS);
     const char *alias = alias_of(arena, item);
-    return short_hash(arena, alias ? alias : "new file", KEY_DIGITS);
+    return short_hash(arena, alias ? alias : "a file", CE_KEY_DIGITS);
 }
 
 static const char *alias_path(ce_arena *arena, const char *store_folder, const char *alias)
 {
-    return ce_path(arena, store_folder, ".aliases", short_hash(arena, alias, KEY_DIGITS));
+    return ce_path(arena, store_folder, CE_ALIASES_FOLDER, short_hash(arena, alias, CE_KEY_DIGITS));
 }
 
 static char *name_start(ce_arena *arena, const char *sha256)
 {
-    return ce_format(arena, "%.*s-%d-", KEY_DIGITS, sha256, CE_UNPACKER_VERSION);
+    return ce_format(arena, "%.*s-%d-", CE_KEY_DIGITS, sha256, CE_UNPACKER_VERSION);
 }
 
 static ce_strs sorted_parts(ce_arena *arena, const ce_item *item)
@@ -67,6 +60,19 @@ static char *entry_name(ce_arena *arena, const char *sha256, ce_strs parts)
     return ce_format(arena, "%s%s", name_start(arena, sha256),
                      parts.len ? short_hash(arena, ce_join(arena, parts, " "), PARTS_DIGITS)
                                : "all");
+}
+
+bool ce_is_entry_name(ce_arena *arena, const char *name)
+{
+    ce_strs pieces = ce_split_all(arena, name, '-');
+    return pieces.len == 3 && ce_is_hex(pieces.at[0], CE_KEY_DIGITS) &&
+           ce_parse_count(pieces.at[1], &(int64_t){0}) &&
+           (ce_streq(pieces.at[2], "all") || ce_is_hex(pieces.at[2], PARTS_DIGITS));
+}
+
+const char *ce_entry_staging(ce_arena *arena, const ce_store *store, const char *key)
+{
+    return ce_work_name(arena, ce_format(arena, "%s/.%s.new", store->folder, key));
 }
 
 static ce_error *read_list(ce_arena *arena, const char *store_folder, const char *name,
@@ -114,83 +120,112 @@ static bool covers(ce_strs kept, ce_strs wanted)
     return has_all || !selects_all(wanted);
 }
 
-/* Members are not synced, for the sake of speed. What a power cut does to such
- * files is to leave them short or missing, and that is seen here. */
-static bool is_intact(const ce_entry *entry)
+typedef struct {
+    ce_arena *arena;
+    const ce_store *store;
+    ce_item *item;
+    bool site; /* which of the two stores is searched */
+} search;
+
+static const char *folder_of(const search *s)
 {
-    ce_buf path = {.arena = ce_arena_new()};
-    ce_buf_format(&path, "%s/", entry->folder);
-    size_t folder_length = path.len;
-    bool intact = true;
-    for (size_t i = 0; intact && i < entry->members.len; i++) {
-        const ce_member *member = &entry->members.at[i];
-        if (member->link)
-            continue;
-        path.len = folder_length;
-        ce_buf_add(&path, member->path);
-        ce_file_info file = ce_os_lstat(ce_buf_text(&path));
-        intact = file.kind == CE_FILE_REGULAR && file.size == member->size;
-    }
-    ce_arena_free(path.arena);
-    return intact;
+    return s->site ? s->store->site_folder : s->store->folder;
 }
 
-static ce_entry *read_if_it_serves(ce_arena *arena, const char *store_folder, const char *name,
-                                   const char *sha256, ce_strs wanted, bool trusting)
+/* Frees an error which says that a file is absent or damaged, as a power cut can leave it. */
+static ce_error *unless_lost(ce_error *err)
 {
-    ce_entry *entry = CE_NEW(arena, ce_entry);
+    if (!err || (err->code != CE_NOT_FOUND && err->code != CE_BAD_INPUT))
+        return err;
+    ce_error_free(err);
+    return NULL;
+}
+
+static ce_error *check(const ce_store *store, const ce_item *item, const ce_entry *entry,
+                       const char **damaged)
+{
+    /* A borrowed library is the Python environment's own file too. */
+    ce_entry_scrutiny how = {.distrust = item->distrust,
+                             .restore_modes = store->lock && !item->borrowed,
+                             .take_notes = store->lock != NULL};
+    return ce_entry_check(entry, how, damaged);
+}
+
+static ce_error *take_if_it_serves(const search *s, const char *name, const char *sha256)
+{
+    ce_entry *entry = CE_NEW(s->arena, ce_entry);
     ce_strs kept = {0};
-    bool serves = ce_ok(read_list(arena, store_folder, name, entry, &kept)) &&
-                  ce_streq(entry->sha256, sha256) && covers(kept, wanted) &&
-                  (trusting || is_intact(entry));
-    return serves ? entry : NULL;
+    const char *damaged = NULL;
+    ce_error *err = read_list(s->arena, folder_of(s), name, entry, &kept);
+    if (err)
+        return unless_lost(err);
+    if (!ce_streq(entry->sha256, sha256) || !covers(kept, s->item->parts))
+        return NULL;
+    entry->site = s->site;
+    CE_TRY(s->store->trusting ? NULL : check(s->store, s->item, entry, &damaged));
+    if (damaged)
+        s->item->notice = ce_format(
+            s->arena, "%s is damaged in the %s, so it is unpacked again; %s", ce_path_name(damaged),
+            s->site ? "site's store" : "store",
+            s->site ? "tell its administrator to run `cudaenv verify --repair` there"
+                    : "`cudaenv verify NAME --repair` mends other environments that share it");
+    else
+        s->item->entry = entry;
+    return NULL;
 }
 
-static ce_entry *find_in(ce_arena *arena, const char *store_folder, const ce_item *item,
-                         bool trusting)
+static ce_error *find_in(const search *s)
 {
+    ce_arena *arena = s->arena;
+    ce_item *item = s->item;
     const char *sha256 = item->sha256, *alias = sha256 ? NULL : alias_of(arena, item);
-    char *aliased = NULL;
-    if (alias && ce_ok(ce_read_file(arena, alias_path(arena, store_folder, alias), CE_SHA256_DIGITS,
-                                    &aliased, NULL)))
+    if (alias) {
+        char *aliased = NULL;
+        CE_TRY(unless_lost(ce_read_file(arena, alias_path(arena, folder_of(s), alias),
+                                        CE_SHA256_DIGITS, &aliased, NULL)));
         sha256 = aliased;
+    }
     if (!sha256 || !ce_is_hex(sha256, CE_SHA256_DIGITS))
         return NULL;
     /* The entry with just these parts is found without listing the store. */
     const char *exact = entry_name(arena, sha256, sorted_parts(arena, item));
-    if (trusting && ce_is_file(ce_path(arena, store_folder, exact, "list")))
-        return CE_NEW(arena, ce_entry);
-    ce_entry *entry = read_if_it_serves(arena, store_folder, exact, sha256, item->parts, trusting);
-    ce_strs names = {0};
-    if (entry || !ce_ok(ce_os_list(arena, store_folder, &names)))
-        return entry;
-    const char *start = name_start(arena, sha256);
-    for (size_t i = 0; i < names.len && !entry; i++)
-        if (ce_starts_with(names.at[i], start) && !ce_streq(names.at[i], exact))
-            entry =
-                read_if_it_serves(arena, store_folder, names.at[i], sha256, item->parts, trusting);
-    return entry;
-}
-
-const ce_entry *ce_entry_find(ce_arena *arena, const ce_store *store, const ce_item *item)
-{
-    ce_entry *entry = find_in(arena, store->folder, item, store->trusting);
-    if (!entry && store->site_folder &&
-        (entry = find_in(arena, store->site_folder, item, store->trusting)))
-        entry->site = true;
-    return entry;
-}
-
-ce_error *ce_entry_remove(ce_arena *arena, const ce_store *store, const char *name)
-{
-    const char *path = ce_path(arena, store->folder, name);
-    const char *gone = ce_format(arena, "%s/.%s.gone", store->folder, name);
-    if (!ce_exists(path))
+    if (s->store->trusting && ce_is_file(ce_path(arena, folder_of(s), exact, "list"))) {
+        item->entry = CE_NEW(arena, ce_entry);
         return NULL;
-    CE_TRY(ce_remove_tree(gone));
-    CE_TRY(ce_os_rename(path, gone));
-    ce_error_free(ce_remove_tree(gone));
+    }
+    CE_TRY(take_if_it_serves(s, exact, sha256));
+    ce_strs names = {0};
+    CE_TRY(item->entry ? NULL : unless_lost(ce_os_list(arena, folder_of(s), &names)));
+    const char *start = name_start(arena, sha256);
+    for (size_t i = 0; i < names.len && !item->entry; i++)
+        if (ce_starts_with(names.at[i], start) && !ce_streq(names.at[i], exact))
+            CE_TRY(take_if_it_serves(s, names.at[i], sha256));
     return NULL;
+}
+
+ce_error *ce_entry_find(ce_arena *arena, const ce_store *store, ce_item *item)
+{
+    search s = {.arena = arena, .store = store, .item = item};
+    item->entry = NULL;
+    CE_TRY(find_in(&s));
+    if (item->entry || !store->site_folder || ce_streq(store->site_folder, store->folder))
+        return NULL;
+    /* Nothing in the site's store is ever changed from here, so doing without it is safe. */
+    s.site = true;
+    ce_error *err = find_in(&s);
+    if (err && err->code == CE_INTERRUPTED)
+        return err;
+    if (err)
+        item->notice = ce_format(arena, "the site's store is passed over: %s", err->message);
+    ce_error_free(err);
+    return NULL;
+}
+
+ce_error *ce_entry_withdraw(ce_arena *arena, const ce_store *store, const char *name,
+                            const char **debris)
+{
+    *debris = ce_work_name(arena, ce_format(arena, "%s/.%s.gone", store->folder, name));
+    return ce_os_rename(ce_path(arena, store->folder, name), *debris);
 }
 
 static ce_error *write_list(ce_arena *arena, const char *path, const ce_entry *entry, ce_strs parts)
@@ -230,18 +265,23 @@ ce_error *ce_entry_publish(ce_arena *arena, const ce_store *store, const ce_item
 
     /* An archive with no hash in advance may turn out to be here already. */
     ce_entry present;
-    ce_error *err = ce_entry_read(arena, store->folder, entry->name, &present);
-    if (err && err->code == CE_NEWER_FORMAT)
-        return err;
-    if (ce_ok(err) && is_intact(&present)) {
+    const char *damaged = "list", *debris = NULL;
+    bool is_there = ce_exists(path);
+    if (is_there) {
+        ce_error *err = ce_entry_read(arena, store->folder, entry->name, &present);
+        CE_TRY(err ? unless_lost(err) : check(store, item, &present, &damaged));
+    }
+    if (!damaged) {
         *entry = present;
         return NULL;
     }
     CE_TRY(ce_make_folders(ce_path(arena, staged, "files")));
     CE_TRY(write_list(arena, ce_path(arena, staged, "list"), entry, parts));
-    CE_TRY(ce_entry_remove(arena, store, entry->name));
+    CE_TRY(is_there ? unless_lost(ce_entry_withdraw(arena, store, entry->name, &debris)) : NULL);
+    ce_error *err = ce_os_rename(staged, path);
+    /* What stays is left for `gc`, which reports it. */
+    ce_error_free(debris ? ce_remove_tree(debris) : NULL);
     /* Another process may know the archive by another key, and have been quicker. */
-    err = ce_os_rename(staged, path);
     if (!err || err->code != CE_EXISTS)
         return err;
     ce_error_free(err);

@@ -3,7 +3,7 @@
  *     store/NAME/files/    the members
  *     store/NAME/list      the archive's hash, the parts kept, and each member's size and checksum
  *     store/.aliases/KEY   the SHA-256 of an archive that is known by something else
- *     store/.KEY.new/      an entry being unpacked
+ *     store/.KEY.new~ID/   an entry being unpacked; the ending is a work name's
  *
  * NAME is the start of the SHA-256, the unpacker's version and a hash of the parts.
  *
@@ -14,6 +14,9 @@
 #include "store/store.h"
 
 #define CE_MARK "+"
+#define CE_ALIASES_FOLDER ".aliases"
+
+enum { CE_KEY_DIGITS = 24 };
 
 /* Nothing in it changes after ce_store_open(), so any thread may read it. */
 struct ce_store {
@@ -28,16 +31,22 @@ struct ce_store {
 /* Names the archive's lock, download and staging folder. */
 char *ce_item_key(ce_arena *arena, const ce_item *item);
 
-/* An intact entry that serves the item, or NULL. */
-const ce_entry *ce_entry_find(ce_arena *arena, const ce_store *store, const ce_item *item);
+/* A folder to unpack into, which does not exist yet and which no other process uses. */
+const char *ce_entry_staging(ce_arena *arena, const ce_store *store, const char *key);
+
+bool ce_is_entry_name(ce_arena *arena, const char *name);
+
+/* Sets item->entry to an intact entry that serves the item, or to NULL, and item->notice. */
+ce_error *ce_entry_find(ce_arena *arena, const ce_store *store, ce_item *item);
 ce_error *ce_entry_read(ce_arena *arena, const char *store_folder, const char *name, ce_entry *out);
 
 /* Lists the members below `staged`/files, renames that folder into the store, and completes
  * `entry`, whose hash, members and top names are set. */
 ce_error *ce_entry_publish(ce_arena *arena, const ce_store *store, const ce_item *item,
                            const char *staged, ce_entry *entry);
-/* Makes the entry vanish in one step, and then deletes it. */
-ce_error *ce_entry_remove(ce_arena *arena, const ce_store *store, const char *name);
+/* Makes the entry vanish in one step, and gives the folder that is left to delete. */
+ce_error *ce_entry_withdraw(ce_arena *arena, const ce_store *store, const char *name,
+                            const char **debris);
 
 ce_error *ce_store_lock_archive(ce_arena *arena, const ce_store *store, const char *key, bool wait,
                                 ce_file_lock **out);

@@ -3,6 +3,7 @@
 #include "archive/libarchive.h"
 #include "base/path.h"
 #include "platform/os.h"
+#include "store/collect.h"
 #include "store/job.h"
 #include "store/report.h"
 
@@ -193,9 +194,9 @@ static ce_error *find_entry(void *state, size_t index)
     ce_item *item = &s->items[index];
     item->unreachable = false;
     /* An entry found before the lock was taken may have been collected since. */
-    if (!item->entry || !ce_exists(item->entry->folder))
-        item->entry = ce_entry_find(s->arenas[index], s->store, item);
-    return NULL;
+    if (item->entry && ce_exists(item->entry->folder))
+        return NULL;
+    return ce_entry_find(s->arenas[index], s->store, item);
 }
 
 /* Finding an entry looks at each of its files, so the threads share it. */
@@ -216,9 +217,17 @@ ce_error *ce_store_fetch(ce_store *store, ce_item *items, size_t count)
 {
     CE_TRY(find_entries(store, items, count));
     batch b = {.store = store};
-    for (size_t i = 0; i < count; i++)
+    ce_strs notices = {0};
+    for (size_t i = 0; i < count; i++) {
         if (!items[i].entry)
             add_job(&b, &items[i], NULL);
+        if (!items[i].entry && items[i].notice)
+            ce_strs_add(store->ctx->arena, &notices, items[i].notice);
+    }
+    for (size_t i = 0; i < notices.len; i++)
+        ce_warn(store->ctx, "%s", notices.at[i]);
+    if (b.jobs.len)
+        ce_store_sweep_abandoned(store);
     return run_batch(&b);
 }
 

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { LOCK_POLL_MS = 10 };
+enum { LOCK_POLL_MS = 10, RACES_TO_LOSE = 3 };
 
 /* Where an attempt's bytes are. */
 typedef struct {
@@ -28,47 +28,34 @@ static ce_error *take_lock(ce_job *job, ce_file_lock **lock)
         ce_error *err = ce_store_lock_archive(job->arena, job->store, job->key, false, lock);
         if (!err || err->code != CE_BUSY)
             return err;
-        ce_error_free(err);
         if (first)
-            ce_job_note(job, "waiting for another cudaenv that is fetching it");
+            ce_job_note(job,
+                        ce_format(job->arena, "waiting for another cudaenv that is fetching it%s%s",
+                                  err->hint ? "; " : "", err->hint ? err->hint : ""));
+        ce_error_free(err);
         ce_os_sleep_ms(LOCK_POLL_MS);
     }
     return ce_fail(CE_INTERRUPTED, "interrupted");
 }
 
-/* Fails unless the file is known to be there, or known to be absent. */
-static ce_error *look_for_file(const char *path, bool *found)
-{
-    ce_file_kind kind = ce_os_stat(path).kind;
-    *found = kind == CE_FILE_REGULAR;
-    if (kind != CE_FILE_NONE)
-        return NULL;
-    CE_TRY(ce_check_visible(path));
-    ce_file *file = NULL;
-    ce_error *err = ce_os_open(&file, path, CE_OPEN_READ);
-    if (err && err->code != CE_NOT_FOUND)
-        return err;
-    *found = ce_ok(err);
-    return ce_os_close(file);
-}
-
 static ce_error *choose_origin(ce_job *job, origin *out)
 {
     const char *location = job->item->location;
-    bool local = location && !ce_net_is_url(location), found = false;
+    bool local = location && !ce_net_is_url(location);
     *out = (origin){.path = job->download, .ours = true};
     if (local && ce_is_file(location)) {
         *out = (origin){.path = location};
         return NULL;
     }
-    CE_TRY(look_for_file(job->download, &found));
-    if (found)
+    ce_file_info download;
+    CE_TRY(ce_os_examine(job->download, true, &download));
+    if (download.kind == CE_FILE_REGULAR)
         return NULL;
     if (!location)
         return ce_fail(CE_UNREACHABLE, "it is not in the store, and has no source here");
     const char *shown = ce_net_display(job->arena, location);
     if (local) {
-        CE_TRY(ce_recode(look_for_file(location, &found), CE_UNREACHABLE));
+        CE_TRY(ce_recode(ce_check_visible(location), CE_UNREACHABLE));
         return ce_hint(ce_fail(CE_UNREACHABLE, "there is no file %s", shown),
                        "`cudaenv config` shows the mirror in use, and `cudaenv mirror` fills one");
     }
@@ -99,7 +86,7 @@ static ce_error *unpack(ce_job *job, const char *staged, ce_entry *entry)
 /* Where a file that is on a disk is copied to. */
 static const char *copy_path(ce_job *job, const char *staged)
 {
-    return job->target ? ce_format(job->arena, "%s.part", job->target)
+    return job->target ? ce_format(job->arena, "%s.cudaenv-part", job->target)
                        : ce_path(job->arena, staged, "archive");
 }
 
@@ -203,20 +190,11 @@ static ce_error *deliver(ce_job *job, origin *from, const char *staged)
     return ce_os_rename(copy_path(job, staged), job->target);
 }
 
-/* Whoever changes a file can keep its name, size and time, so those get no alias to its hash. */
-static ce_error *publish(ce_job *job, const origin *from, const char *staged, ce_entry *entry)
-{
-    ce_item item = *job->item;
-    entry->sha256 = ce_strdup(job->arena, job->sha256);
-    if (!from->ours && !item.md5)
-        item.sha256 = entry->sha256;
-    return ce_entry_publish(job->arena, job->store, &item, staged, entry);
-}
-
 static ce_error *run_locked(ce_job *job, const char *staged)
 {
     ce_item *item = job->item;
-    if (!job->target && (item->entry = ce_entry_find(job->arena, job->store, item)))
+    CE_TRY(job->target ? NULL : ce_entry_find(job->arena, job->store, item));
+    if (!job->target && item->entry)
         return NULL;
     ce_entry *entry = CE_NEW(job->arena, ce_entry);
     origin from = {0};
@@ -228,7 +206,9 @@ static ce_error *run_locked(ce_job *job, const char *staged)
         err = attempt(job, &from, staged, entry, &restart);
     }
     CE_TRY(err);
-    CE_TRY(job->target ? deliver(job, &from, staged) : publish(job, &from, staged, entry));
+    entry->sha256 = ce_strdup(job->arena, job->sha256);
+    CE_TRY(job->target ? deliver(job, &from, staged)
+                       : ce_entry_publish(job->arena, job->store, item, staged, entry));
     if (!job->target)
         item->entry = entry;
     if (from.ours && item->hold && !job->target)
@@ -242,8 +222,14 @@ ce_error *ce_job_run(ce_job *job)
 {
     ce_file_lock *lock = NULL;
     CE_TRY(take_lock(job, &lock));
-    const char *staged = ce_format(job->arena, "%s/.%s.new", job->store->folder, job->key);
+    const char *staged = ce_entry_staging(job->arena, job->store, job->key);
     ce_error *err = run_locked(job, staged);
+    /* Where the lock does not reach other machines, one of them may finish first and take the
+     * download away. */
+    for (int turn = 0; err && err->code == CE_NOT_FOUND && turn < RACES_TO_LOSE; turn++) {
+        ce_error_free(err);
+        err = run_locked(job, staged);
+    }
     ce_error_free(ce_remove_tree(staged));
     ce_os_unlock(lock);
     if (err && err->code == CE_NO_SPACE)

@@ -11,7 +11,7 @@
 #include "store/entry.h"
 #include "store/partial.h"
 
-enum { CE_NOTE_SIZE = 256 };
+enum { CE_NOTE_SIZE = 1024 };
 
 typedef struct {
     /* Set before the work starts. */

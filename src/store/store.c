@@ -1,7 +1,7 @@
-/* The store's lock, looking things up, and collecting what is unused. fetch.c fills it. */
-#include "base/hash.h"
+/* The store's lock, and looking things up. fetch.c fills it. */
 #include "base/path.h"
 #include "store/entry.h"
+#include "store/entry_check.h"
 
 static ce_store describe(ce_ctx *ctx)
 {
@@ -15,6 +15,20 @@ static ce_store describe(ce_ctx *ctx)
                           ce_streq(ce_setting_value(ctx, CE_SETTING_KEEP_ARCHIVES), "on")};
 }
 
+ce_error *ce_lock_or_wait(ce_ctx *ctx, const char *path, ce_lock_mode mode, const char *activity,
+                          ce_file_lock **out)
+{
+    ce_error *err = ce_os_lock(out, path, mode, false);
+    if (!err || err->code != CE_BUSY)
+        return err;
+    if (err->hint)
+        ce_warn(ctx, "waiting for another cudaenv that is %s; %s", activity, err->hint);
+    else
+        ce_note(ctx, "Waiting for another cudaenv that is %s", activity);
+    ce_error_free(err);
+    return ce_os_lock(out, path, mode, true);
+}
+
 ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out)
 {
     *out = NULL;
@@ -24,14 +38,9 @@ ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out)
     CE_TRY(ce_make_folders(store->locks));
     CE_TRY(ce_make_folders(store->folder));
     const char *path = ce_path(ctx->arena, store->locks, "store");
-    ce_error *err = ce_os_lock(&store->lock, path, mode, false);
-    if (err && err->code == CE_BUSY) {
-        ce_error_free(err);
-        ce_note(ctx, "Waiting for another cudaenv that is using the store");
-        err = ce_os_lock(&store->lock, path, mode, true);
-    }
-    *out = err ? NULL : store;
-    return err;
+    CE_TRY(ce_lock_or_wait(ctx, path, mode, "using the store", &store->lock));
+    *out = store;
+    return NULL;
 }
 
 void ce_store_close(ce_store *store)
@@ -51,24 +60,29 @@ ce_error *ce_store_lock_archive(ce_arena *arena, const ce_store *store, const ch
 
 ce_error *ce_store_lock_client(ce_store *store, const char *source, ce_file_lock **out)
 {
-    if (ce_ok(ce_store_lock_archive(store->ctx->arena, store, source, false, out)))
-        return NULL;
-    ce_note(store->ctx, "Waiting for another cudaenv that is downloading %s packages", source);
-    return ce_store_lock_archive(store->ctx->arena, store, source, true, out);
+    ce_arena *arena = store->ctx->arena;
+    return ce_lock_or_wait(store->ctx, ce_format(arena, "%s/client-%s", store->locks, source),
+                           CE_LOCK_ALONE, ce_format(arena, "downloading %s packages", source), out);
+}
+
+ce_error *ce_store_look_up(ce_store *store, ce_item *item)
+{
+    return ce_entry_find(store->ctx->arena, store, item);
 }
 
 void ce_store_find(ce_ctx *ctx, ce_item *item)
 {
     ce_store store = describe(ctx);
-    item->entry = ce_entry_find(ctx->arena, &store, item);
+    ce_error_free(ce_entry_find(ctx->arena, &store, item));
 }
 
 bool ce_store_seems_to_have(ce_ctx *ctx, const ce_item *item)
 {
     ce_store store = describe(ctx);
     ce_arena *scratch = ce_arena_new();
+    ce_item copy = *item;
     store.trusting = true;
-    bool found = ce_entry_find(scratch, &store, item) != NULL;
+    bool found = ce_ok(ce_entry_find(scratch, &store, &copy)) && copy.entry;
     ce_arena_free(scratch);
     return found;
 }
@@ -92,10 +106,25 @@ ce_error *ce_store_entry(ce_ctx *ctx, const char *name, const ce_entry **out)
     return NULL;
 }
 
-ce_error *ce_store_discard(ce_store *store, const char *name)
+const char *ce_store_member_path(ce_arena *arena, const char *home, const char *entry,
+                                 const char *member)
 {
-    CE_TRY(check_name(name));
-    return ce_entry_remove(store->ctx->arena, store, name);
+    return ce_path(arena, home, "store", entry, "files", member);
+}
+
+bool ce_store_has_doubts(ce_ctx *ctx, const char *name, int64_t linked_ns)
+{
+    const char *folder = ce_path(ctx->arena, ce_home_path(ctx, "store"), name);
+    if (ce_os_lstat(ce_path(ctx->arena, folder, "list")).modified_ns > linked_ns)
+        return true;
+    if (!ce_entry_is_in_doubt(folder))
+        return false;
+    const ce_entry *entry = NULL;
+    const char *damaged = NULL;
+    return !ce_ok(ce_store_entry(ctx, name, &entry)) ||
+           !ce_ok(
+               ce_entry_check(entry, (ce_entry_scrutiny){.take_notes = !ctx->dry_run}, &damaged)) ||
+           damaged;
 }
 
 void ce_store_release(ce_store *store, ce_item *item)
@@ -110,102 +139,4 @@ void ce_store_release(ce_store *store, ce_item *item)
         ce_error_free(ce_remove_tree(folder));
     ce_os_unlock(lock);
     item->held = NULL;
-}
-
-static ce_strs names_in(ce_arena *arena, const char *folder)
-{
-    ce_strs names = {0};
-    ce_error_free(ce_os_list(arena, folder, &names));
-    return names;
-}
-
-static int64_t size_of_tree(const char *path)
-{
-    ce_file_info file = ce_os_lstat(path);
-    if (file.kind != CE_FILE_FOLDER)
-        return file.size;
-    ce_arena *scratch = ce_arena_new();
-    ce_strs names = names_in(scratch, path);
-    int64_t size = 0;
-    for (size_t i = 0; i < names.len; i++)
-        size += size_of_tree(ce_path(scratch, path, names.at[i]));
-    ce_arena_free(scratch);
-    return size;
-}
-
-static ce_error *sweep(const char *path, ce_freed *freed)
-{
-    int64_t size = size_of_tree(path);
-    ce_error *err = ce_remove_tree(path);
-    /* Windows keeps a library that is loaded, through whichever of its names. */
-    if (err && err->code != CE_BUSY)
-        return err;
-    freed->bytes += ce_ok(err) ? size : 0;
-    return NULL;
-}
-
-static ce_error *sweep_aliases(ce_store *store, ce_strs entries)
-{
-    ce_arena *arena = store->ctx->arena;
-    const char *folder = ce_path(arena, store->folder, ".aliases");
-    ce_strs names = names_in(arena, folder);
-    for (size_t i = 0; i < names.len; i++) {
-        const char *path = ce_path(arena, folder, names.at[i]);
-        char *sha256 = NULL;
-        bool live = false;
-        if (ce_ok(ce_read_file(arena, path, CE_SHA256_DIGITS, &sha256, NULL)))
-            for (size_t j = 0; !live && j < entries.len; j++)
-                live = strncmp(entries.at[j], sha256, strcspn(entries.at[j], "-")) == 0;
-        CE_TRY(live ? NULL : ce_remove_tree(path));
-    }
-    ce_error_free(ce_os_rmdir(folder));
-    return NULL;
-}
-
-static ce_error *sweep_downloads(ce_store *store, ce_freed *freed)
-{
-    ce_arena *arena = store->ctx->arena;
-    ce_strs keys = names_in(arena, store->downloads);
-    for (size_t i = 0; i < keys.len; i++) {
-        const char *folder = ce_path(arena, store->downloads, keys.at[i]);
-        ce_strs files = names_in(arena, folder);
-        bool finished = files.len == 1 && !ce_ends_with(files.at[0], ".part") &&
-                        ce_is_file(ce_path(arena, folder, files.at[0]));
-        CE_TRY(finished && store->keep_archives ? NULL : sweep(folder, freed));
-    }
-    return NULL;
-}
-
-/* Archives are locked only by those who share the store's lock, so nobody holds these. */
-static void sweep_locks(ce_store *store)
-{
-    ce_arena *arena = store->ctx->arena;
-    ce_strs names = names_in(arena, store->locks);
-    for (size_t i = 0; i < names.len; i++)
-        if (ce_starts_with(names.at[i], "archive-"))
-            ce_error_free(ce_os_remove(ce_path(arena, store->locks, names.at[i])));
-}
-
-ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, ce_freed *freed)
-{
-    ce_arena *arena = store->ctx->arena;
-    ce_strs names = names_in(arena, store->folder), remaining = {0};
-    for (size_t i = 0; i < names.len; i++) {
-        const char *name = names.at[i], *path = ce_path(arena, store->folder, name);
-        if (name[0] == '.') {
-            CE_TRY(ce_streq(name, ".aliases") ? NULL : sweep(path, freed));
-        } else if (ce_strs_has(used, name) || (only && !ce_strs_has(*only, name))) {
-            CE_PUSH(arena, remaining, name);
-        } else {
-            int64_t size = size_of_tree(path);
-            CE_TRY(ce_entry_remove(arena, store, name));
-            freed->bytes += size;
-            freed->entries++;
-        }
-    }
-    CE_TRY(sweep_aliases(store, remaining));
-    if (only)
-        return NULL;
-    sweep_locks(store);
-    return sweep_downloads(store, freed);
 }

@@ -29,9 +29,12 @@ typedef struct {
     /* Whether to write a member, or to open a nested installer. Called from any thread. */
     bool (*keep)(const void *rules, const char *path);
     const void *rules;
-    bool hold; /* keep the download until ce_store_release() */
+    bool hold;     /* keep the download until ce_store_release() */
+    bool distrust; /* compare the checksums of an entry that is there */
+    bool borrowed; /* it stands for files that were taken from a Python environment */
 
     const ce_entry *entry; /* the result, owned by the context's arena */
+    const char *notice;    /* why an entry that is there did not serve, or NULL */
     const char *held;      /* with `hold`, the download's path if there was one */
     bool unreachable;      /* set when the fetch failed because of its source */
     bool not_understood;   /* set when the archive came and could not be unpacked */
@@ -43,7 +46,15 @@ typedef struct ce_store ce_store;
 ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out);
 void ce_store_close(ce_store *store); /* accepts NULL */
 
-/* Sets item->entry when this home or the site's has it. Writes nothing and needs no lock. */
+/* Takes a lock, and says so when it has to wait for "another cudaenv that is ACTIVITY". */
+ce_error *ce_lock_or_wait(ce_ctx *ctx, const char *path, ce_lock_mode mode, const char *activity,
+                          ce_file_lock **out);
+
+/* Sets item->entry when this home or the site's has it undamaged. */
+ce_error *ce_store_look_up(ce_store *store, ce_item *item);
+
+/* The same for making a plan. It writes nothing, needs no lock, and takes an error for absence,
+ * since fetching meets that error again. */
 void ce_store_find(ce_ctx *ctx, ce_item *item);
 
 /* The same without looking at each file, which is enough for an estimate. */
@@ -52,9 +63,13 @@ bool ce_store_seems_to_have(ce_ctx *ctx, const ce_item *item);
 /* Reads an entry by its name, from this home or the site's, without checking its files. */
 ce_error *ce_store_entry(ce_ctx *ctx, const char *name, const ce_entry **out);
 
-/* Deletes a damaged entry of this home, so that the next fetch unpacks its archive afresh.
- * Entries with a file missing or of the wrong size need no such help. */
-ce_error *ce_store_discard(ce_store *store, const char *name);
+/* Where an entry of this home has a member, if it still has it. */
+const char *ce_store_member_path(ce_arena *arena, const char *home, const char *entry,
+                                 const char *member);
+
+/* Whether files that were linked to an entry of this home at that time may be damaged in a way
+ * that sizes and times do not show. It reads an entry that awaits its check after a restart. */
+bool ce_store_has_doubts(ce_ctx *ctx, const char *name, int64_t linked_ns);
 
 /* Gives every item an entry. CE_UNREACHABLE means that a source cannot be reached or lacks the
  * file, so that another may be tried; with --offline every URL is unreachable. */
@@ -68,13 +83,9 @@ ce_error *ce_store_download(ce_store *store, ce_item *item, const char *path);
 
 /* Where the store looks for a finished download, so that a client can put one there. */
 const char *ce_store_download_path(const ce_store *store, const ce_item *item);
+/* Starts the work name of a file in the store that tries what the file system can do. */
+#define CE_PROBE_NAME ".probe"
+/* Ends the name of a folder in HOME/downloads that a source's client keeps between runs. */
+#define CE_CLIENT_ENDING "-client.cudaenv"
 /* Lets one cudaenv at a time run the client of a source, saying so when it has to wait. */
 ce_error *ce_store_lock_client(ce_store *store, const char *source, ce_file_lock **out);
-
-typedef struct {
-    int64_t entries, bytes;
-} ce_freed;
-
-/* Deletes entries, given the lock alone: those in `only` (NULL: all, and debris and partial
- * downloads) that are not in `used`. */
-ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, ce_freed *freed);

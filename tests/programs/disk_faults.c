@@ -4,12 +4,16 @@
  * FAULT_STEP   the number of the step, from 1
  * FAULT_SIGNAL the signal to raise before that step
  * FAULT_ERRNO  the error with which that step and every later one that needs space fails
- * FAULT_LACK   what the file system cannot do: "hardlink", "symlink", "exchange" */
+ * FAULT_LACK   what the file system cannot do: "hardlink", "symlink", "exchange"
+ * FAULT_FLOCK  the error that flock() gives; with 0 it succeeds and locks nothing
+ * FAULT_STALE  a pattern of the paths that give ESTALE when they are opened, listed or examined */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
+#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -17,6 +21,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -57,6 +62,15 @@ static bool fails(const char *name, bool needs_space)
         return false;
     errno = (int)error_number;
     return true;
+}
+
+static bool is_stale(const char *path)
+{
+    const char *pattern = getenv("FAULT_STALE");
+    bool stale = pattern && fnmatch(pattern, path, 0) == 0;
+    if (stale)
+        errno = ESTALE;
+    return stale;
 }
 
 #define NEXT(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
@@ -102,6 +116,43 @@ ssize_t write(int fd, const void *bytes, size_t size)
 ssize_t pwrite64(int fd, const void *bytes, size_t size, off64_t offset)
 {
     return fails("write", true) ? -1 : NEXT(pwrite64)(fd, bytes, size, offset);
+}
+
+int flock(int fd, int operation)
+{
+    if (!getenv("FAULT_FLOCK"))
+        return NEXT(flock)(fd, operation);
+    errno = (int)number("FAULT_FLOCK");
+    return errno ? -1 : 0;
+}
+
+int open64(const char *path, int flags, ...)
+{
+    va_list args;
+    va_start(args, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(args, mode_t) : 0;
+    va_end(args);
+    return is_stale(path) ? -1 : NEXT(open64)(path, flags, mode);
+}
+
+DIR *opendir(const char *path)
+{
+    return is_stale(path) ? NULL : NEXT(opendir)(path);
+}
+
+int fstatat64(int folder, const char *path, struct stat64 *status, int flags)
+{
+    return is_stale(path) ? -1 : NEXT(fstatat64)(folder, path, status, flags);
+}
+
+/* A program that was built for a C library before 2.33 calls this instead. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __fxstatat64(int version, int folder, const char *path, struct stat64 *status, int flags);
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __fxstatat64(int version, int folder, const char *path, struct stat64 *status, int flags)
+{
+    (void)version;
+    return fstatat64(folder, path, status, flags);
 }
 
 long syscall(long call, ...)

@@ -52,14 +52,9 @@ static ce_error *build(ce_ctx *ctx, const char *name, const ce_item *items, size
             ce_tree_put(&tree, (ce_node){member->path, items[i].entry, member});
         }
     ce_transaction *slot = NULL;
-    const char *folder = NULL;
     ce_error *err = ce_transaction_open(ctx, name, &slot);
     if (!err)
-        err = ce_transaction_stage(slot, &folder);
-    if (!err)
-        err = ce_tree_build(ctx, &tree, folder);
-    if (!err)
-        err = ce_transaction_publish(slot);
+        err = ce_transaction_publish(slot, &tree, NULL);
     ce_transaction_close(slot);
     return err;
 }

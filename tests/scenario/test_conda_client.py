@@ -50,7 +50,7 @@ def test_exact_packages_are_asked_for_and_the_client_is_not_waited_for(cudaenv, 
     assert (cudaenv.prefix("11.0") / "lib64/libcudnn.so.8").read_text() == "cudnn 8.0.5.39"
     downloads = cudaenv.home / "downloads"
     left = [os.path.relpath(path, downloads) for path in sorted(downloads.rglob("*"))]
-    assert left == ["conda", "conda/pkgs", "conda/pkgs/cache"]
+    assert left == [f"conda-client.cudaenv{inner}" for inner in ("", "/pkgs", "/pkgs/cache")]
 
 
 def test_packages_that_do_not_solve_together_come_one_by_one(cudaenv, client):

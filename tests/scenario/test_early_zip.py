@@ -31,7 +31,7 @@ FILES = {
 
 
 def scratch_files(store):
-    return {path: path.stat() for path in store.home.glob("store/.*.new/scratch/*")}
+    return {path: path.stat() for path in store.home.glob("store/.*.new~*/scratch/*")}
 
 
 def download(store, data, meanwhile=lambda early: None, **fields):

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from support import archives, target
+from support.faults import debris, faults, preloaded, set_aside, snapshot, write
 from support.server import Server
 
 NEW = ["11.0", "--source", "conda", "--profile", "runtime", "--name", "env"]
@@ -24,31 +25,7 @@ SMALL = [*NEW, "--without", "cudnn"]
 PORTABLE = ["12.6", "--source", "nvidia", "--profile", "minimal"]
 OPERATIONS = ["install", "change", "change on NFS", "remove", "repair", "gc", "update"]
 LIBRARY = "lib64/libcudart.so.11.0.3"
-
-preloaded = pytest.mark.linux("faults are injected with LD_PRELOAD")
-
-
-def snapshot(folder):
-    """None when absent."""
-    if not folder.exists():
-        return None
-    return {
-        str(path.relative_to(folder)): os.readlink(path) if path.is_symlink() else path.read_bytes()
-        for path in folder.rglob("*")
-        if path.is_symlink() or path.is_file()
-    }
-
-
-def debris(home):
-    staged = [*home.glob("envs/.*"), *home.glob("store/.*"), *home.glob("downloads/*")]
-    return [path for path in staged if path.name != ".aliases"]
-
-
-def faults(**settings):
-    sanitizer = "exitcode=99:verify_asan_link_order=0"
-    library = target.BUILD / "tests/libdisk_faults.so"
-    variables = {f"FAULT_{name.upper()}": value for name, value in settings.items()}
-    return {"LD_PRELOAD": library, "ASAN_OPTIONS": sanitizer, **variables}
+ADDED = {"bin/mine": "a script", "notes/todo.txt": "notes"}
 
 
 def release_index(root):
@@ -66,7 +43,8 @@ class Trial:
     def __init__(self, cudaenv, catalog, server, operation):
         self.cudaenv = cudaenv
         self.operation = operation
-        self.lack = "exchange" if "NFS" in operation else ""
+        # There the locks are files, which a killed process leaves behind.
+        self.system = {"lack": "exchange", "flock": errno.ENOLCK} if "NFS" in operation else {}
         catalog.stock(*NEW)
         catalog.install(*KEPT)
         cudaenv.env["CUDAENV_CONDA_URL"] = server.url
@@ -76,7 +54,7 @@ class Trial:
         self.kept = snapshot(cudaenv.prefix("kept"))
         self.before = self.state()
         log = cudaenv.root / "steps"
-        cudaenv(*self.command, env=faults(log=log, lack=self.lack))
+        cudaenv(*self.command, env=faults(log=log, **self.system))
         self.steps = log.read_text().split()
         self.after = self.state()
         assert self.after != self.before or operation == "gc"
@@ -88,6 +66,8 @@ class Trial:
         if self.operation == "update":
             return ["update", "--from", release_index(cudaenv.root)]
         cudaenv("install", *SMALL)
+        for path, text in ADDED.items():
+            write(cudaenv.prefix("env") / path, text)
         if self.operation == "gc":
             shutil.rmtree(cudaenv.prefix("env"))
             return ["gc"]
@@ -111,7 +91,7 @@ class Trial:
 
     def run(self, **settings):
         self.reset()
-        with self.cudaenv.start(*self.command, env=faults(lack=self.lack, **settings)) as child:
+        with self.cudaenv.start(*self.command, env=faults(**self.system, **settings)) as child:
             said = child.communicate(timeout=120)[1].decode()
         return child.returncode, said
 
@@ -123,10 +103,20 @@ class Trial:
         assert state in (self.before, self.after), what
         assert snapshot(cudaenv.prefix("kept")) == self.kept, what
         if self.operation != "remove" or state is not None:
-            cudaenv(*self.command, env=faults(lack=self.lack))
+            cudaenv(*self.command, env=faults(**self.system))
         assert self.state() == self.after, what
         cudaenv("gc")
         assert not debris(cudaenv.home), what
+        aside = set_aside(cudaenv.home)
+        added = {path: text.encode() for path, text in ADDED.items()}
+        if self.operation == "remove":
+            assert aside == added, what
+        elif self.operation == "repair":
+            assert list(aside.values()) == [b"CUDART 11.0.3"], what
+        else:
+            assert not aside, what
+        if self.operation in ("change", "change on NFS", "repair"):
+            assert added.items() <= self.state().items(), what
         in_use = {"gc": 1, "remove": 1, "update": 1, "install": 2, "repair": 2}
         assert len(list(cudaenv.home.glob("store/[!.]*"))) == in_use.get(self.operation, 3), what
 
@@ -196,7 +186,7 @@ def test_a_thousand_random_kills(trial):
     kills = 0
     while kills < 1000 / len(OPERATIONS):
         trial.reset()
-        with trial.cudaenv.start(*trial.command, env=faults(lack=trial.lack)) as child:
+        with trial.cudaenv.start(*trial.command, env=faults(**trial.system)) as child:
             time.sleep(rng.uniform(0, duration))
             child.kill()
             child.communicate()

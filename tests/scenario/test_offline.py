@@ -116,6 +116,9 @@ def test_everyone_can_use_a_site_home_whatever_the_umask(cudaenv, catalog):
     cudaenv("default", "12.6", **admin)
     for path in (site, *site.rglob("*")):
         mode = path.stat().st_mode
+        if path.parent.name == "locks":
+            assert not mode & stat.S_IRWXO, path
+            continue
         assert mode & stat.S_IROTH and not mode & stat.S_IWOTH, path
         assert bool(mode & stat.S_IXUSR) == bool(mode & stat.S_IXOTH), path
 

@@ -130,3 +130,19 @@ def test_newer_glibc_headers(cudaenv, root, version, suite):
     nvcc = ("nvcc", "-Xcompiler", flags)
     assert f"{sysroot}/usr/include/math.h" in inside(cudaenv, *nvcc, "-M", "kernel.cu").out
     inside(cudaenv, *nvcc, "-c", "kernel.cu")
+
+
+@pytest.mark.parametrize("source", ["conda", "debian"])
+def test_a_managed_gxx_from_a_sites_store(cudaenv, root, source):
+    args = ("12.9", "--source", "conda", "--with", "gcc")
+    if source == "debian":
+        cudaenv.env["APT_CONFIG"] = None
+        args = ("--from", real_runfile(), "--allow-unverified")
+    own = cudaenv.home
+    cudaenv.env["CUDAENV_HOME"] = cudaenv.env["CUDAENV_SITE_HOME"] = root / "site"
+    install(cudaenv, *args, conda=source == "conda")
+    cudaenv.env["CUDAENV_HOME"] = own
+    plan = install(cudaenv, *args, conda=source == "conda")
+    assert compiler_source(plan) == {source} and not list(own.glob("store/[!.]*"))
+    builds(cudaenv, plan)
+    cudaenv("verify", "kit")

@@ -29,8 +29,8 @@ def roots_files(folder):
     return [path for path in folder.rglob("*") if path.lstat().st_uid == 0]
 
 
-def refused(cudaenv, *args, **options):
-    error = cudaenv.error(*args, status=1, **AS_ROOT, **options)
+def refused(cudaenv, *args, env=None):
+    error = cudaenv.error(*args, status=1, **AS_ROOT, env={"SUDO_UID": NOBODY, **(env or {})})
     return error["code"] == "permission-denied" and "sudo -H" in error["hint"]
 
 
@@ -40,6 +40,11 @@ def test_root_makes_nothing_below_a_kept_home(cudaenv, user):
     assert list(user.iterdir()) == []
     (user / ".local").mkdir()
     assert refused(cudaenv, "install", *SMALL)
+
+
+def test_root_in_a_container_is_only_warned(cudaenv, user):
+    for command in (("install", *SMALL), ("config", "jobs", "2")):
+        assert cudaenv(*command, **AS_ROOT).err.count("would lock out its user") == 1
 
 
 def test_root_reads_a_users_home_and_changes_nothing_there(cudaenv, user):

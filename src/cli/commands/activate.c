@@ -2,6 +2,7 @@
 #include "cli/switching.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
+#include "prefix/health.h"
 #include "shell/github.h"
 
 static ce_error *for_github(ce_cli *cli, const ce_env *env)
@@ -17,6 +18,7 @@ static ce_error *run(ce_cli *cli)
     CE_TRY(cli->args.len ? ce_env_select_to_activate(cli->ctx, cli->args.at[0], &env)
                          : ce_env_select_for_folder(cli->ctx, &env));
     CE_TRY(ce_env_check_usable(cli->ctx, &env));
+    CE_TRY(ce_env_check_runs(cli->ctx, &env));
     if (ce_streq_case(ce_value(cli, "shell"), "github"))
         return for_github(cli, &env);
     CE_TRY(ce_cli_switch(cli, &env, (ce_strs){0}));

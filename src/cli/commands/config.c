@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "config/settings_file.h"
+#include "config/sudo.h"
 #include "platform/os.h"
 
 static const char *shown_value(ce_cli *cli, const ce_settings *settings, ce_setting_id id)
@@ -75,6 +76,8 @@ static ce_error *change(ce_cli *cli, ce_setting_id id, const char *typed)
     const char *stored = value;
     if (owner == CE_FILE_OF_SITE && value)
         CE_TRY(keep_personal(cli->arena, id, typed, &stored));
+    if (owner == CE_FILE_OF_USER)
+        CE_TRY(ce_sudo_check_settings(cli->ctx));
     CE_TRY(ce_settings_write(cli->arena, &cli->ctx->settings, owner, id, stored));
     const char *path = ce_settings_path(cli->arena, owner);
     ce_note(cli->ctx, "%s %s in %s", value ? "Set" : "Unset", key,

@@ -4,6 +4,7 @@
 #include "cli/switching.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
+#include "prefix/health.h"
 #include "prefix/pin.h"
 
 /* The pin last acted on, so that moving within a project keeps what the user activated there. */
@@ -30,7 +31,8 @@ static ce_error *remember(ce_cli *cli, ce_strs state)
 static ce_error *find_usable(ce_ctx *ctx, const char *name, ce_env *env)
 {
     CE_TRY(ce_env_select_to_activate(ctx, name, env));
-    return ce_env_check_usable(ctx, env);
+    CE_TRY(ce_env_check_usable(ctx, env));
+    return ce_env_check_runs(ctx, env);
 }
 
 static ce_error *leave(ce_cli *cli, const char *seen, const char *before, bool ours)

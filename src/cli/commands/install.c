@@ -20,12 +20,15 @@ static ce_error *dry_run(ce_cli *cli, const ce_request *request, ce_machines mac
     json_t *json = NULL;
     CE_TRY(ce_plan_install(cli->ctx, request, machines, &plan));
     CE_TRY(ce_plan_cost(cli->ctx, &plan, &cost));
+    bool changes = request->force || !ce_plan_is_applied(cli->ctx, &plan);
+    CE_TRY(ce_check_programs_can_run(cli->ctx, &plan));
+    CE_TRY(changes ? ce_warn_of_replaced_files(cli->ctx, &plan) : NULL);
     if (!cli->json) {
         ce_say_plan(cli, &plan, &cost);
         return NULL;
     }
     CE_TRY(ce_plan_report(cli, &plan, &cost, &json));
-    ce_json_set_bool(json, "changed", request->force || !ce_plan_is_applied(cli->ctx, &plan));
+    ce_json_set_bool(json, "changed", changes);
     ce_say_json(cli, json);
     return NULL;
 }
@@ -66,7 +69,8 @@ static ce_error *run(ce_cli *cli)
     bool link = ce_flag(cli, "link");
     if (link)
         CE_TRY(ce_python_linkable(cli->ctx, ce_request_python(cli->arena, &request), &python));
-    if (ce_flag(cli, "dry-run"))
+    cli->ctx->dry_run = ce_flag(cli, "dry-run");
+    if (cli->ctx->dry_run)
         return dry_run(cli, &request, machines);
     ce_applied applied;
     CE_TRY(ce_install_and_test(cli->ctx, &request, machines, link ? &python : NULL, &applied));

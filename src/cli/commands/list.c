@@ -4,6 +4,7 @@
 #include "ops/mirror_check.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
+#include "prefix/health.h"
 #include "resolve/machines.h"
 
 static const ce_option options[] = {
@@ -13,7 +14,12 @@ static const ce_option options[] = {
     {0},
 };
 
-static void add_env_json(ce_cli *cli, json_t *list, const ce_env *env, bool active, bool is_default)
+typedef struct {
+    bool active, is_default;
+    ce_env_faults faults;
+} env_state;
+
+static void add_env_json(ce_cli *cli, json_t *list, const ce_env *env, env_state state)
 {
     json_t *json = ce_json_add_object(list);
     ce_json_set(json, "name", env->name);
@@ -25,23 +31,29 @@ static void add_env_json(ce_cli *cli, json_t *list, const ce_env *env, bool acti
     json_t *libraries = ce_json_set_object(json, "libraries");
     for (size_t i = 0; i < env->plan.libraries.len; i++)
         ce_json_set(libraries, env->plan.libraries.at[i].name, env->plan.libraries.at[i].version);
-    ce_json_set_bool(json, "active", active);
-    ce_json_set_bool(json, "default", is_default);
+    ce_json_set_bool(json, "active", state.active);
+    ce_json_set_bool(json, "default", state.is_default);
     ce_json_set_bool(json, "adopted", env->adopted);
     ce_json_set_bool(json, "site", env->site);
+    ce_strs faults = {0};
+    for (size_t i = 0; i < state.faults.len; i++)
+        CE_PUSH(cli->arena, faults, state.faults.at[i].summary);
+    ce_json_set_strs(json, "faults", faults);
 }
 
-static ce_strs env_row(ce_cli *cli, const ce_env *env, bool active, bool is_default)
+static ce_strs env_row(ce_cli *cli, const ce_env *env, env_state state)
 {
     ce_strs notes = {0};
-    if (active)
+    if (state.active)
         CE_PUSH(cli->arena, notes, "active");
-    if (is_default)
+    if (state.is_default)
         CE_PUSH(cli->arena, notes, "default");
     if (env->site)
         CE_PUSH(cli->arena, notes, "site");
     if (!ce_plan_has(&env->plan, "nvcc:bin") && !env->adopted)
         CE_PUSH(cli->arena, notes, "no nvcc");
+    for (size_t i = 0; i < state.faults.len; i++)
+        CE_PUSH(cli->arena, notes, state.faults.at[i].brief);
     if (env->adopted || cli->ctx->verbose)
         CE_PUSH(cli->arena, notes, ce_os_native_path(cli->arena, env->prefix));
     return CE_STRS(
@@ -62,9 +74,12 @@ static ce_error *list_installed(ce_cli *cli)
             CE_STRS(cli->arena, "NAME", "CUDA", "SOURCE", "PROFILE", "LIBRARIES", "NOTES"));
     for (size_t i = 0; i < envs.len; i++) {
         const ce_env *env = &envs.at[i];
-        add_env_json(cli, list, env, ce_streq(env->name, active), ce_streq(env->name, fallback));
-        CE_PUSH(cli->arena, table,
-                env_row(cli, env, ce_streq(env->name, active), ce_streq(env->name, fallback)));
+        env_state state = {.active = ce_streq(env->name, active),
+                           .is_default = ce_streq(env->name, fallback),
+                           .faults = ce_env_find_faults(cli->ctx, env)};
+        add_env_json(cli, list, env, state);
+        CE_PUSH(cli->arena, table, env_row(cli, env, state));
+        ce_warn_of_faults(cli->ctx, state.faults);
     }
     if (cli->json)
         ce_say_json(cli, root);

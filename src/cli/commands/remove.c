@@ -29,8 +29,8 @@ const ce_command ce_cmd_remove = {
     .group = CE_GROUP_INSTALL,
     .arguments = "NAME",
     .summary = "Delete an environment",
-    .description = "Also frees the files that no other environment shares. An adopted toolkit is "
-                   "only forgotten.",
+    .description = "Also frees the files that no other environment shares. Files that you "
+                   "added to it are set aside. An adopted toolkit is only forgotten.",
     .min_args = 1,
     .max_args = 1,
     .complete = CE_COMPLETE_ENV,

@@ -1,5 +1,6 @@
 #include "ops/verify.h"
 #include "cli/findings.h"
+#include "doctor/env_faults.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "shell/activation.h"
@@ -11,11 +12,14 @@ static const char *const damage_words[] = {
     [CE_DAMAGE_CHANGED] = "has changed",
     [CE_DAMAGE_UNREADABLE] = "cannot be read",
     [CE_DAMAGE_NOT_EXECUTABLE] = "is no longer executable",
+    [CE_DAMAGE_PRIVATE] = "is no longer open to other users",
 };
 
 static ce_findings to_findings(ce_cli *cli, const ce_env *env, const ce_verification *state)
 {
     ce_findings findings = {0};
+    for (size_t i = 0; i < state->faults.len; i++)
+        ce_add_fault_finding(cli->arena, env, &state->faults.at[i], CE_SEVERITY_ERROR, &findings);
     size_t listed = cli->json || cli->ctx->verbose ? state->damaged.len
                                                    : CE_MIN(state->damaged.len, MOST_LISTED);
     for (size_t i = 0; i < listed; i++) {
@@ -62,12 +66,15 @@ static ce_error *run(ce_cli *cli)
     if (env.adopted)
         CE_TRY(ce_env_check_usable(ctx, &env));
     CE_TRY(ce_verify(ctx, &env, &state));
-    if (state.damaged.len && ce_flag(cli, "repair")) {
-        ce_note(ctx, "Repairing %zu damaged file%s in %s", state.damaged.len,
-                state.damaged.len == 1 ? "" : "s", env.name);
+    if (ce_flag(cli, "repair") && (state.damaged.len || ce_env_has_moved(ctx, &env))) {
+        if (state.damaged.len)
+            ce_note(ctx, "Repairing %zu damaged file%s in %s", state.damaged.len,
+                    state.damaged.len == 1 ? "" : "s", env.name);
         CE_TRY(ce_repair(ctx, &env, &state, &repaired));
+        CE_TRY(ce_env_read(ctx, env.folder, &env));
         CE_TRY(ce_verify(ctx, &env, &state));
     }
+    ce_warn_of_faults(ctx, state.tolerated);
     json_t *json = ce_json_own(cli->arena, json_object());
     ce_json_set(json, "name", env.name);
     ce_json_set_int(json, "files", (int64_t)state.files);

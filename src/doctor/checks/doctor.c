@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "doctor/choose_fix.h"
 #include "doctor/driver_state.h"
+#include "doctor/env_faults.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/fit.h"
@@ -143,6 +144,11 @@ static void check_environment(ce_checkup *c, const ce_env *env)
     ce_observe(c, "environment", "%s: CUDA %s%s%s", env->name, env->plan.toolkit,
                env->adopted ? ", adopted" : "", env == c->active ? ", active" : "");
     check_usable(c, env);
+    ce_env_faults faults = ce_env_find_faults(c->d->ctx, env);
+    bool is_meant = env == c->active || c->d->envs.len == 1;
+    for (size_t i = 0; i < faults.len; i++)
+        ce_add_fault_finding(c->arena, env, &faults.at[i],
+                             is_meant ? CE_SEVERITY_ERROR : CE_SEVERITY_WARNING, &c->d->findings);
     const ce_toolkit *toolkit = ce_toolkit_find(c->d->names.toolkits, env->plan.toolkit);
     if (!toolkit || !ce_streq(env->plan.platform, c->d->machines.at[0].platform))
         return;

@@ -7,6 +7,7 @@
 #include "features/compiler/host.h"
 #include "machine/compilers.h"
 #include "platform/os.h"
+#include "prefix/health.h"
 #include "prefix/survey.h"
 #include "resolve/fit.h"
 #include "resolve/msvc_choice.h"
@@ -89,6 +90,10 @@ static void check_active_wins(ce_checkup *c)
 {
     if (!c->active || !ce_plan_has(&c->active->plan, "nvcc:bin") ||
         (c->nvcc && ce_path_below(c->nvcc, c->active->prefix)))
+        return;
+    /* Activating again does not help an nvcc that cannot run, and that has its own finding. */
+    ce_env_faults faults = ce_env_find_faults(c->d->ctx, c->active);
+    if (faults.len && faults.at[0].kind != CE_FAULT_MOVED)
         return;
     ce_finding finding = {.cause = CE_CAUSE_TOOLKIT_MISMATCH,
                           .severity = CE_SEVERITY_ERROR,

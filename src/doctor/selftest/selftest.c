@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "doctor/driver_state.h"
+#include "doctor/env_faults.h"
 #include "doctor/selftest/exercise.h"
 #include "doctor/selftest/test_run.h"
 #include "machine/readings.h"
@@ -149,6 +150,21 @@ static bool anything_ran(const ce_test_report *report)
     return false;
 }
 
+/* Every check would fail for these causes, and blame something else. */
+static bool can_be_tested(const ce_test_run *t)
+{
+    ce_env_faults faults = ce_env_find_faults(t->ctx, t->env);
+    bool can = true;
+    for (size_t i = 0; i < faults.len; i++) {
+        if (faults.at[i].kind != CE_FAULT_NOEXEC && faults.at[i].kind != CE_FAULT_SITE_GONE)
+            continue;
+        ce_add_fault_finding(t->arena, t->env, &faults.at[i], CE_SEVERITY_ERROR,
+                             &t->report->findings);
+        can = false;
+    }
+    return can;
+}
+
 ce_error *ce_self_test(ce_ctx *ctx, const ce_env *env, ce_test_report *out)
 {
     ce_machine machine;
@@ -161,6 +177,8 @@ ce_error *ce_self_test(ce_ctx *ctx, const ce_env *env, ce_test_report *out)
                        "test it on a machine of that kind");
     CE_TRY(start(ctx, env, &machine, out, &t));
     ce_driver_findings(ctx->arena, &t.machine, &out->findings);
+    if (!can_be_tested(&t))
+        return NULL;
     CE_TRY(ce_try_nvcc(&t));
     CE_TRY(try_library(&t, &nvrtc, CE_CHECK_LIMIT_MS));
     CE_TRY(try_library(&t, &cublas, CE_CHECK_LIMIT_MS));

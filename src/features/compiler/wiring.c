@@ -155,6 +155,18 @@ static const char *launcher(ce_arena *arena, const char *root, const char *progr
     return ce_replace(arena, text, "@FLAGS@", flags);
 }
 
+/* gcc, cc1plus and the linker follow links to their own files, and then look beside those for what
+ * other packages supply. */
+static void keep_programs_in_place(ce_tree *tree)
+{
+    for (size_t i = 0; i < tree->nodes.len; i++) {
+        ce_node *node = &tree->nodes.at[i];
+        const char *name = ce_path_name(node->path);
+        if (node->member && node->member->executable && ce_path_below(node->path, CE_HOST_ROOT))
+            node->own_path = !ce_ends_with(name, ".so") && !strstr(name, ".so.");
+    }
+}
+
 ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool here, ce_tree *tree)
 {
     const char *conda = find_path(tree, CE_HOST_ROOT "/bin/*-conda-linux-gnu-g++");
@@ -163,6 +175,7 @@ ce_error *ce_wire_managed_compiler(ce_arena *arena, const char *version, bool he
     if (!gxx || !start)
         return ce_hint(ce_fail(CE_BAD_ARCHIVE, "the packages of g++ %s hold no compiler", version),
                        "install with `--without gcc`, and report this");
+    keep_programs_in_place(tree);
     const char *private_folder = ce_path_parent(arena, start);
     const char *specs = ce_path(arena, private_folder, "specs");
     system_libraries system =

@@ -120,7 +120,7 @@ static ce_error *read_environment(ce_arena *arena, const char *root, ce_python *
     static const char *const programs[] = {"bin/python", "bin/python3", "Scripts/python.exe",
                                            "python.exe"};
     bool virtual = false;
-    CE_TRY(ce_hint(ce_os_look_for(ce_path(arena, root, "pyvenv.cfg"), &virtual),
+    CE_TRY(ce_hint(ce_look_for(ce_path(arena, root, "pyvenv.cfg"), &virtual),
                    "ask its owner to let you enter every folder on that path"));
     *out = (ce_python){.root = root, .conda = !virtual};
     for (size_t i = 0; i < CE_COUNT(programs) && !out->program; i++)

@@ -1,23 +1,16 @@
-/* Open files, mappings and locks. */
+/* Open files and mappings. */
 #include "platform/posix/posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LOCK_POLL_MS = 10 };
-
 struct ce_file {
     int fd;
     char path[];
-};
-
-struct ce_file_lock {
-    int fd;
 };
 
 static ce_code code_of(int number)
@@ -148,26 +141,57 @@ ce_error *ce_os_sync(ce_file *file)
     return fsync(file->fd) == 0 || errno == EINVAL ? NULL : ce_posix_fail("write", file->path);
 }
 
+static ce_error *sync_path(const char *path, bool wait)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    /* A folder can be writable without being readable, and then cannot be synced. */
+    if (fd < 0)
+        return errno == EACCES ? NULL : ce_posix_fail("open", path);
+    ce_error *err = NULL;
+    if (!wait)
+        (void)sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    else if (fsync(fd) != 0 && errno != EINVAL && errno != ENOSYS && errno != ENOTSUP)
+        err = ce_posix_fail("write", path);
+    close(fd);
+    return err;
+}
+
+/* With all the writing started first, one commit of the journal serves nearly every file. */
+ce_error *ce_os_sync_paths(ce_strs paths)
+{
+    for (size_t i = 0; paths.len > 1 && i < paths.len; i++)
+        CE_TRY(sync_path(paths.at[i], false));
+    for (size_t i = 0; i < paths.len; i++)
+        CE_TRY(sync_path(paths.at[i], true));
+    return NULL;
+}
+
 /* File systems without permissions (FAT, some shares) refuse the change; the file is still good. */
 static ce_error *mode_result(int result, const char *path)
 {
-    return result == 0 || errno == EPERM || errno == ENOTSUP ? NULL
-                                                             : ce_posix_fail("protect", path);
+    return result == 0 || errno == EPERM || errno == ENOTSUP || errno == ENOSYS
+               ? NULL
+               : ce_posix_fail("protect", path);
 }
 
-static mode_t mode_of(bool writable, bool executable)
+unsigned ce_os_mode_for(bool writable, bool executable)
 {
     return (0444U | (writable ? 0222U : 0) | (executable ? 0111U : 0)) & ~ce_posix_umask();
 }
 
 ce_error *ce_os_seal(ce_file *file, bool executable)
 {
-    return mode_result(fchmod(file->fd, mode_of(false, executable)), file->path);
+    return mode_result(fchmod(file->fd, ce_os_mode_for(false, executable)), file->path);
 }
 
 ce_error *ce_os_set_mode(const char *path, bool writable, bool executable)
 {
-    return mode_result(chmod(path, mode_of(writable, executable)), path);
+    return ce_os_chmod(path, ce_os_mode_for(writable, executable));
+}
+
+ce_error *ce_os_chmod(const char *path, unsigned mode)
+{
+    return mode_result(chmod(path, mode), path);
 }
 
 ce_error *ce_os_close(ce_file *file)
@@ -215,35 +239,4 @@ ce_error *ce_os_map(ce_arena *arena, const char *path, const unsigned char **byt
     }
     close(fd);
     return err;
-}
-
-ce_error *ce_os_lock(ce_file_lock **out, const char *path, ce_lock_mode mode, bool wait)
-{
-    *out = NULL;
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return ce_posix_fail("open", path);
-    /* Polling lets Ctrl+C end the wait on any thread. */
-    while (flock(fd, (mode == CE_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
-        ce_error *err = NULL;
-        if (errno != EWOULDBLOCK || !wait)
-            err = ce_posix_fail("lock", path);
-        else if (ce_os_interrupted())
-            err = ce_fail(CE_INTERRUPTED, "interrupted");
-        if (err) {
-            close(fd);
-            return err;
-        }
-        ce_os_sleep_ms(LOCK_POLL_MS);
-    }
-    *out = ce_calloc(sizeof **out);
-    (*out)->fd = fd;
-    return NULL;
-}
-
-void ce_os_unlock(ce_file_lock *lock)
-{
-    if (lock)
-        close(lock->fd);
-    free(lock);
 }

@@ -1,5 +1,6 @@
 /* Names in the file system: folders, links, renames and free space. */
 #include "base/path.h"
+#include "platform/clone.h"
 #include "platform/posix/posix.h"
 
 #include <dirent.h>
@@ -9,15 +10,14 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/quota.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 /* The kernel's numbers, which the headers of old distributions lack. */
-#define CLONE_FILE _IOW(0x94, 9, int)
 enum { EXCHANGE_NAMES = 2, COPY_CHUNK = 1024 * 1024, QUOTA_BLOCK = 1024 };
 #if !defined(SYS_renameat2) && defined(__x86_64__)
 #define SYS_renameat2 316
@@ -25,11 +25,20 @@ enum { EXCHANGE_NAMES = 2, COPY_CHUNK = 1024 * 1024, QUOTA_BLOCK = 1024 };
 #define SYS_renameat2 276
 #endif
 
-static ce_file_info describe(const char *path, int flags)
+static int64_t nanoseconds(struct timespec time)
 {
+    const int64_t per_second = 1000000000, most = INT64_MAX / per_second - 1;
+    return CE_MAX(CE_MIN((int64_t)time.tv_sec, most), -most) * per_second + time.tv_nsec;
+}
+
+ce_error *ce_os_examine(const char *path, bool follow, ce_file_info *out)
+{
+    *out = (ce_file_info){.kind = CE_FILE_NONE};
     struct stat status;
-    if (fstatat(AT_FDCWD, path, &status, flags) != 0)
-        return (ce_file_info){.kind = CE_FILE_NONE};
+    if (fstatat(AT_FDCWD, path, &status, follow ? 0 : AT_SYMLINK_NOFOLLOW) != 0) {
+        bool absent = errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG;
+        return absent ? NULL : ce_posix_fail("examine", path);
+    }
     ce_file_kind kind = CE_FILE_OTHER;
     if (S_ISREG(status.st_mode))
         kind = CE_FILE_REGULAR;
@@ -37,28 +46,41 @@ static ce_file_info describe(const char *path, int flags)
         kind = CE_FILE_FOLDER;
     else if (S_ISLNK(status.st_mode))
         kind = CE_FILE_LINK;
-    return (ce_file_info){.kind = kind,
+    *out = (ce_file_info){.kind = kind,
                           .size = status.st_size,
                           .modified = status.st_mtime,
+                          .modified_ns = nanoseconds(status.st_mtim),
+                          .changed_ns = nanoseconds(status.st_ctim),
                           .executable = (status.st_mode & 0111) != 0,
+                          .mode = status.st_mode & 07777,
                           .device = status.st_dev,
                           .inode = status.st_ino,
                           .links = (uint32_t)status.st_nlink};
-}
-
-ce_file_info ce_os_stat(const char *path)
-{
-    return describe(path, 0);
-}
-
-ce_file_info ce_os_lstat(const char *path)
-{
-    return describe(path, AT_SYMLINK_NOFOLLOW);
+    return NULL;
 }
 
 bool ce_os_can_write(const char *path)
 {
     return access(path, W_OK) == 0;
+}
+
+bool ce_os_can_run(const char *path)
+{
+    return access(path, X_OK) == 0;
+}
+
+bool ce_os_forbids_programs(const char *path)
+{
+    struct statvfs volume;
+    return statvfs(path, &volume) == 0 && (volume.f_flag & ST_NOEXEC);
+}
+
+int64_t ce_os_boot_time_ns(void)
+{
+    struct timespec now = {0}, running = {0};
+    (void)clock_gettime(CLOCK_REALTIME, &now);
+    (void)clock_gettime(CLOCK_BOOTTIME, &running);
+    return nanoseconds(now) - nanoseconds(running);
 }
 
 ce_error *ce_os_mkdir(const char *path)
@@ -141,7 +163,7 @@ static ce_error *duplicate(const char *existing, const char *created, bool share
         err = ce_os_open(&to, created, CE_OPEN_NEW);
     if (!err && !share_blocks)
         err = copy_content(from, to);
-    else if (!err && ioctl(ce_posix_descriptor(to), CLONE_FILE, ce_posix_descriptor(from)) != 0)
+    else if (!err && !ce_os_clone(from, to))
         err = fail_optional("clone", created);
     struct stat status;
     if (!err && fstat(ce_posix_descriptor(from), &status) == 0)

@@ -152,6 +152,39 @@ ce_error *ce_os_sync(ce_file *file)
                : ce_win_fail("write", file->path);
 }
 
+/* Flushing needs the right to write. NTFS journals the names in a folder, so a folder or a
+ * read-only file that cannot be opened in that way is passed over. */
+ce_error *ce_os_sync_paths(ce_strs paths)
+{
+    for (size_t i = 0; i < paths.len; i++) {
+        ce_file *file = NULL;
+        if (!ce_is_file(paths.at[i]))
+            continue;
+        ce_error *err =
+            wrap(&file, ce_win_open(paths.at[i], GENERIC_WRITE, OPEN_EXISTING, 0), paths.at[i]);
+        if (err && err->code != CE_DENIED && err->code != CE_BUSY)
+            return err;
+        ce_error_free(err);
+        err = file ? ce_os_sync(file) : NULL;
+        CE_TRY(ce_first(err, ce_os_close(file)));
+    }
+    return NULL;
+}
+
+unsigned ce_os_mode_for(bool writable, bool executable)
+{
+    (void)writable;
+    (void)executable;
+    return 0777;
+}
+
+ce_error *ce_os_chmod(const char *path, unsigned mode)
+{
+    (void)path;
+    (void)mode;
+    return NULL;
+}
+
 bool ce_win_set_read_only(HANDLE handle, bool read_only)
 {
     /* Zero times are left as they are. */

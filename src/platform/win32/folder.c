@@ -24,40 +24,72 @@ static ce_file_kind kind_of(HANDLE handle, DWORD attributes)
     return attributes & FILE_ATTRIBUTE_DIRECTORY ? CE_FILE_FOLDER : CE_FILE_REGULAR;
 }
 
-static ce_file_info describe(const char *path, DWORD flags)
+static int64_t nanoseconds(FILETIME time)
 {
-    HANDLE handle = ce_win_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, flags);
+    const int64_t per_tick = 100, most = INT64_MAX / per_tick;
+    int64_t ticks = join_halves(time.dwHighDateTime, time.dwLowDateTime) -
+                    SECONDS_BEFORE_1970 * TICKS_PER_SECOND;
+    return CE_MAX(CE_MIN(ticks, most), -most) * per_tick;
+}
+
+static ce_error *unless_absent(const char *path)
+{
+    DWORD number = GetLastError();
+    ce_error *err = ce_win_fail("examine", path);
+    /* No file can have a name that is not valid. */
+    if (err->code != CE_NOT_FOUND && number != ERROR_INVALID_NAME && number != ERROR_BAD_PATHNAME &&
+        number != ERROR_FILENAME_EXCED_RANGE && number != ERROR_DELETE_PENDING)
+        return err;
+    ce_error_free(err);
+    return NULL;
+}
+
+ce_error *ce_os_examine(const char *path, bool follow, ce_file_info *out)
+{
+    *out = (ce_file_info){.kind = CE_FILE_NONE};
+    HANDLE handle = ce_win_open(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING,
+                                follow ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
     /* An app's alias, such as the Store's python.exe, can be run but not followed. */
-    if (handle == INVALID_HANDLE_VALUE && !flags && GetLastError() == ERROR_CANT_ACCESS_FILE)
-        return describe(path, FILE_FLAG_OPEN_REPARSE_POINT);
+    if (handle == INVALID_HANDLE_VALUE && follow && GetLastError() == ERROR_CANT_ACCESS_FILE)
+        return ce_os_examine(path, false, out);
     if (handle == INVALID_HANDLE_VALUE)
-        return (ce_file_info){.kind = CE_FILE_NONE};
+        return unless_absent(path);
     BY_HANDLE_FILE_INFORMATION facts;
-    ce_file_info info = {.kind = CE_FILE_OTHER};
+    out->kind = CE_FILE_OTHER;
     if (GetFileInformationByHandle(handle, &facts)) {
-        FILETIME written = facts.ftLastWriteTime;
-        int64_t ticks = join_halves(written.dwHighDateTime, written.dwLowDateTime);
-        info = (ce_file_info){.kind = kind_of(handle, facts.dwFileAttributes),
+        int64_t written = nanoseconds(facts.ftLastWriteTime);
+        *out = (ce_file_info){.kind = kind_of(handle, facts.dwFileAttributes),
                               .size = join_halves(facts.nFileSizeHigh, facts.nFileSizeLow),
-                              .modified = ticks / TICKS_PER_SECOND - SECONDS_BEFORE_1970,
+                              .modified = written / 1000000000,
+                              .modified_ns = written,
+                              .changed_ns = INT64_MAX,
                               .executable = ce_ends_with_case(path, ".exe"),
+                              .mode = 0777,
                               .device = facts.dwVolumeSerialNumber,
                               .inode =
                                   (uint64_t)join_halves(facts.nFileIndexHigh, facts.nFileIndexLow),
                               .links = facts.nNumberOfLinks};
     }
     CloseHandle(handle);
-    return info;
+    return NULL;
 }
 
-ce_file_info ce_os_stat(const char *path)
+bool ce_os_can_run(const char *path)
 {
-    return describe(path, 0);
+    return ce_is_file(path);
 }
 
-ce_file_info ce_os_lstat(const char *path)
+bool ce_os_forbids_programs(const char *path)
 {
-    return describe(path, FILE_FLAG_OPEN_REPARSE_POINT);
+    (void)path;
+    return false;
+}
+
+int64_t ce_os_boot_time_ns(void)
+{
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return nanoseconds(now) - (int64_t)GetTickCount64() * 1000000;
 }
 
 /* For a folder, the right to write data is the right to add a file. */

@@ -1,0 +1,3 @@
+if (-not [IO.Directory]::Exists(@PREFIX@)) {
+    throw '@MESSAGE@'
+}
