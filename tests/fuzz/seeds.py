@@ -99,7 +99,7 @@ def containers(_):
         outward,
         short_tar({"d": folder, "skip/a": "b", "c": HardLink("skip/a"), "e": HardLink("c")}),
         short_tar([("a", "1"), ("a", "2"), ("a/b", "3")]),
-        short_tar({"long/" * 30 + "é": "a"}),
+        short_tar({"long/" * 30 + "é": "a", "n" * 255: "b"}),
         short_tar({"long/" * 30 + "é": "a", "holes": sparse}, format=tarfile.PAX_FORMAT),
         archives.deb(FILES),
         b"!<arch>\n%-48s%-10d`\n2.0\n" % (b"debian-binary", 4)

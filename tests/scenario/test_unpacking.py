@@ -202,6 +202,7 @@ BAD_TARS = {
     "file below a file": ({"a": "x", "a/b": "y"}, "clashes"),
     "control character": ({"a\nb": "x"}, "cannot be stored"),
     "long name": ({"a/" * 600 + "b": "x"}, "limit of 1024"),
+    "long piece of a name": ({"a" * 256 + "/b": "x"}, "cannot be stored"),
     "huge": ({"a": special(tarfile.REGTYPE, size=65 << 30)}, "limit of 64"),
 }
 

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { TOP_NAME_LIMIT = 200 };
+enum { TOP_NAME_LIMIT = 200, LONGEST_NAME = 255 };
 
 typedef struct {
     ce_members members;
@@ -80,9 +80,10 @@ static ce_error *clean_path(ce_arena *scratch, const ce_incoming *entry, const c
 
 static bool can_be_stored(ce_arena *scratch, const char *path)
 {
-    ce_strs pieces = ce_split(scratch, ce_os_is_windows() ? path : NULL, "/");
+    ce_strs pieces = ce_split(scratch, path, "/");
     for (size_t i = 0; i < pieces.len; i++)
-        if (!ce_path_name_fits_windows(pieces.at[i]))
+        if (strlen(pieces.at[i]) > LONGEST_NAME ||
+            (ce_os_is_windows() && !ce_path_name_fits_windows(pieces.at[i])))
             return false;
     return ce_path_is_contained(path);
 }
