@@ -75,6 +75,7 @@ def codecs(_):
 
 
 FILES = {"bin/tool": Program(b"#!"), "lib/a.so": "a" * 40, "lib/b.so": Link("../lib/a.so")}
+ESCAPES = ["../../x", "a/../../../x", "a\\..\\..\\..\\x", "/x", "C:x"]
 
 
 def short_tar(files, **options):
@@ -118,6 +119,9 @@ def containers(_):
         piped(plain, "compress", "-c"),
     ]
     seeds += [archives.compress(plain, codec) for codec in ("gzip", "bzip2", "xz", "zstd")]
+    for name in ESCAPES:
+        seeds += [short_tar({name: ""}), short_tar({"a": HardLink(name)})]
+        seeds.append(runfile('skip="4"', short_tar({"a": Link(name), "a/b": ""})))
     skipped = short_tar({"skip": bytes(3000), "a": "b"})
     seeds.append(piped(skipped, "xz", "-0", "-T2", "--block-size=1000", "--check=none"))
     yield from (b"\0" + seed for seed in seeds)
@@ -131,6 +135,7 @@ def zips(_):
             for zip64 in (False, True):
                 for members in (wheel, {"a": "b", "c\\d": "", "./a": "e"}):
                     yield archives.zip_archive(members, method, streamed, zip64)
+    yield from (archives.zip_archive({name: ""}) for name in ESCAPES)
     yield archives.conda({"a": "b"}, streamed=True)
     # Below these limits, zipfile writes neither zip64's end records nor its central fields.
     with mock.patch.multiple(zipfile, ZIP64_LIMIT=1, ZIP_FILECOUNT_LIMIT=1):
