@@ -24,7 +24,7 @@ sources=(
     src/doctor/symbol_owner.c
     src/features/python/{marker,packages,requirement,requirements_file,specifier}.c
     src/machine/description.c src/manifest/{import,library_names}.c
-    src/net/{extents,failure,host,ranges,request,session}.c
+    src/net/{extents,failure,host,net,proxy,ranges,request,session}.c
     src/plan/{bundle,lock,lock_read,plan_read,request,tracked_file}.c
     src/prefix/{env,pin}.c src/project/*.c src/source/{apt_index,installed_wheel}.c
     src/store/{listing,partial}.c
