@@ -72,11 +72,15 @@ static ce_error *fetch(ce_ctx *ctx, ce_store *store, const char *mirror, wanted_
     return NULL;
 }
 
-static bool is_sound(ce_arena *arena, const char *path, const ce_artifact *artifact)
+static ce_error *check_file(ce_arena *arena, const char *path, const ce_artifact *artifact,
+                            bool *sound)
 {
     const char *hash = NULL;
-    return ce_ok(ce_file_digest(arena, path, artifact->sha256 ? CE_SHA256 : CE_MD5, -1, &hash)) &&
-           ce_streq(hash, artifact->sha256 ? artifact->sha256 : artifact->md5);
+    ce_error *err = ce_file_digest(arena, path, artifact->sha256 ? CE_SHA256 : CE_MD5, -1, &hash);
+    if (err && err->code != CE_NOT_FOUND)
+        return err;
+    *sound = ce_ok(err) && ce_streq(hash, artifact->sha256 ? artifact->sha256 : artifact->md5);
+    return NULL;
 }
 
 ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folder, ce_gathered *sum)
@@ -88,9 +92,11 @@ ce_error *ce_mirror_fill(ce_ctx *ctx, const ce_lockfile *lock, const char *folde
     for (size_t i = 0; !err && i < files.len; i++) {
         const char *path = ce_path(ctx->arena, folder, files.at[i].path);
         sum->files++;
-        if (is_sound(ctx->arena, path, &files.at[i].artifact))
+        bool sound = false;
+        err = check_file(ctx->arena, path, &files.at[i].artifact, &sound);
+        if (err || sound)
             continue;
-        if (ce_exists(path) && !ce_os_interrupted())
+        if (ce_exists(path))
             ce_warn(ctx, "%s does not match its hash, so it is fetched again", files.at[i].path);
         err = fetch(ctx, work.store, folder, &files.at[i], path, sum);
     }

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "binfmt/binary.h"
+#include "platform/presence.h"
 #include "prefix/driver_stubs.h"
 #include "prefix/layout.h"
 
@@ -26,12 +27,16 @@ static bool read_name(ce_arena *arena, const char *path, library *out)
 }
 
 /* libnvvm.so is asked for as libnvvm.so.4 by what was linked with it. */
-static void link_soname(ce_arena *arena, const ce_node *node, const library *l, ce_tree *tree)
+static ce_error *link_soname(ce_arena *arena, const ce_node *node, const library *l, ce_tree *tree)
 {
     ce_binary binary;
     const char *file = ce_path(arena, node->entry->folder, node->member->path);
-    if (ce_ok(ce_binary_open(arena, file, &binary)) && binary.soname && !strchr(binary.soname, '/'))
+    ce_error *err = ce_binary_open(arena, file, &binary);
+    if (ce_is_read_failure(err))
+        return err;
+    if (ce_ok(err) && binary.soname && !strchr(binary.soname, '/'))
         ce_layout_link(tree, ce_path(arena, l->folder, binary.soname), l->path);
+    return NULL;
 }
 
 static void link_versions(ce_arena *arena, const library *l, const char *version, int parts,
@@ -70,7 +75,7 @@ ce_error *ce_complete_libraries(ce_arena *arena, const ce_place_rules *rules,
         if (l.number)
             link_versions(arena, &l, artifact->version, rules->component->version_parts, tree);
         else
-            link_soname(arena, &node, &l, tree);
+            CE_TRY(link_soname(arena, &node, &l, tree));
         link_stub(arena, rules, &l, tree);
     }
     return ce_add_driver_stub(arena, rules, tree);

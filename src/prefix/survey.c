@@ -188,11 +188,21 @@ static const char *root_of(ce_arena *arena, const char *path)
     return piece && ce_is_folder(ce_path(arena, above, DEBIAN_MARK)) ? above : root;
 }
 
+/* The survey takes what it cannot see for absent, which would give half a toolkit. */
+static ce_error *check_in_sight(ce_arena *arena, const char *prefix)
+{
+    static const char *const telling[] = {"bin/nvcc", "include/cuda.h", "lib64/libcudart.so"};
+    for (size_t i = 0; i < CE_COUNT(telling); i++)
+        CE_TRY(ce_check_visible(ce_path(arena, prefix, telling[i])));
+    return NULL;
+}
+
 ce_error *ce_survey_toolkit(ce_ctx *ctx, const char *path, ce_survey *out)
 {
     ce_arena *arena = ctx->arena;
     *out = (ce_survey){.prefix = root_of(arena, path)};
     const char *hint = "name the folder that holds bin and include, such as /usr/local/cuda-12.6";
+    CE_TRY(out->prefix ? check_in_sight(arena, out->prefix) : ce_check_visible(path));
     if (!out->prefix)
         return ce_hint(ce_fail(CE_NOT_FOUND, "there is nothing at %s", path), "%s", hint);
     out->version = toolkit_version(arena, out->prefix);

@@ -76,3 +76,17 @@ def test_a_dry_run_leaves_an_interrupted_change_as_it_is(cudaenv):
     plan = cudaenv.json("install", "12.6", "--with", "cublas", "--dry-run")
     assert (plan["profile"], old.exists()) == ("minimal", True)
     cudaenv("verify", "12.6")
+
+
+def test_an_unreadable_file_of_a_mirror_is_not_replaced(cudaenv):
+    cudaenv("lock", *SMALL)
+    folder = cudaenv.root / "copy"
+    cudaenv("mirror", folder, "cudaenv.lock")
+    env = faults(stale="*/copy/*/cuda_nvcc-*")
+    assert cudaenv.error("mirror", folder, "cudaenv.lock", env=env, status=1)["code"] == "io"
+
+
+def test_half_a_toolkit_is_not_adopted(cudaenv):
+    toolkit = shutil.copytree(cudaenv.prefix("12.6"), cudaenv.root / "toolkit", symlinks=True)
+    env = faults(stale="*/toolkit/bin/*")
+    assert cudaenv.error("adopt", toolkit, "--name", "x", env=env, status=1)["code"] == "io"

@@ -77,11 +77,16 @@ static void follow_link(ce_loader *loader, const ce_python *python)
     ce_env env;
     if (!link.folder)
         return;
-    if (!ce_ok(ce_env_read(loader->d->ctx, link.folder, &env))) {
+    ce_error *err = ce_env_read(loader->d->ctx, link.folder, &env);
+    if (err) {
         ce_finding finding = {.cause = CE_CAUSE_MISSING_TOOLKIT,
                               .severity = CE_SEVERITY_WARNING,
                               .summary = "this Python is linked to an environment that was removed",
                               .evidence = ce_shown_path(loader->arena, link.folder)};
+        if (err->code != CE_NOT_FOUND)
+            finding.summary = ce_format(
+                loader->arena, "this Python's environment cannot be read: %s", err->message);
+        ce_error_free(err);
         ce_advise(loader->arena, &finding,
                   "tie it to another with `cudaenv link`, or run `cudaenv unlink`");
         ce_findings_add(loader->arena, &loader->d->findings, finding);
