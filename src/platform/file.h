@@ -59,8 +59,7 @@ ce_error *ce_os_write_at(ce_file *file, int64_t offset, const void *bytes, size_
 ce_error *ce_os_size(ce_file *file, int64_t *size);
 ce_error *ce_os_truncate(ce_file *file, int64_t size);
 ce_error *ce_os_sync(ce_file *file);
-/* Waits until these files, and the names in these folders, are on the disk. Many at once cost
- * little more than one. */
+/* Waits until these files, and the names in these folders, are on the disk. */
 ce_error *ce_os_sync_paths(ce_strs paths);
 /* Takes write permission away. Reading and running follow the umask. */
 ce_error *ce_os_seal(ce_file *file, bool executable);

@@ -256,7 +256,8 @@ static ce_error *put_in_place(ce_transaction *t)
     return explain_busy(t, replace(t));
 }
 
-/* Files from the store are not synced: the receipt and the list are enough to make them again. */
+/* The receipt and the list are enough to make every other file again. A change also syncs the files
+ * that cudaenv generates, since it deletes ones that were safe. */
 ce_error *ce_transaction_publish(ce_transaction *transaction, const ce_tree *tree,
                                  const char *receipt)
 {
@@ -269,7 +270,8 @@ ce_error *ce_transaction_publish(ce_transaction *transaction, const ce_tree *tre
         CE_PUSH(arena, written, ce_path(arena, staged, CE_RECEIPT_PATH));
         CE_TRY(ce_write_file(written.at[1], receipt, strlen(receipt)));
     }
-    for (size_t i = 0; i < tree->nodes.len; i++)
+    bool syncs_all = !receipt || ce_exists(transaction->target);
+    for (size_t i = 0; syncs_all && i < tree->nodes.len; i++)
         if (tree->nodes.at[i].text)
             CE_PUSH(arena, written, ce_path(arena, staged, tree->nodes.at[i].path));
     CE_PUSH(arena, written, ce_path(arena, staged, CE_OWN_FOLDER));
