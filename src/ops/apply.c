@@ -234,6 +234,7 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *wanted, const ce_apply_options
 ce_error *ce_apply_plan(ce_ctx *ctx, const ce_plan *plan, const ce_apply_options *options,
                         ce_applied *out)
 {
+    *out = (ce_applied){0};
     CE_TRY(ce_check_programs_can_run(ctx, plan));
     ce_env wanted = ce_env_for_plan(ctx, plan);
     wanted.fingerprint = ce_plan_fingerprint(ctx->arena, plan);
