@@ -73,3 +73,17 @@ ce_error *ce_copy_close(ce_copy *copy)
 {
     return ce_first(ce_os_close(copy->writer), ce_os_close(copy->original));
 }
+
+ce_error *ce_copy_whole(const char *original, const char *path)
+{
+    ce_copy copy;
+    ce_partial reader;
+    ce_error *err = ce_copy_open(original, path, &copy, &reader);
+    if (!err) {
+        copy.spool = ce_spool_new();
+        fill(&copy);
+        ce_spool_free(copy.spool);
+    }
+    return ce_first(ce_first(err, copy.error),
+                    ce_first(ce_copy_close(&copy), ce_partial_close(&reader)));
+}

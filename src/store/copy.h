@@ -21,3 +21,7 @@ ce_error *ce_copy_open(const char *original, const char *path, ce_copy *out, ce_
 void ce_copy_start(ce_copy *copy, ce_spool *spool);
 ce_error *ce_copy_wait(ce_copy *copy);
 ce_error *ce_copy_close(ce_copy *copy);
+
+/* All of those steps. Unlike ce_os_copy(), it does not let the original's writers write the copy.
+ */
+ce_error *ce_copy_whole(const char *original, const char *path);

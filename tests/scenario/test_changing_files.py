@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from support import archives, target
+from support import archives, pythons, target
 from support.catalog import artifact
 from support.server import Server
 
@@ -143,6 +143,24 @@ def test_a_bundle(cudaenv, change):
     for result, home in each_reading_false(cudaenv, bundle, false, "sync", bundle):
         assert not holds(home, change[1])
         assert holds(home / "envs/12.6", GOOD) == (result.status == 0)
+
+
+def test_a_kept_wheel_gets_what_its_own_metadata_requires(cudaenv, catalog, root):
+    venv = pythons.Venv(root / "venv")
+    kept = root / "site/wheels/cuda-12.6-linux-x86_64/pycuda-2026.1-py3-none-any.whl"
+    builds = {}
+    for need in ("right", "wrong"):
+        pythons.wheel(root / "index", need, "1.0")
+        files = pythons.package_files("pycuda", "2026.1", {"pycuda/driver.py": ""}, [need])
+        builds[need] = archives.zip_archive(files, zipfile.ZIP_STORED)
+    archives.write_tree(kept.parent, {kept.name: builds["right"]})
+    cudaenv.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": root / "index"}
+    cudaenv.env["CUDAENV_SITE_HOME"] = root / "site"
+    request = ("12.6", *SMALL, "--with", "pycuda", "--python", venv.root)
+    catalog.stock(*request)
+    for result, _ in each_reading_false(cudaenv, kept, builds["wrong"], "install", *request):
+        if result.status == 0:
+            assert builds.keys() & {each["name"] for each in result.json["artifacts"]} == {"right"}
 
 
 def test_a_file_with_no_hash_is_not_known_by_its_size_and_time(store, root):

@@ -8,8 +8,10 @@
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "shell/activation.h"
+#include "source/client.h"
 #include "source/python.h"
 #include "source/source.h"
+#include "store/copy.h"
 
 char *ce_python_folder(ce_arena *arena, const char *tag)
 {
@@ -31,6 +33,18 @@ static ce_error *read_wheel(ce_arena *arena, const char *path, ce_wheel *out)
                                   .local = path};
     out->artifact.size = ce_os_stat(path).size;
     return ce_file_digest(arena, path, CE_SHA256, -1, &out->artifact.sha256);
+}
+
+/* Others may write a kept build, so its metadata and its hash are taken from one copy. */
+static ce_error *read_kept_wheel(ce_ctx *ctx, const char *path, ce_wheel *out)
+{
+    const char *folder = NULL;
+    CE_TRY(ce_client_folder(ctx, "wheel", &folder));
+    const char *copy = ce_path(ctx->arena, folder, ce_path_name(path));
+    CE_TRY(ce_copy_whole(path, copy));
+    CE_TRY(read_wheel(ctx->arena, copy, out));
+    out->artifact.local = path;
+    return ce_remove_tree(folder);
 }
 
 static bool read_stored(ce_ctx *ctx, const ce_artifact *artifact, ce_wheel *out)
@@ -146,7 +160,7 @@ ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirem
     const ce_python *python = &source->installer.python;
     const char *path = kept_build(ctx, source->plan, requirement, python->tag);
     if (path && !(source->trial && source->plan->request.force) &&
-        ce_ok(read_wheel(ctx->arena, path, out))) {
+        ce_ok(read_kept_wheel(ctx, path, out))) {
         ce_detail(ctx, "using the kept build %s", path);
         return NULL;
     }
