@@ -149,15 +149,3 @@ void *ce_vec_grow(ce_arena *arena, void *items, size_t len, size_t *cap, size_t 
         memcpy(grown, items, len * item_size);
     return grown;
 }
-
-static void free_arena(void *arena)
-{
-    ce_arena_free(arena);
-}
-
-ce_arena *ce_arena_within(ce_arena *owner)
-{
-    ce_arena *arena = ce_arena_new();
-    ce_arena_defer(owner, free_arena, arena);
-    return arena;
-}

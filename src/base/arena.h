@@ -12,8 +12,6 @@
 typedef struct ce_arena ce_arena;
 
 CE_NONNULL_RESULT ce_arena *ce_arena_new(void);
-/* An arena for another thread, which lives as long as `owner`. */
-CE_NONNULL_RESULT ce_arena *ce_arena_within(ce_arena *owner);
 void ce_arena_free(ce_arena *arena); /* accepts NULL */
 
 /* Calls release(object) when the arena is freed, the latest first. */

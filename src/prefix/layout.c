@@ -1,7 +1,6 @@
 #include "prefix/layout.h"
 
 #include "base/path.h"
-#include "platform/thread_pool.h"
 #include "prefix/bare_libraries.h"
 #include "prefix/place.h"
 #include "source/source.h"
@@ -96,45 +95,9 @@ static ce_place *places_of(ce_arena *arena, const ce_place_rules *rules, ce_memb
     return places;
 }
 
-/* One archive's members and their places. */
-typedef struct {
-    ce_arena *arena; /* NULL for an archive that keeps its own layout */
-    ce_place_rules rules;
-    const ce_entry *entry;
-    const ce_place *places;
-} placing;
-
-static ce_error *find_places(void *placings, size_t index)
+static void place_entry(arrangement *a, const ce_place_rules *rules, const ce_entry *entry)
 {
-    placing *p = &((placing *)placings)[index];
-    if (p->arena)
-        p->places = places_of(p->arena, &p->rules, p->entry->members);
-    return NULL;
-}
-
-/* This is a quarter of the work of making an environment from the store, so the threads share it.
- */
-static ce_error *find_all_places(ce_ctx *ctx, const ce_plan *plan, const ce_item *items,
-                                 placing *placings)
-{
-    enum { MOST_THREADS = 4 };
-    for (size_t i = 0; i < plan->artifacts.len; i++) {
-        if (plan->artifacts.at[i].folder)
-            continue;
-        placings[i] = (placing){.arena = ce_arena_within(ctx->arena), .entry = items[i].entry};
-        CE_TRY(ce_place_rules_for(ctx, plan, &plan->artifacts.at[i], &placings[i].rules));
-    }
-    ce_thread_pool *pool = ce_thread_pool_new(CE_MIN(ce_jobs(ctx), MOST_THREADS));
-    ce_error *err = ce_thread_pool_each(pool, plan->artifacts.len, find_places, placings);
-    ce_thread_pool_free(pool);
-    return err;
-}
-
-static void place_entry(arrangement *a, const placing *p)
-{
-    const ce_place_rules *rules = &p->rules;
-    const ce_entry *entry = p->entry;
-    const ce_place *places = p->places;
+    const ce_place *places = places_of(a->arena, rules, entry->members);
     ce_map best = {.arena = a->arena};
     for (size_t i = 0; i < entry->members.len; i++) {
         ce_place place = places[i];
@@ -241,26 +204,26 @@ static ce_error *check_key_files(ce_arena *arena, const ce_tree *tree, const ce_
 ce_error *ce_layout_archives(ce_ctx *ctx, const ce_plan *plan, const ce_item *items, ce_tree *tree)
 {
     arrangement a = {.arena = ctx->arena, .tree = tree};
-    placing *placings = ce_alloc(ctx->arena, (plan->artifacts.len + 1) * sizeof *placings);
-    CE_TRY(find_all_places(ctx, plan, items, placings));
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const ce_artifact *artifact = &plan->artifacts.at[i];
         if (artifact->folder) {
             place_as_is(&a, artifact->folder, items[i].entry);
             continue;
         }
-        const ce_place_rules *rules = &placings[i].rules;
-        place_entry(&a, &placings[i]);
-        if (!rules->component || ce_source_of(artifact) == &ce_source_file)
-            CE_TRY(check_key_files(ctx->arena, tree, artifact, rules, &items[i]));
+        ce_place_rules rules;
+        CE_TRY(ce_place_rules_for(ctx, plan, artifact, &rules));
+        place_entry(&a, &rules, items[i].entry);
+        if (!rules.component || ce_source_of(artifact) == &ce_source_file)
+            CE_TRY(check_key_files(ctx->arena, tree, artifact, &rules, &items[i]));
     }
     add_links(&a);
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const ce_artifact *artifact = &plan->artifacts.at[i];
         if (artifact->folder || !ce_source_of(artifact)->bare_libraries)
             continue;
-        CE_TRY(
-            ce_complete_libraries(ctx->arena, &placings[i].rules, artifact, items[i].entry, tree));
+        ce_place_rules rules;
+        CE_TRY(ce_place_rules_for(ctx, plan, artifact, &rules));
+        CE_TRY(ce_complete_libraries(ctx->arena, &rules, artifact, items[i].entry, tree));
     }
     return NULL;
 }

@@ -18,6 +18,19 @@ typedef struct {
     size_t next;
 } batch;
 
+static void free_arena(void *object)
+{
+    ce_arena_free(object);
+}
+
+/* An arena for another thread, which lives as long as `owner`. */
+static ce_arena *arena_within(ce_arena *owner)
+{
+    ce_arena *arena = ce_arena_new();
+    ce_arena_defer(owner, free_arena, arena);
+    return arena;
+}
+
 const char *ce_store_download_path(const ce_store *store, const ce_item *item)
 {
     ce_arena *arena = store->ctx->arena;
@@ -40,7 +53,7 @@ static void add_job(batch *b, ce_item *item, const char *target)
                      .key = ce_item_key(arena, item),
                      .download = ce_store_download_path(b->store, item),
                      .target = target,
-                     .arena = ce_arena_within(arena)});
+                     .arena = arena_within(arena)});
 }
 
 static void cancel_all(batch *b)
@@ -193,7 +206,7 @@ static ce_error *find_entries(ce_store *store, ce_item *items, size_t count)
     search s = {
         .store = store, .items = items, .arenas = ce_alloc(arena, count * sizeof(ce_arena *))};
     for (size_t i = 0; i < count; i++)
-        s.arenas[i] = ce_arena_within(arena);
+        s.arenas[i] = arena_within(arena);
     ce_thread_pool *pool = ce_thread_pool_new(CE_MIN(ce_jobs(store->ctx), MAX_WORKERS));
     ce_error *err = ce_thread_pool_each(pool, count, find_entry, &s);
     ce_thread_pool_free(pool);
