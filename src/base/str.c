@@ -73,7 +73,8 @@ bool ce_glob(const char *pattern, const char *text)
     const char *after_star = NULL, *resume = NULL;
     while (*text) {
         if (*pattern == '*') {
-            pattern += strspn(pattern, "*");
+            while (*pattern == '*')
+                pattern++;
             if (!*pattern)
                 return true;
             after_star = pattern;
@@ -91,7 +92,9 @@ bool ce_glob(const char *pattern, const char *text)
             return false;
         }
     }
-    return pattern[strspn(pattern, "*")] == '\0';
+    while (*pattern == '*')
+        pattern++;
+    return !*pattern;
 }
 
 char *ce_lower(ce_arena *arena, const char *text)

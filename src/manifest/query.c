@@ -84,7 +84,7 @@ ce_error *ce_query(ce_ctx *ctx, ce_rows *rows, const char *statement, ...)
 const char *ce_cell(const ce_row *row, const char *column)
 {
     for (size_t i = 0; i < row->columns.len; i++)
-        if (ce_streq(row->columns.at[i], column))
+        if (row->columns.at[i][0] == column[0] && ce_streq(row->columns.at[i], column))
             return row->values[i];
     (void)fprintf(stderr, "internal error: no column named %s\n", column);
     abort();

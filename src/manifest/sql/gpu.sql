@@ -3,5 +3,6 @@
 SELECT min(name) AS name, cc, max(last_branch) AS last_branch
 FROM gpus
 WHERE id = lower(?1)
-   OR (?2 <> '' AND replace(lower(name), 'nvidia ', '') = replace(lower(?2), 'nvidia ', ''))
+   OR (?2 <> '' AND substr(name, -2) = substr(?2, -2) COLLATE NOCASE -- quick, and rules out most
+       AND replace(lower(name), 'nvidia ', '') = replace(lower(?2), 'nvidia ', ''))
 GROUP BY cc;
