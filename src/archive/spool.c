@@ -68,6 +68,13 @@ void ce_spool_complete(ce_spool *spool)
     announce_and_leave(spool);
 }
 
+void ce_spool_prove(ce_spool *spool)
+{
+    ce_monitor_enter(spool->monitor);
+    spool->state.unproven = false;
+    announce_and_leave(spool);
+}
+
 void ce_spool_stop(ce_spool *spool)
 {
     ce_monitor_enter(spool->monitor);
@@ -119,4 +126,14 @@ ce_error *ce_spool_await(ce_spool *spool, int64_t *size)
     CE_TRY(claim(spool, INT64_MAX, &nothing, &spool->state.read));
     *size = ce_spool_look(spool).written;
     return NULL;
+}
+
+ce_error *ce_spool_await_proof(ce_spool *spool)
+{
+    ce_monitor_enter(spool->monitor);
+    while (spool->state.unproven && !spool->state.stopped)
+        ce_monitor_wait(spool->monitor, -1);
+    bool stopped = spool->state.stopped;
+    ce_monitor_leave(spool->monitor);
+    return stopped ? ce_fail(CE_INTERRUPTED, "interrupted") : NULL;
 }

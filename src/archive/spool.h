@@ -12,6 +12,7 @@ typedef struct {
     int64_t total;   /* 0 when unknown */
     int64_t read;
     bool complete; /* no more will be written */
+    bool unproven; /* its hash has yet to be found right */
     bool stopped;  /* the work is no longer wanted, or the writer failed */
 } ce_spool_state;
 
@@ -24,6 +25,7 @@ ce_spool_state ce_spool_look(ce_spool *spool);
 
 void ce_spool_advance(ce_spool *spool, int64_t written, int64_t arrived, int64_t total);
 void ce_spool_complete(ce_spool *spool);
+void ce_spool_prove(ce_spool *spool);
 void ce_spool_stop(ce_spool *spool);   /* ends this attempt: readers get CE_INTERRUPTED */
 void ce_spool_cancel(ce_spool *spool); /* ends later attempts too */
 
@@ -33,3 +35,5 @@ ce_error *ce_spool_read(ce_spool *spool, int64_t offset, void *buffer, size_t si
 ce_error *ce_spool_check(ce_spool *spool, void *buffer, size_t size, size_t *got);
 /* Waits for the whole file, for formats that are read from their end. */
 ce_error *ce_spool_await(ce_spool *spool, int64_t *size);
+/* Waits until its hash is found right. A wrong one stops the spool. */
+ce_error *ce_spool_await_proof(ce_spool *spool);

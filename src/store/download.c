@@ -187,6 +187,8 @@ void ce_download_run(void *state)
     in->restart |= in->error && in->error->code == CE_WRONG_HASH && in->pieced;
     if (in->error)
         ce_spool_stop(in->job->spool);
+    else
+        ce_spool_prove(in->job->spool);
     ce_hash_free(in->sha256);
     ce_hash_free(in->md5);
 }

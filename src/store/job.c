@@ -94,7 +94,7 @@ static ce_error *open_spool(ce_download *in, const origin *from, const char *sta
 {
     ce_job *job = in->job;
     const ce_extents *held = &in->partial.held;
-    ce_spool_state state = {.total = job->item->size};
+    ce_spool_state state = {.total = job->item->size, .unproven = true};
     if (from->url) {
         /* Without a hash, nothing shows that an earlier run's bytes belong to this file. */
         CE_TRY(ce_partial_open(job->arena, from->path, in->trusts_ranges, &in->partial));

@@ -186,6 +186,11 @@ def test_a_rename_waits_for_a_scanner_to_let_go(cudaenv):
     assert "= 5" in settings.read_text()
 
 
+def test_an_msi_with_a_wrong_hash_is_refused_for_that(store):
+    item = store.item(bytes.fromhex("d0cf11e0a1b11ae1") + bytes(4096), sha256="0" * 64)
+    assert store.fails(item)["code"] == "wrong-hash"
+
+
 def test_install_names_the_msvc_toolset_to_add(cudaenv, catalog):
     (warning,) = [w for w in catalog.stock("11.0")["warnings"] if "MSVC" in w]
     assert "runs, but cannot compile" in warning

@@ -73,6 +73,9 @@ ce_error *ce_unpack_msi(ce_unpacker u, ce_reader *input)
     ce_error *err = ce_make_folders(u.scratch_folder);
     if (!err)
         err = save(input, path);
+    /* Its reader runs only on Windows and is not fuzzed, so it gets no bytes that may be forged. */
+    if (!err)
+        err = ce_spool_await_proof(u.spool);
     if (!err)
         err = read_package(u, arena, path);
     ce_arena_free(arena);
