@@ -135,8 +135,8 @@ static bool may_be_assumed(const ce_loader *loader, const ce_process *process, c
     return owner && (process->foreign || !ce_streq(owner, "runtime"));
 }
 
-static ce_module locate(ce_loader *loader, const ce_process *process, const ce_module *user,
-                        const char *name)
+ce_module ce_loader_locate(ce_loader *loader, const ce_process *process, const ce_module *user,
+                           const char *name)
 {
     if (process->windows && ce_streq(ce_dll_owner(loader, name), "windows"))
         return (ce_module){.name = name, .state = CE_MODULE_ASSUMED};
@@ -191,7 +191,7 @@ static void ask_for(ce_loader *loader, ce_process *process, const ce_module *use
 {
     if (process->modules.len >= MOST_MODULES || ce_process_module(process, loader->arena, name))
         return;
-    ce_module found = locate(loader, process, user, name);
+    ce_module found = ce_loader_locate(loader, process, user, name);
     found.parent = user;
     found.delayed = delayed;
     add_module(loader, process, found);
@@ -229,11 +229,12 @@ ce_process ce_loader_load(ce_loader *loader, ce_module root)
 {
     ce_process process = start_process(loader, root);
     if (root.binary && root.binary->kind == CE_BINARY_ELF && root.binary->needed.len &&
-        !process.foreign) {
+        !process.foreign && !loader->ignores_preloads) {
         ce_strs preloads = ce_split(loader->arena, ce_os_getenv(loader->arena, "LD_PRELOAD"), ": ");
         for (size_t i = 0; i < preloads.len; i++) {
             /* The loader skips a preloaded library that it cannot load. */
-            ce_module found = locate(loader, &process, process.modules.at[0], preloads.at[i]);
+            ce_module found =
+                ce_loader_locate(loader, &process, process.modules.at[0], preloads.at[i]);
             found.parent = process.modules.at[0];
             found.via = "LD_PRELOAD";
             if (found.state == CE_MODULE_LOADED)
@@ -245,11 +246,23 @@ ce_process ce_loader_load(ce_loader *loader, ce_module root)
     return process;
 }
 
+const ce_module *ce_loader_open(ce_loader *loader, ce_process *process, const ce_module *user,
+                                ce_module file)
+{
+    size_t index = process->modules.len;
+    file.parent = user;
+    file.nvidia = ce_library_identify(loader->arena, &loader->d->names, file.name, &file.library);
+    add_module(loader, process, file);
+    follow(loader, process, false);
+    follow(loader, process, true);
+    return process->modules.at[index];
+}
+
 ce_module ce_loader_find(ce_loader *loader, const char *name, bool windows)
 {
     ce_binary *program = CE_NEW(loader->arena, ce_binary);
     program->kind = windows ? CE_BINARY_PE : CE_BINARY_ELF;
     program->arch = ce_platform_arch(ce_os_platform());
     ce_process process = start_process(loader, (ce_module){.name = "program", .binary = program});
-    return locate(loader, &process, process.modules.at[0], name);
+    return ce_loader_locate(loader, &process, process.modules.at[0], name);
 }

@@ -54,6 +54,8 @@ typedef struct {
     const ce_module *python_program;
     ce_search_path added;       /* what `link` adds to the search */
     ce_search_path dll_folders; /* what Python code adds, on Windows alone */
+    ce_search_path activated;   /* what an activation would put first on LD_LIBRARY_PATH or PATH */
+    bool ignores_preloads;      /* LD_PRELOAD is this shell's, and not the program's */
     ce_strs nearby_folders;     /* see CE_MODULE_NEARBY */
     ce_map in_memory;           /* the paths of a wheel's files, to indexes of `contents` */
     CE_VEC(ce_span) contents;
@@ -72,6 +74,12 @@ ce_error *ce_loader_start(ce_diagnosis *d, ce_loader *out);
 ce_module ce_loader_read(ce_loader *loader, const char *path);
 /* Follows the dependencies of a file that was read. */
 ce_process ce_loader_load(ce_loader *loader, ce_module root);
+/* What one of a process's modules would get by opening the library by name. */
+ce_module ce_loader_locate(ce_loader *loader, const ce_process *process, const ce_module *user,
+                           const char *name);
+/* Adds a file that `user` opens by name, and all that it loads. */
+const ce_module *ce_loader_open(ce_loader *loader, ce_process *process, const ce_module *user,
+                                ce_module file);
 /* What a program of this system would get by opening the library by name. */
 ce_module ce_loader_find(ce_loader *loader, const char *name, bool windows);
 

@@ -93,6 +93,8 @@ ce_search_path ce_linux_search_path(ce_loader *loader, const ce_module *user, co
         !loader->python_program->binary->runpath)
         add_list(arena, &places, loader->python_program->binary->rpath, loader->python_program,
                  "the interpreter's RPATH");
+    for (size_t i = 0; i < loader->activated.len; i++)
+        CE_PUSH(arena, places, loader->activated.at[i]);
     const char *variable = ce_os_is_windows() ? NULL : ce_os_getenv(arena, "LD_LIBRARY_PATH");
     if (variable)
         add_list(arena, &places, ce_replace(arena, variable, ";", ":"), root, "LD_LIBRARY_PATH");

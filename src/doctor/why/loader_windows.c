@@ -71,6 +71,8 @@ ce_search_path ce_windows_search_path(ce_loader *loader, const ce_process *proce
         return places;
     add(arena, &places, windows, "the Windows folder");
     add(arena, &places, ce_os_cwd(arena), "the current folder");
+    for (size_t i = 0; i < loader->activated.len; i++)
+        CE_PUSH(arena, places, loader->activated.at[i]);
     ce_strs path =
         ce_split(arena, ce_os_getenv(arena, "PATH"), (char[]){ce_os_list_separator(), '\0'});
     for (size_t i = 0; i < path.len; i++)
