@@ -11,7 +11,10 @@ typedef enum {
     CE_COMPLETE_FOLDER,
     CE_COMPLETE_ENV,
     CE_COMPLETE_VERSION,
-    CE_COMPLETE_PART, /* what --with takes */
+    CE_COMPLETE_PART,      /* what --with takes */
+    CE_COMPLETE_HELD_PART, /* those of them that the environment holds */
+    CE_COMPLETE_TARGET,    /* what --for takes: a framework or a file */
+    CE_COMPLETE_PROGRAM,
     CE_COMPLETE_SHELL,
     CE_COMPLETE_SETTING,
     CE_COMPLETE_COMMAND,
@@ -44,6 +47,7 @@ enum { CE_ANY_NUMBER = 1 << 20 };
 
 typedef struct {
     const char *name;
+    const char *aliases; /* other names that work in its place, joined by spaces */
     ce_group group;
     const char *arguments;   /* "[NAME]" */
     const char *summary;     /* one line with no full stop */
@@ -54,6 +58,8 @@ typedef struct {
     size_t min_args, max_args;
     ce_completion complete;
     bool takes_command;        /* what follows `--` goes to `rest` instead of `args` */
+    bool dashes_optional;      /* without `--`, `rest` is the first argument and all after it */
+    bool changes_shell;        /* the hook evaluates what it prints */
     bool ignores_bad_settings; /* runs even when the settings cannot be read */
     ce_error *(*run)(ce_cli *cli);
 } ce_command;
@@ -82,7 +88,13 @@ struct ce_cli {
 /* Fills in the command, its arguments and options; `json` is right even when it fails. */
 ce_error *ce_cli_parse(ce_cli *cli, ce_strs words);
 
-/* CE_USAGE, with a suggestion, when there is none of that name. */
+/* Reads the options at the start of `rest`, and takes them out of it. */
+ce_error *ce_cli_parse_rest(ce_cli *cli);
+
+/* Its name, and then its aliases. */
+ce_strs ce_command_names(ce_arena *arena, const ce_command *command);
+
+/* Takes a name or an alias. CE_USAGE, with a suggestion, when there is none of that name. */
 ce_error *ce_command_find(ce_arena *arena, const char *name, const ce_command **out);
 
 typedef CE_VEC(const ce_option *) ce_options;

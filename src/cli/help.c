@@ -35,18 +35,38 @@ static void say_option(ce_cli *cli, const ce_option *option)
     say_entry(cli, ce_option_usage(cli->arena, option), OPTION_COLUMN, text);
 }
 
+const char *ce_aliases_sentence(ce_arena *arena, const ce_command *command)
+{
+    ce_strs aliases = ce_split(arena, command->aliases, " ");
+    for (size_t i = 0; i < aliases.len; i++)
+        aliases.at[i] = ce_format(arena, "`cudaenv %s`", aliases.at[i]);
+    if (!aliases.len)
+        return NULL;
+    return ce_format(arena, "%s %s the same.", ce_join_prose(arena, aliases, "and"),
+                     aliases.len == 1 ? "does" : "do");
+}
+
+static void say_summary(ce_cli *cli, const ce_command *command)
+{
+    const char *text = command->summary;
+    if (command->aliases)
+        text = ce_format(cli->arena, "%s (also %s)", text,
+                         ce_replace(cli->arena, command->aliases, " ", ", "));
+    say_entry(cli, command->name, COMMAND_COLUMN, text);
+}
+
 static void show_overview(ce_cli *cli)
 {
     ce_say(cli, "cudaenv installs CUDA toolkits side by side, without root.\n\n"
                 "Usage: cudaenv COMMAND [OPTIONS]\n\n"
                 "  cudaenv install              the newest CUDA that this machine runs\n"
                 "  cudaenv install 11.0         a given version, with its cuDNN\n"
-                "  cudaenv run -- nvcc -V       one command inside it");
+                "  cudaenv run nvcc -V          one command inside it");
     for (int group = 0; group < CE_GROUP_HIDDEN; group++) {
         ce_say(cli, "\n%s:", ce_group_titles[group]);
         for (const ce_command *const *command = ce_commands; *command; command++)
             if ((int)(*command)->group == group)
-                say_entry(cli, (*command)->name, COMMAND_COLUMN, (*command)->summary);
+                say_summary(cli, *command);
     }
     ce_say(cli, "\nOptions for every command:");
     for (const ce_option *option = ce_global_options; option->name; option++)
@@ -61,6 +81,8 @@ static void show_command(ce_cli *cli, const ce_command *command)
            options.len ? " [OPTIONS]" : "", command->arguments ? " " : "",
            command->arguments ? command->arguments : "");
     ce_strs paragraphs = ce_split(cli->arena, command->description, "\n");
+    if (command->aliases)
+        CE_PUSH(cli->arena, paragraphs, ce_aliases_sentence(cli->arena, command));
     for (size_t i = 0; i < paragraphs.len; i++) {
         ce_say_raw(cli, "\n");
         say_entry(cli, "", 0, paragraphs.at[i]);

@@ -16,42 +16,11 @@ const ce_option ce_global_options[] = {
     {.name = "offline", .help = "Use only the store and local folders"},
     {.name = "quiet", .help = "Print only results, warnings and errors", .letter = 'q'},
     {.name = "verbose", .help = "Say more", .letter = 'v'},
+    {.name = "yes", .help = "Answer yes to any question", .letter = 'y'},
     {.name = "help", .help = "Show help", .letter = 'h'},
     {.name = "version", .help = "Print cudaenv's version", .letter = 'V'},
     {0},
 };
-
-/* What people type out of habit from other tools. */
-static const struct {
-    const char *typed, *command;
-} synonyms[] = {
-    {.typed = "uninstall", .command = "remove"}, {.typed = "rm", .command = "remove"},
-    {.typed = "delete", .command = "remove"},    {.typed = "ls", .command = "list"},
-    {.typed = "use", .command = "activate"},     {.typed = "add", .command = "install"},
-    {.typed = "create", .command = "install"},   {.typed = "exec", .command = "run"},
-    {.typed = "info", .command = "detect"},      {.typed = "clean", .command = "gc"},
-    {.typed = "prune", .command = "gc"},         {.typed = "check", .command = "doctor"},
-};
-
-ce_error *ce_command_find(ce_arena *arena, const char *name, const ce_command **out)
-{
-    ce_strs names = {0};
-    for (const ce_command *const *command = ce_commands; *command; command++) {
-        if (ce_streq((*command)->name, name)) {
-            *out = *command;
-            return NULL;
-        }
-        if ((*command)->group != CE_GROUP_HIDDEN)
-            CE_PUSH(arena, names, (*command)->name);
-    }
-    const char *guess = ce_suggest(name, names);
-    for (size_t i = 0; i < CE_COUNT(synonyms); i++)
-        if (ce_streq(synonyms[i].typed, name))
-            guess = synonyms[i].command;
-    ce_error *err = ce_fail(CE_USAGE, "there is no command \"%.100s\"", name);
-    return guess ? ce_hint(err, "did you mean `cudaenv %s`?", guess)
-                 : ce_hint(err, "`cudaenv help` lists the commands");
-}
 
 static void add_options(ce_arena *arena, ce_options *all, const ce_option *list)
 {
@@ -94,7 +63,7 @@ static ce_error *find_option(ce_cli *cli, const char *typed, const ce_option **o
     const char *guess = ce_suggest(name, names);
     if (guess)
         return ce_hint(err, "did you mean --%s?", guess);
-    if (cli->command && cli->command->takes_command)
+    if (cli->command && cli->command->takes_command && !cli->command->dashes_optional)
         return ce_hint(err, "put `--` before the command to run");
     return point_to_help(cli, err);
 }
@@ -147,6 +116,46 @@ static ce_error *check_count(const ce_cli *cli)
                    command->arguments ? command->arguments : "");
 }
 
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] && !ce_streq(word, "--");
+}
+
+/* Whether the words from `at` on are options of this command, and then `--`. */
+static bool leads_to_dashes(const ce_cli *cli, ce_strs words, size_t at)
+{
+    ce_cli trial = {.arena = cli->arena, .command = cli->command};
+    for (; at < words.len && is_option(words.at[at]); at++)
+        if (!ce_ok(take_option(&trial, words, &at)))
+            return false;
+    return at < words.len && ce_streq(words.at[at], "--");
+}
+
+static ce_strs words_from(ce_arena *arena, ce_strs words, size_t at)
+{
+    ce_strs rest = {0};
+    for (; at < words.len; at++)
+        CE_PUSH(arena, rest, words.at[at]);
+    return rest;
+}
+
+static void note_output_options(ce_cli *cli)
+{
+    cli->json = ce_flag(cli, "json");
+    cli->quiet = ce_flag(cli, "quiet");
+}
+
+ce_error *ce_cli_parse_rest(ce_cli *cli)
+{
+    size_t at = 0;
+    ce_error *err = NULL;
+    for (; !err && at < cli->rest.len && is_option(cli->rest.at[at]); at++)
+        err = take_option(cli, cli->rest, &at);
+    cli->rest = words_from(cli->arena, cli->rest, at);
+    note_output_options(cli);
+    return err;
+}
+
 ce_error *ce_cli_parse(ce_cli *cli, ce_strs words)
 {
     for (size_t i = 0; i < words.len && !ce_streq(words.at[i], "--"); i++)
@@ -155,16 +164,20 @@ ce_error *ce_cli_parse(ce_cli *cli, ce_strs words)
         const char *word = words.at[i];
         if (!cli->saw_dashes && ce_streq(word, "--"))
             cli->saw_dashes = true;
-        else if (!cli->saw_dashes && word[0] == '-' && word[1])
+        else if (!cli->saw_dashes && is_option(word))
             CE_TRY(take_option(cli, words, &i));
         else if (!cli->command)
             CE_TRY(ce_command_find(cli->arena, word, &cli->command));
         else if (cli->saw_dashes && cli->command->takes_command)
             CE_PUSH(cli->arena, cli->rest, word);
-        else
+        else if (!cli->command->dashes_optional || leads_to_dashes(cli, words, i + 1))
             CE_PUSH(cli->arena, cli->args, word);
+        else {
+            cli->rest = words_from(cli->arena, words, i);
+            break;
+        }
     }
-    cli->quiet = ce_flag(cli, "quiet");
+    note_output_options(cli);
     if (!cli->command || ce_flag(cli, "help") || ce_flag(cli, "version"))
         return NULL;
     return check_count(cli);

@@ -6,7 +6,8 @@ const ce_option ce_request_options[] = {
     {.name = "name",
      .value = "NAME",
      .help = "Name the environment; the default is its major.minor version",
-     .complete = CE_COMPLETE_ENV},
+     .complete = CE_COMPLETE_ENV,
+     .letter = 'n'},
     {.name = "profile",
      .value = "PROFILE",
      .help = "How much to take",
@@ -26,7 +27,7 @@ const ce_option ce_request_options[] = {
      .help = "Take what a framework needs: a requirement, a virtual environment, a requirements "
              "file or a "
              "wheel; may repeat",
-     .complete = CE_COMPLETE_FILE,
+     .complete = CE_COMPLETE_TARGET,
      .repeats = true},
     {.name = "python",
      .value = "PATH",

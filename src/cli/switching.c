@@ -63,6 +63,16 @@ ce_error *ce_cli_switch(ce_cli *cli, const ce_env *env, ce_strs extra)
     return NULL;
 }
 
+const char *ce_changed_value(ce_arena *arena, ce_strs changes, const char *name)
+{
+    const char *value = ce_os_getenv(arena, name);
+    size_t length = strlen(name);
+    for (size_t i = 0; i < changes.len; i++)
+        if (ce_starts_with(changes.at[i], name) && strcspn(changes.at[i], "=") == length)
+            value = changes.at[i][length] ? changes.at[i] + length + 1 : NULL;
+    return value;
+}
+
 static void warn_of_other_nvcc(ce_cli *cli, const ce_env *env, const char *program)
 {
     if (!ce_streq(program, "nvcc") || ce_plan_has(&env->plan, "nvcc:bin") ||
@@ -80,6 +90,9 @@ static void warn_of_other_nvcc(ce_cli *cli, const ce_env *env, const char *progr
 ce_error *ce_cli_exec(ce_cli *cli, const ce_env *env, ce_strs argv)
 {
     ce_strs changes = ce_env_changes(cli->ctx, env, ce_flag(cli, "no-libs"));
+    ce_strs prompt = ce_prompt_changes(cli->arena, env);
+    for (size_t i = 0; i < prompt.len; i++)
+        CE_PUSH(cli->arena, changes, prompt.at[i]);
     warn_of_other_nvcc(cli, env, argv.at[0]);
     ce_error *err = ce_os_exec(cli->arena, argv, ce_msvc_changes(cli->ctx, env, changes));
     if (err->code != CE_NOT_FOUND)

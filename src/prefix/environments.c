@@ -102,6 +102,20 @@ ce_error *ce_envs_list(ce_ctx *ctx, ce_envs *out)
     return list_all(ctx, ce_env_read, out);
 }
 
+ce_strs ce_env_names(ce_ctx *ctx)
+{
+    ce_strs names = {0};
+    const char *homes[] = {ce_home_path(ctx, ""), ce_site_home(ctx)};
+    for (size_t i = 0; i < CE_COUNT(homes) && homes[i]; i++) {
+        ce_strs listed = {0};
+        ce_error_free(ce_os_list(ctx->arena, ce_path(ctx->arena, homes[i], "envs"), &listed));
+        for (size_t j = 0; j < listed.len; j++)
+            if (ce_ok(ce_check_name(listed.at[j])))
+                ce_strs_add(ctx->arena, &names, listed.at[j]);
+    }
+    return names;
+}
+
 /* Leaves out->name NULL when there is none. */
 static ce_error *find_exact(ce_ctx *ctx, env_reader reader, const char *name, ce_env *out)
 {
@@ -233,17 +247,19 @@ static ce_error *select_only(ce_ctx *ctx, env_reader reader, ce_env *out)
     return NULL;
 }
 
-static ce_error *select_for_folder(ce_ctx *ctx, env_reader reader, ce_env *out)
+static ce_error *select_for_folder(ce_ctx *ctx, env_reader reader, ce_env *out, ce_meant *why)
 {
     warn_of(ctx, ce_transactions_recover(ctx));
     ce_pin pin;
     CE_TRY(ce_pin_find(ctx, &pin));
+    *why = (ce_meant){.by = CE_MEANT_PINNED, .pin_file = pin.file};
     if (pin.file)
         return ce_context(select_named(ctx, reader, pin.wanted, out), "%s",
                           ce_os_native_path(ctx->arena, pin.file));
     const char *chosen = NULL;
     CE_TRY(find_default(ctx, &chosen));
     CE_TRY(find_exact(ctx, reader, chosen, out));
+    why->by = out->name ? CE_MEANT_DEFAULT : CE_MEANT_ONLY;
     return out->name ? NULL : select_only(ctx, reader, out);
 }
 
@@ -251,7 +267,7 @@ static ce_error *select_env(ce_ctx *ctx, env_reader reader, const char *name, ce
 {
     const char *active = ce_env_active_name(ctx);
     if (!name && !active)
-        return select_for_folder(ctx, reader, out);
+        return select_for_folder(ctx, reader, out, &(ce_meant){0});
     warn_of(ctx, ce_transactions_recover(ctx));
     return name ? select_named(ctx, reader, name, out) : select_active(ctx, reader, active, out);
 }
@@ -268,7 +284,14 @@ ce_error *ce_env_select_to_activate(ce_ctx *ctx, const char *name, ce_env *out)
 
 ce_error *ce_env_select_for_folder(ce_ctx *ctx, ce_env *out)
 {
-    return select_for_folder(ctx, ce_env_read_to_activate, out);
+    return select_for_folder(ctx, ce_env_read_to_activate, out, &(ce_meant){0});
+}
+
+ce_error *ce_env_select_meant(ce_ctx *ctx, ce_env *out, ce_meant *why)
+{
+    *why = (ce_meant){.by = CE_MEANT_ACTIVE};
+    return ce_env_active_name(ctx) ? ce_env_select(ctx, NULL, out)
+                                   : select_for_folder(ctx, ce_env_read, out, why);
 }
 
 const char *ce_env_active_name(ce_ctx *ctx)

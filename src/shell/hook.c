@@ -4,6 +4,8 @@
 #include "platform/os.h"
 #include "shell/shell.h"
 
+#define MARKS_PROMPT "_CUDAENV_PROMPT"
+
 enum { LARGEST_WRAPPER = 64 * 1024 };
 
 const ce_shell *ce_shell_of_hook(ce_arena *arena)
@@ -13,11 +15,32 @@ const ce_shell *ce_shell_of_hook(ce_arena *arena)
     return name && ce_ok(ce_shell_find(arena, name, &shell)) ? shell : NULL;
 }
 
+ce_strs ce_prompt_changes(ce_arena *arena, const ce_env *env)
+{
+    /* A virtual environment keeps a copy of the prompt, which its deactivation brings back. */
+    static const char *const prompts[] = {"PROMPT", "_OLD_VIRTUAL_PROMPT"};
+    ce_strs changes = {0};
+    if (!ce_os_getenv(arena, MARKS_PROMPT))
+        return changes;
+    const char *active = ce_os_getenv(arena, CE_ACTIVE_VARIABLE);
+    const char *marker = env ? ce_format(arena, "(%s) ", env->name) : "";
+    for (size_t i = 0; i < CE_COUNT(prompts); i++) {
+        const char *text = ce_os_getenv(arena, prompts[i]);
+        if (text && active)
+            text = ce_replace(arena, text, ce_format(arena, "(%s) ", active), "");
+        if (text)
+            CE_PUSH(arena, changes, ce_format(arena, "%s=%s%s", prompts[i], marker, text));
+    }
+    return changes;
+}
+
 char *ce_shell_switch(ce_ctx *ctx, const ce_dialect *dialect, const ce_env *env, bool no_libs,
                       ce_strs extra)
 {
     ce_arena *arena = ctx->arena;
-    const char *more = ce_shell_code(arena, dialect, extra);
+    ce_strs prompt = dialect == &ce_batch ? ce_prompt_changes(arena, env) : (ce_strs){0};
+    const char *more = ce_format(arena, "%s%s", ce_shell_code(arena, dialect, extra),
+                                 ce_shell_code(arena, dialect, prompt));
     const char *code = ce_shell_code(arena, dialect, ce_env_changes(ctx, env, no_libs));
     /* Plain assignments cannot serve Git Bash, whose PATH reaches us translated, nor cmd beyond
      * ASCII. Those get a script that works on the values in place. */
@@ -50,7 +73,15 @@ static ce_error *keep_wrapper(ce_ctx *ctx, const char *path, const char *text)
     return ce_replace_file(path, text, strlen(text));
 }
 
-static ce_error *cmd_hook(ce_ctx *ctx, const char *program, const char **code)
+static const char *template(ce_arena *arena, const char *name, const ce_hook_options *options)
+{
+    const char *text = ce_embedded(ce_format(arena, "shell/templates/%s", name));
+    text = ce_replace(arena, text, "@EVALUATED@", ce_join(arena, options->evaluated, " "));
+    return ce_replace(arena, text, "@REPINNING@", ce_join(arena, options->repinning, " "));
+}
+
+static ce_error *cmd_hook(ce_ctx *ctx, const char *program, const ce_hook_options *options,
+                          const char **code)
 {
     ce_arena *arena = ctx->arena;
     const char *folder = ce_home_path(ctx, "shell");
@@ -58,32 +89,63 @@ static ce_error *cmd_hook(ce_ctx *ctx, const char *program, const char **code)
                                    "for %%%%d in (\"%%~dp0..\") do set \"_cudaenv_home=%%%%~fd\"\n"
                                    "set \"_cudaenv_program=%s\"\n",
                                    ce_batch_path(arena, program));
-    const char *wrapper = ce_replace(arena, ce_embedded("shell/templates/wrapper.bat"),
+    const char *wrapper = ce_replace(arena, template(arena, "wrapper.bat", options),
                                      "@SET_PROGRAM@\n", ce_batch_lines(arena, places));
     CE_TRY(keep_wrapper(ctx, ce_path(arena, folder, "cudaenv.bat"), ce_batch_file(arena, wrapper)));
-    *code = ce_batch_file(arena, ce_replace(arena, ce_embedded("shell/templates/hook.bat"),
-                                            "@WRAPPER@", ce_batch_path(arena, folder)));
+    *code = ce_replace(arena, template(arena, "hook.bat", options), "@WRAPPER@",
+                       ce_batch_path(arena, folder));
+    if (options->prompt)
+        *code = ce_format(arena, "%sset \"" MARKS_PROMPT "=on\"\n", *code);
     return NULL;
 }
 
-ce_error *ce_shell_hook(ce_ctx *ctx, const ce_shell *shell, bool follow, const char **code)
+static ce_error *plain_hook(ce_ctx *ctx, const ce_dialect *dialect, const char *program,
+                            const ce_hook_options *options, const char **code)
+{
+    ce_arena *arena = ctx->arena;
+    const char *text = template(arena, ce_format(arena, "hook.%s", dialect->extension), options);
+    if (dialect == &ce_csh) {
+        const char *wrapper = ce_home_path(ctx, "shell/cudaenv.csh");
+        CE_TRY(keep_wrapper(ctx, wrapper, template(arena, "wrapper.csh", options)));
+        text = ce_replace(arena, text, "@WRAPPER@", dialect->quote(arena, wrapper));
+    }
+    *code = ce_replace(arena, text, "@PROGRAM@", dialect->quote(arena, program));
+    return NULL;
+}
+
+ce_error *ce_shell_check_hook(const ce_shell *shell, const ce_hook_options *options)
+{
+    if (!options->follow || shell->on_cd)
+        return NULL;
+    return ce_hint(ce_fail(CE_UNSUPPORTED, "%s cannot act on a change of folder", shell->name),
+                   "leave out --auto, and run `cudaenv activate` in the project");
+}
+
+/* cmd calls each line of the hook, which would expand an environment's values a second time. */
+static const char *start_in(ce_ctx *ctx, const ce_dialect *dialect, const ce_env *env)
+{
+    if (dialect == &ce_batch)
+        return ce_format(ctx->arena, "cudaenv activate --quiet %s\n", env->name);
+    return ce_shell_switch(ctx, dialect, env, false, (ce_strs){0});
+}
+
+ce_error *ce_shell_hook(ce_ctx *ctx, const ce_shell *shell, const ce_hook_options *options,
+                        const char **code)
 {
     ce_arena *arena = ctx->arena;
     const ce_dialect *dialect = shell->dialect;
-    const char *program = ce_os_self_path(arena);
-    if (follow && !shell->on_cd)
-        return ce_hint(ce_fail(CE_UNSUPPORTED, "%s cannot act on a change of folder", shell->name),
-                       "leave out --auto, and run `cudaenv activate` in the project");
-    if (dialect == &ce_batch)
-        return cmd_hook(ctx, program, code);
-    const char *text = ce_embedded(ce_format(arena, "shell/templates/hook.%s", dialect->extension));
-    if (dialect == &ce_csh) {
-        const char *wrapper = ce_home_path(ctx, "shell/cudaenv.csh");
-        CE_TRY(keep_wrapper(ctx, wrapper, ce_embedded("shell/templates/wrapper.csh")));
-        text = ce_replace(arena, text, "@WRAPPER@", dialect->quote(arena, wrapper));
-    }
-    *code = ce_format(
-        arena, "%s%s", ce_replace(arena, text, "@PROGRAM@", dialect->quote(arena, program)),
-        follow ? ce_embedded(ce_format(arena, "shell/templates/%s", shell->on_cd)) : "");
+    const char *program = ce_os_self_path(arena), *hook = NULL;
+    CE_TRY(ce_shell_check_hook(shell, options));
+    CE_TRY(dialect == &ce_batch ? cmd_hook(ctx, program, options, &hook)
+                                : plain_hook(ctx, dialect, program, options, &hook));
+    ce_buf all = {.arena = arena};
+    ce_buf_add(&all, hook);
+    if (options->start_in)
+        ce_buf_add(&all, start_in(ctx, dialect, options->start_in));
+    if (options->follow)
+        ce_buf_add(&all, template(arena, shell->on_cd, options));
+    if (options->prompt && shell->prompt)
+        ce_buf_add(&all, template(arena, shell->prompt, options));
+    *code = dialect == &ce_batch ? ce_batch_file(arena, ce_buf_text(&all)) : ce_buf_text(&all);
     return NULL;
 }

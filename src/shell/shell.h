@@ -21,6 +21,7 @@ typedef struct {
     const char *hook_line;    /* what loads the hook */
     const char *startup_file; /* where that line belongs */
     const char *on_cd;        /* the template that follows the current folder, or NULL */
+    const char *prompt;       /* the template that marks the prompt; see ce_prompt_changes() */
 } ce_shell;
 
 extern const ce_dialect ce_sh, ce_fish, ce_csh, ce_powershell, ce_batch;
@@ -44,8 +45,24 @@ char *ce_shell_script(ce_arena *arena, const ce_dialect *dialect, ce_variables m
 char *ce_shell_switch(ce_ctx *ctx, const ce_dialect *dialect, const ce_env *env, bool no_libs,
                       ce_strs extra);
 
+typedef struct {
+    ce_strs evaluated;      /* the commands whose output the hook evaluates, with their aliases */
+    ce_strs repinning;      /* those after which a folder's pin may mean another environment */
+    bool follow;            /* switch on entering a folder that has a pin */
+    bool prompt;            /* show the active environment in the prompt */
+    const ce_env *start_in; /* what to activate at once, or NULL */
+} ce_hook_options;
+
+/* Refuses options that the shell cannot follow. */
+ce_error *ce_shell_check_hook(const ce_shell *shell, const ce_hook_options *options);
+
 /* The code that `init` prints. For tcsh and cmd it also writes a wrapper into HOME/shell. */
-ce_error *ce_shell_hook(ce_ctx *ctx, const ce_shell *shell, bool follow, const char **code);
+ce_error *ce_shell_hook(ce_ctx *ctx, const ce_shell *shell, const ce_hook_options *options,
+                        const char **code);
+
+/* cmd's prompt is a variable that expands nothing, so cudaenv writes the marker into it. These are
+ * the changes for a switch to `env`, which may be NULL; none unless cmd's hook had --prompt. */
+ce_strs ce_prompt_changes(ce_arena *arena, const ce_env *env);
 
 /* The shell whose hook started this process, or NULL. It evaluates output that starts with the
  * dialect's `mark`, and shows any other. */

@@ -98,7 +98,7 @@ def test_the_hook_passes_other_commands_through(cudaenv, two, shell):
         "echo piped | cudaenv run 11.0 -- cat",
         "cudaenv run 11.0 -- sh -c 'exit 7'",
         shell.status,
-        "cudaenv -q activate 13.0",
+        "cudaenv -q use 13.0",
     )
     session.record("end")
     assert session.run()["end"]["CUDAENV_ACTIVE"] == "13.0"
@@ -127,10 +127,12 @@ def test_the_folder_hook_follows_pins(cudaenv, two, shell):
         ("cudaenv deactivate", None),
         ("cd src", None),
         ("cd ../../c", None),
+        ("cudaenv pin 11.0", "11.0"),
+        ("cudaenv -q pin 13.0", "13.0"),
         ("cd ..", None),
     ]
     for number, (line, _) in enumerate(steps):
-        session.add(line, shell.prompt)
+        session.add(line, shell.prompt if line.startswith("cd") else "")
         session.record(number)
     seen = session.run()
     assert [seen[n].get("CUDAENV_ACTIVE") for n in seen] == [active for _, active in steps]
@@ -218,8 +220,35 @@ def test_run_reads_neither_manifest_nor_machine(cudaenv, two):
     assert cudaenv("run", "11.0", "--", "nvcc", env=broken).out == "from the prefix\n"
 
 
+@pytest.mark.linux("the programs are scripts")
+def test_run_needs_no_dashes_unless_the_first_word_could_be_either(cudaenv):
+    for name in ("11.0", "vision", "sh"):
+        nvcc = write_environment(cudaenv, name, "11.0.3", folders=["lib64"]) / "bin/nvcc"
+        nvcc.write_text('#!/bin/sh\necho "$CUDAENV_ACTIVE ${LD_LIBRARY_PATH:+libs} $*"\n')
+        nvcc.chmod(0o755)
+    cudaenv("default", "vision")
+    cudaenv.env["LD_LIBRARY_PATH"] = None
+    for line, expected in {
+        "run 11.0 nvcc -V": "11.0 libs -V",
+        "exec nvcc --help --json": "vision libs --help --json",
+        "run --no-libs cu110 nvcc x --json": "11.0  x --json",
+        "run vision --no-libs -y nvcc --no-libs": "vision  --no-libs",
+        "run nvcc a -- b": "vision libs a -- b",
+        "run 11.0 nvcc -- b": "11.0 libs -- b",
+        "run sh --no-libs -- nvcc -- b": "sh  -- b",
+    }.items():
+        assert cudaenv(*line.split()).out == f"{expected}\n", line
+    assert "`cudaenv run -- sh`" in cudaenv.error("run", "sh", "-c", "true", status=2)["hint"]
+    assert cudaenv.error("run", "vison", "nvcc", status=1)["hint"] == "did you mean vision?"
+    # A word before `--` has always been a name, even when a program has it.
+    assert cudaenv.error("run", "true", "--", "nvcc", status=1)["code"] == "no-environment"
+    assert "no such program" in cudaenv("run", "nonesuch", "--json", status=1).err
+    assert "Usage: cudaenv run" in cudaenv("run", "12.9", "--help").out
+
+
 def test_run_says_what_is_wrong(cudaenv, two):
-    assert "--" in cudaenv.error("run", "11.0", "nvcc", "a.cu", status=2)["message"]
+    assert "needs a command" in cudaenv.error("run", "11.0", status=2)["message"]
+    assert "cudaenv install 9.2" in cudaenv.error("run", "9.2", "nvcc", status=1)["hint"]
     assert "nonesuch" in cudaenv.error("run", "11.0", "--", "nonesuch", status=1)["message"]
 
 

@@ -25,7 +25,9 @@ def test_every_listed_command_has_help(cudaenv):
     ("args", "hint"),
     [
         (["hlep"], "cudaenv help"),
-        (["uninstall"], "cudaenv remove"),
+        (["delete"], "cudaenv remove"),
+        (["exce"], "cudaenv exec"),
+        (["search", "cudnn"], "cudaenv list --available"),
         (["help", "--verbos"], "--verbose"),
         (["help", "a", "b"], "usage: cudaenv help"),
         (["help", "--machine"], "cudaenv help help"),
@@ -57,3 +59,14 @@ def test_a_terminal_gets_messages_broken_between_words_and_commands_whole(cudaen
     os.close(screen)
     assert shown.split() == plain.split() and "`cudaenv install 11.4`" in shown
     assert max(map(len, shown.splitlines())) <= 40 < max(map(len, plain.splitlines()))
+
+
+def test_aliases_work_where_a_commands_name_does(cudaenv):
+    aliases = {"use": "activate", "ls": "list", "rm": "remove", "uninstall": "remove"}
+    aliases |= {"exec": "run"}
+    manual = cudaenv("man", "--markdown").out
+    for alias, name in aliases.items():
+        text = cudaenv("help", alias).out
+        assert f"Usage: cudaenv {name}" in text and f"`cudaenv {alias}`" in text
+        assert f"`cudaenv {alias}`" in manual
+    assert cudaenv.json("ls", "-y")["environments"] == []

@@ -18,12 +18,16 @@ CASES = {
     "cudaenv activate vi": "vision",
     "cudaenv install 12.6 --prof": "--profile",
     "cudaenv install --profile ru": "runtime",
+    "cudaenv use vi": "vision",
+    "cudaenv install --for tensorflow-g": "tensorflow-gpu",
+    "cudaenv install --for wanted": "wanted.txt",
 }
 
 
 @pytest.fixture(autouse=True)
 def vision(cudaenv):
     write_environment(cudaenv, "vision", "12.6.3")
+    (cudaenv.cwd / "wanted.txt").touch()
 
 
 @pytest.mark.parametrize(
@@ -40,6 +44,12 @@ def vision(cudaenv):
         ("mirror ", [":folders"]),
         ("mirror dir ", [":files"]),
         ("run vision -- nv", [":commands"]),
+        ("run vi", [":commands", "vision"]),
+        ("run vision --no-libs nv", [":commands"]),
+        ("run vision nvcc --he", [":files"]),
+        ("exec nvcc ", [":files"]),
+        ("uni", ["uninstall"]),
+        ("install --for torch", [":files", "torch"]),
         ("nonesuch ", []),
     ],
 )
@@ -95,7 +105,8 @@ def test_the_shells_own_completer(cudaenv, name, ask):
     session.add(BY_NAME[name].load.format(f"cudaenv completions {name}"))
     session.add(*(ask.format(line, len(line)) for line in CASES))
     session.run()
-    assert [row.split("\t")[0] for row in session.out.splitlines()] == list(CASES.values())
+    offered = [row.split("\t")[0].removeprefix("./") for row in session.out.splitlines()]
+    assert offered == list(CASES.values())
 
 
 def test_the_man_page_is_sound_and_has_every_command(cudaenv):

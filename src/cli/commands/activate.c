@@ -39,12 +39,14 @@ static const ce_option options[] = {
 
 const ce_command ce_cmd_activate = {
     .name = "activate",
+    .aliases = "use",
     .group = CE_GROUP_USE,
     .arguments = "[NAME]",
     .summary = "Use an environment in this shell",
     .description =
         "Sets CUDA_HOME, PATH, the loader path and the rest, after undoing the "
-        "environment that was active. It needs the hook from `cudaenv init`, or --shell.\n"
+        "environment that was active. It needs the hook, which `cudaenv init --install` sets up, "
+        "or --shell.\n"
         "NAME may also be a version. Without it, the nearest .cuda-version decides, then "
         "the default, then the only environment.",
     .examples = "cudaenv activate 11.0\n"
@@ -52,5 +54,6 @@ const ce_command ce_cmd_activate = {
     .options = options,
     .max_args = 1,
     .complete = CE_COMPLETE_ENV,
+    .changes_shell = true,
     .run = run,
 };

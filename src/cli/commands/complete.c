@@ -1,8 +1,8 @@
 /* What the completion scripts call. It gets the words typed so far, the last one behind a dot since
  * some shells drop an empty argument. It prints "WORD<TAB>HELP" lines, or asks the shell for its
- * own ":files", ":folders" or ":commands". */
+ * own ":files", ":folders" or ":commands". Such a request comes first, and words may follow it. */
 #include "cli/output.h"
-#include "manifest/toolkit.h"
+#include "manifest/frameworks.h"
 #include "ops/install.h"
 #include "prefix/environments.h"
 #include "shell/shell.h"
@@ -14,6 +14,8 @@ typedef struct {
     const ce_command *command;
     const ce_option *awaited; /* the option whose value is being typed */
     size_t arguments;
+    const char *first_argument;
+    const char *name; /* the value of --name */
 } position;
 
 static void offer(const position *p, const char *word, const char *help)
@@ -48,6 +50,25 @@ static ce_error *offer_from_data(const position *p, ce_completion kind)
     return NULL;
 }
 
+static ce_error *offer_targets(const position *p)
+{
+    ce_say(p->cli, ":files");
+    ce_catalog catalog;
+    ce_strs names = {0};
+    CE_TRY(ce_catalog_load(p->cli->ctx, &catalog));
+    for (size_t i = 0; i < catalog.frameworks.len; i++) {
+        const ce_framework *framework = &catalog.frameworks.at[i];
+        if (framework->incidental)
+            continue;
+        ce_strs_add(p->cli->arena, &names, framework->name);
+        for (size_t j = 0; j < framework->packages.len; j++)
+            if (!strpbrk(framework->packages.at[j], "*?"))
+                ce_strs_add(p->cli->arena, &names, framework->packages.at[j]);
+    }
+    offer_all(p, names);
+    return NULL;
+}
+
 static ce_error *offer_kind(const position *p, ce_completion kind)
 {
     switch (kind) {
@@ -55,6 +76,11 @@ static ce_error *offer_kind(const position *p, ce_completion kind)
     case CE_COMPLETE_FOLDER:
         ce_say(p->cli, kind == CE_COMPLETE_FILE ? ":files" : ":folders");
         return NULL;
+    case CE_COMPLETE_PROGRAM:
+        ce_say(p->cli, ":commands");
+        return NULL;
+    case CE_COMPLETE_TARGET:
+        return offer_targets(p);
     case CE_COMPLETE_SHELL:
         for (const ce_shell *shell = ce_shells; shell->name; shell++)
             offer(p, shell->name, "");
@@ -64,9 +90,11 @@ static ce_error *offer_kind(const position *p, ce_completion kind)
             offer(p, ce_setting_infos[i].key, "");
         return NULL;
     case CE_COMPLETE_COMMAND:
-        for (const ce_command *const *command = ce_commands; *command; command++)
-            if ((*command)->group != CE_GROUP_HIDDEN)
-                offer(p, (*command)->name, (*command)->summary);
+        for (const ce_command *const *command = ce_commands; *command; command++) {
+            ce_strs names = ce_command_names(p->cli->arena, *command);
+            for (size_t i = 0; i < names.len && (*command)->group != CE_GROUP_HIDDEN; i++)
+                offer(p, names.at[i], (*command)->summary);
+        }
         return NULL;
     default:
         return offer_from_data(p, kind);
@@ -97,18 +125,37 @@ static void pass_word(position *p, const char *word, const char *next)
 {
     if (ce_streq(word, "=") || (p->awaited && ce_streq(next, "=")))
         return;
-    if (p->awaited)
+    if (p->awaited) {
+        if (ce_streq(p->awaited->name, "name"))
+            p->name = word;
         p->awaited = NULL;
-    else if (word[0] == '-')
+    } else if (word[0] == '-') {
         p->awaited = option_with_value(p, word);
-    else if (p->command || p->arguments ||
-             !ce_ok(ce_command_find(p->cli->arena, word, &p->command)))
-        p->arguments++;
+        if (ce_starts_with(word, "--name="))
+            p->name = word + strlen("--name=");
+    } else if (p->command || p->arguments ||
+               !ce_ok(ce_command_find(p->cli->arena, word, &p->command))) {
+        if (!p->arguments++)
+            p->first_argument = word;
+    }
+}
+
+/* Whether the words so far hold the name of a program to run, with no `--` before it. */
+static bool is_past_program(const position *p)
+{
+    if (!p->command || !p->command->dashes_optional || !p->arguments)
+        return false;
+    bool named = ce_version_typed(p->cli->arena, p->first_argument) ||
+                 (ce_setting_value(p->cli->ctx, CE_SETTING_HOME) &&
+                  ce_strs_has(ce_env_names(p->cli->ctx), p->first_argument));
+    return !named || p->arguments > 1;
 }
 
 static ce_error *offer_here(position *p)
 {
     ce_arena *arena = p->cli->arena;
+    if (is_past_program(p))
+        return offer_kind(p, CE_COMPLETE_FILE);
     size_t stem = strcspn(p->typed, "=");
     if (p->typed[stem] && (!stem || p->typed[0] == '-')) {
         if (stem) {
@@ -129,6 +176,9 @@ static ce_error *offer_here(position *p)
     }
     if (!p->command)
         return p->arguments ? NULL : offer_kind(p, CE_COMPLETE_COMMAND);
+    /* Before a letter is typed, every program on the PATH would bury the environments. */
+    if (p->command->dashes_optional && (p->arguments || *p->typed))
+        CE_TRY(offer_kind(p, CE_COMPLETE_PROGRAM));
     if (p->arguments >= p->command->max_args)
         return NULL;
     if (p->arguments && p->command->takes_command) {

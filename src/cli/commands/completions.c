@@ -1,5 +1,6 @@
 #include "base/embedded.h"
 #include "cli/output.h"
+#include "platform/os.h"
 #include "shell/shell.h"
 
 /* tcsh cannot hand the line to a program and still fall back on files, so it gets a rule for each
@@ -9,9 +10,11 @@ static void add_csh_rule(ce_buf *rules, const char *word, const char *before, ce
 {
     if (kind == CE_COMPLETE_FOLDER)
         ce_buf_format(rules, " 'n@%s@d@'", word);
+    else if (kind == CE_COMPLETE_PROGRAM)
+        ce_buf_format(rules, " 'n@%s@c@'", word);
     else if (choices || (kind != CE_COMPLETE_NOTHING && kind != CE_COMPLETE_FILE))
-        ce_buf_format(rules, " 'n@%s@`\\cudaenv complete -- %s %s . | cut -f1`@'", word, before,
-                      word);
+        ce_buf_format(rules, " 'n@%s@`$_cudaenv_program:q complete -- %s %s . | cut -s -f1%s`@'",
+                      word, before, word, kind == CE_COMPLETE_TARGET ? "; \\ls -A" : "");
 }
 
 static const char *csh_rules(ce_arena *arena)
@@ -23,7 +26,9 @@ static const char *csh_rules(ce_arena *arena)
     for (const ce_command *const *command = ce_commands; *command; command++) {
         if ((*command)->group == CE_GROUP_HIDDEN)
             continue;
-        add_csh_rule(&rules, (*command)->name, "", (*command)->complete, false);
+        ce_strs words = ce_command_names(arena, *command);
+        for (size_t i = 0; i < words.len; i++)
+            add_csh_rule(&rules, words.at[i], "", (*command)->complete, false);
         ce_options options = ce_command_options(arena, *command);
         for (size_t i = 0; i < options.len; i++) {
             const ce_option *option = options.at[i];
@@ -46,10 +51,13 @@ static ce_error *run(ce_cli *cli)
     ce_strs commands = {0};
     for (const ce_command *const *command = ce_commands; *command; command++)
         if ((*command)->group != CE_GROUP_HIDDEN)
-            CE_PUSH(cli->arena, commands, (*command)->name);
+            CE_PUSH(cli->arena, commands,
+                    ce_join(cli->arena, ce_command_names(cli->arena, *command), " "));
     const char *text = ce_embedded(ce_format(cli->arena, "cli/templates/complete.%s", shell->name));
     text = ce_replace(cli->arena, text, "@COMMANDS@", ce_join(cli->arena, commands, " "));
-    ce_say_raw(cli, ce_replace(cli->arena, text, "@RULES@", csh_rules(cli->arena)));
+    text = ce_replace(cli->arena, text, "@RULES@", csh_rules(cli->arena));
+    ce_say_raw(cli, ce_replace(cli->arena, text, "@PROGRAM@",
+                               shell->dialect->quote(cli->arena, ce_os_self_path(cli->arena))));
     return NULL;
 }
 

@@ -29,5 +29,6 @@ const ce_command ce_cmd_deactivate = {
     .description = "Gives each variable back what it had, and keeps what you changed meanwhile.",
     .options = options,
     .ignores_bad_settings = true,
+    .changes_shell = true,
     .run = run,
 };

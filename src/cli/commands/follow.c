@@ -82,5 +82,6 @@ const ce_command ce_cmd_follow = {
     .name = "follow",
     .group = CE_GROUP_HIDDEN,
     .summary = "Switch to the environment that this folder pins",
+    .changes_shell = true,
     .run = run,
 };

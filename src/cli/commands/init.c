@@ -3,6 +3,21 @@
 #include "shell/notices.h"
 #include "shell/shell.h"
 
+static ce_hook_options hook_options(const ce_cli *cli)
+{
+    ce_hook_options options = {.repinning = CE_STRS(cli->arena, "pin", "install", "sync", "adopt"),
+                               .follow = ce_flag(cli, "auto"),
+                               .prompt = ce_flag(cli, "prompt")};
+    for (const ce_command *const *command = ce_commands; *command; command++) {
+        if (!(*command)->changes_shell)
+            continue;
+        ce_strs names = ce_command_names(cli->arena, *command);
+        for (size_t i = 0; i < names.len; i++)
+            CE_PUSH(cli->arena, options.evaluated, names.at[i]);
+    }
+    return options;
+}
+
 static ce_error *run(ce_cli *cli)
 {
     const ce_shell *shell = NULL;
@@ -12,7 +27,8 @@ static ce_error *run(ce_cli *cli)
     ce_settings checked;
     if (writes)
         CE_TRY(ce_settings_load(cli->arena, &checked));
-    CE_TRY(ce_shell_hook(cli->ctx, shell, ce_flag(cli, "auto"), &code));
+    ce_hook_options options = hook_options(cli);
+    CE_TRY(ce_shell_hook(cli->ctx, shell, &options, &code));
     if (cli->json) {
         json_t *json = ce_json_own(cli->arena, json_object());
         ce_json_set(json, "shell", shell->name);
@@ -33,6 +49,7 @@ static ce_error *run(ce_cli *cli)
 
 static const ce_option options[] = {
     {.name = "auto", .help = "Also switch environment on entering a folder with .cuda-version"},
+    {.name = "prompt", .help = "Also show the active environment in the prompt, as (12.9)"},
     {0},
 };
 

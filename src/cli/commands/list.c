@@ -162,6 +162,7 @@ static ce_error *run(ce_cli *cli)
 
 const ce_command ce_cmd_list = {
     .name = "list",
+    .aliases = "ls",
     .group = CE_GROUP_INSTALL,
     .summary = "List the environments, or the releases that can be installed",
     .description =

@@ -88,6 +88,8 @@ static void add_command(ce_buf *out, const markup *m, const ce_command *command)
     ce_buf_format(out, "%s%s%s%s%s", m->command.before, m->escape(arena, usage, true),
                   m->command.between, m->escape(arena, command->summary, false), m->command.after);
     ce_strs paragraphs = ce_split(arena, command->description, "\n");
+    if (command->aliases)
+        CE_PUSH(arena, paragraphs, ce_aliases_sentence(arena, command));
     for (size_t i = 0; i < paragraphs.len; i++)
         ce_buf_format(out, "%s%s%s", m->paragraph.before, m->escape(arena, paragraphs.at[i], false),
                       m->paragraph.after);

@@ -26,6 +26,7 @@ static ce_error *run(ce_cli *cli)
 
 const ce_command ce_cmd_remove = {
     .name = "remove",
+    .aliases = "rm uninstall",
     .group = CE_GROUP_INSTALL,
     .arguments = "NAME",
     .summary = "Delete an environment",

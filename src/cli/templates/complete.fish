@@ -11,9 +11,8 @@ function _cudaenv_complete
             __fish_complete_directories "$typed"
         case :commands
             complete -C "$typed"
-        case '?*'
-            printf '%s\n' $found
     end
+    string match -r -- '^[^:].*' $found ''
 end
 complete -c cudaenv -e
 complete -c cudaenv -f -a '(_cudaenv_complete)'

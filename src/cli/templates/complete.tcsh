@@ -1,1 +1,2 @@
-complete cudaenv 'p@1@(@COMMANDS@)@' @RULES@ 'n@--@c@';
+set _cudaenv_program = @PROGRAM@;
+complete cudaenv 'p@1@(@COMMANDS@)@' 'C@*/*@f@' @RULES@ 'n@--@c@';

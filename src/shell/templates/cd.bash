@@ -1,4 +1,5 @@
 
+_cudaenv_follows=1
 _cudaenv_follow() {
     local status=$?
     if [ "$PWD" != "${_cudaenv_folder-}" ]; then

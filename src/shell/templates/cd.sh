@@ -1,4 +1,5 @@
 
+_cudaenv_follows=1
 # sh has no hook for a change of folder.
 cd() {
     command cd "$@" && { _cudaenv_evaluate follow || :; }

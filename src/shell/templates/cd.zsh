@@ -1,4 +1,5 @@
 
+_cudaenv_follows=1
 _cudaenv_follow() {
     _cudaenv_evaluate follow || :
 }

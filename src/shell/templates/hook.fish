@@ -12,8 +12,12 @@ end
 
 function cudaenv --description 'Install and activate CUDA toolkits'
     set -l words (string match -v -- '-*' $argv '')
-    if contains -- "$words[1]" activate deactivate
+    if contains -- "$words[1]" @EVALUATED@
         _cudaenv_evaluate $argv
+    else if functions -q _cudaenv_follow; and contains -- "$words[1]" @REPINNING@
+        @PROGRAM@ $argv; or return
+        _cudaenv_follow
+        return 0
     else
         @PROGRAM@ $argv
     end

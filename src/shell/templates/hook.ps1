@@ -19,9 +19,15 @@ function global:cudaenv {
     if ($at -ge 0 -and $at -le $words.Count) { $words.Insert($at, '--') }
     $words = $words.ToArray()
 
-    if (@(@($words) -notlike '-*') + '' | Select-Object -First 1 | Where-Object { $_ -in 'activate', 'deactivate' }) {
+    $command = @(@($words) -notlike '-*') + '' | Select-Object -First 1
+    if ($command -in -split '@EVALUATED@') {
         Invoke-CudaenvHook $words
+        return
     }
-    elseif ($MyInvocation.ExpectingInput) { $input | & @PROGRAM@ @words }
+    if ($MyInvocation.ExpectingInput) { $input | & @PROGRAM@ @words }
     else { & @PROGRAM@ @words }
+    if ($command -in -split '@REPINNING@' -and (Test-Path variable:global:CudaenvFolder) -and -not $LASTEXITCODE) {
+        Invoke-CudaenvHook follow
+        $global:LASTEXITCODE = 0
+    }
 }

@@ -17,9 +17,22 @@ _cudaenv_evaluate() {
 
 _cudaenv_changes_shell() {
     while [ "${1+set}" ] && [ "${1#-}" != "$1" ]; do shift; done
-    [ "${1-}" = activate ] || [ "${1-}" = deactivate ]
+    # shellcheck disable=SC2194
+    case ' @EVALUATED@ ' in *" ${1-} "*) ;; *) return 1 ;; esac
+}
+
+_cudaenv_may_repin() {
+    while [ "${1+set}" ] && [ "${1#-}" != "$1" ]; do shift; done
+    # shellcheck disable=SC2194
+    case ' @REPINNING@ ' in *" ${1-} "*) ;; *) return 1 ;; esac
 }
 
 cudaenv() {
-    if _cudaenv_changes_shell "$@"; then _cudaenv_evaluate "$@"; else @PROGRAM@ "$@"; fi
+    if _cudaenv_changes_shell "$@"; then
+        _cudaenv_evaluate "$@"
+    elif [ "${_cudaenv_follows-}" ] && _cudaenv_may_repin "$@"; then
+        @PROGRAM@ "$@" && { _cudaenv_evaluate follow || :; }
+    else
+        @PROGRAM@ "$@"
+    fi
 }

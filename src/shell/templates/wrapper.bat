@@ -2,8 +2,7 @@
 rem Lets `cudaenv activate` and `cudaenv deactivate` change cmd; `cudaenv init cmd` writes it.
 setlocal
 @SET_PROGRAM@
-if "%~1"=="activate" goto change
-if "%~1"=="deactivate" goto change
+for %%c in (@EVALUATED@) do if "%~1"=="%%c" goto change
 "%_cudaenv_program%" %*
 exit /b %ERRORLEVEL%
 

@@ -1,11 +1,27 @@
 # What the `cudaenv` alias runs; `cudaenv init tcsh` writes it. An alias of several commands would
-# break in a pipeline, and csh has no functions.
+# break in a pipeline, and csh has no functions. The word :prompt only marks the prompt.
 shift
 set _cudaenv_word = ""
 foreach _cudaenv_word ($argv:q "")
     if (x$_cudaenv_word:q !~ x-*) break
 end
-if (x$_cudaenv_word:q == xactivate || x$_cudaenv_word:q == xdeactivate || x$_cudaenv_word:q == xfollow) then
+set _cudaenv_kind = plain
+foreach _cudaenv_code (@EVALUATED@)
+    if (x$_cudaenv_word:q == x$_cudaenv_code) set _cudaenv_kind = evaluated
+end
+foreach _cudaenv_code (@REPINNING@)
+    if (x$_cudaenv_word:q == x$_cudaenv_code && $?_cudaenv_follows) set _cudaenv_kind = repinning
+end
+set _cudaenv_status = 0
+if ($_cudaenv_kind != evaluated && x$_cudaenv_word:q != x:prompt) then
+    $_cudaenv_program:q $argv:q
+    set _cudaenv_status = $status
+endif
+if ($_cudaenv_kind == repinning && $_cudaenv_status == 0) then
+    set argv = (follow)
+    set _cudaenv_kind = evaluated
+endif
+if ($_cudaenv_kind == evaluated) then
     set _cudaenv_code = "`mktemp`"
     (setenv CUDAENV_HOOK tcsh; exec $_cudaenv_program:q $argv:q) >! $_cudaenv_code:q
     set _cudaenv_status = $status
@@ -15,9 +31,13 @@ if (x$_cudaenv_word:q == xactivate || x$_cudaenv_word:q == xdeactivate || x$_cud
         \cat $_cudaenv_code:q
     endif
     \rm -f $_cudaenv_code:q
-else
-    $_cudaenv_program:q $argv:q
-    set _cudaenv_status = $status
 endif
-unset _cudaenv_word _cudaenv_code
+if ($?_cudaenv_marker && $?prompt) then
+    set _cudaenv_marker = ""
+    if ($?CUDAENV_ACTIVE) then
+        set _cudaenv_marker = "("$CUDAENV_ACTIVE:q") "
+    endif
+    if (x$prompt:q !~ *_cudaenv_marker*) set prompt = '%${_cudaenv_marker}'$prompt:q
+endif
+unset _cudaenv_word _cudaenv_code _cudaenv_kind
 exit $_cudaenv_status

@@ -1,0 +1,2 @@
+set _cudaenv_marker;
+source $_cudaenv_wrapper:q cudaenv :prompt;
