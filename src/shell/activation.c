@@ -124,9 +124,8 @@ static void apply(overlay *o, const ce_variable *variable)
         put(o, variable->name, value);
 }
 
-static void record(overlay *o, ce_variables merged)
+static void record(overlay *o, ce_strs steps, ce_variables merged)
 {
-    ce_strs steps = {0};
     for (size_t i = 0; i < merged.len; i++) {
         const ce_variable *variable = &merged.at[i];
         put(o, new_key(o->arena, variable->name), variable->value);
@@ -141,14 +140,32 @@ static const char *as_change(ce_arena *arena, const assignment *change)
     return change->value ? ce_format(arena, "%s=%s", change->name, change->value) : change->name;
 }
 
+static ce_strs as_changes(const overlay *o)
+{
+    ce_strs changes = {0};
+    for (size_t i = 0; i < o->changed.len; i++)
+        CE_PUSH(o->arena, changes, as_change(o->arena, &o->changed.at[i]));
+    return changes;
+}
+
 ce_strs ce_activation_record(ce_arena *arena, ce_variables merged)
 {
     overlay o = {.arena = arena};
-    record(&o, merged);
-    ce_strs changes = {0};
-    for (size_t i = 0; i < o.changed.len; i++)
-        CE_PUSH(arena, changes, as_change(arena, &o.changed.at[i]));
-    return changes;
+    record(&o, (ce_strs){0}, merged);
+    return as_changes(&o);
+}
+
+ce_strs ce_changes_extend(ce_arena *arena, ce_strs changes, ce_variables merged)
+{
+    overlay o = {.arena = arena};
+    for (size_t i = 0; i < changes.len; i++) {
+        const char *change = changes.at[i], *equals = strchr(change, '=');
+        put(&o, ce_strndup(arena, change, strcspn(change, "=")), equals ? equals + 1 : NULL);
+    }
+    for (size_t i = 0; i < merged.len; i++)
+        apply(&o, &merged.at[i]);
+    record(&o, ce_split(arena, get(&o, CE_RECORD_VARIABLE), " "), merged);
+    return as_changes(&o);
 }
 
 ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs)
@@ -156,11 +173,11 @@ ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs)
     overlay o = {.arena = ctx->arena};
     undo(&o);
     if (env) {
-        ce_variables merged = ce_variables_merge(o.arena, ce_env_variables(ctx, env),
+        ce_variables merged = ce_variables_merge(o.arena, ce_session_variables(ctx, env),
                                                  ce_os_list_separator(), no_libs);
         for (size_t i = 0; i < merged.len; i++)
             apply(&o, &merged.at[i]);
-        record(&o, merged);
+        record(&o, (ce_strs){0}, merged);
     }
     ce_strs changes = {0};
     for (size_t i = 0; i < o.changed.len; i++)

@@ -17,6 +17,8 @@
 ce_variables ce_env_variables(ce_ctx *ctx, const ce_env *env);
 /* The same, judging by a tree that is not on disk yet. */
 ce_variables ce_tree_variables(ce_ctx *ctx, const ce_env *env, const ce_tree *tree);
+/* ce_env_variables() for this process or its shell: with INCLUDE and LIB if MSVC is loaded. */
+ce_variables ce_session_variables(ce_ctx *ctx, const ce_env *env);
 
 /* One entry a name: the folders or flags for a name are joined, and LIBRARY becomes PREPEND. */
 ce_variables ce_variables_merge(ce_arena *arena, ce_variables variables, char separator,
@@ -25,6 +27,8 @@ ce_variables ce_variables_merge(ce_arena *arena, ce_variables variables, char se
 /* The changes that put a child of this process inside the environment, for ce_spawn.env. They
  * first undo the one that is active; with a NULL `env` they do only that. */
 ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs);
+/* The changes, and then these merged variables, which deactivating will undo as well. */
+ce_strs ce_changes_extend(ce_arena *arena, ce_strs changes, ce_variables merged);
 
 /* The part of the record that is known in advance, as changes, for merged variables. */
 ce_strs ce_activation_record(ce_arena *arena, ce_variables merged);

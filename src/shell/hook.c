@@ -50,7 +50,7 @@ char *ce_shell_switch(ce_ctx *ctx, const ce_dialect *dialect, const ce_env *env,
         ce_variables merged = {0};
         ce_batch_folder folder = {0};
         if (env) {
-            merged = ce_variables_merge(arena, ce_env_variables(ctx, env), ';', no_libs);
+            merged = ce_variables_merge(arena, ce_session_variables(ctx, env), ';', no_libs);
             folder = (ce_batch_folder){.path = env->folder,
                                        .expression = ce_batch_path(arena, env->folder)};
         }

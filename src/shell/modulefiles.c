@@ -85,6 +85,10 @@ static void add_environment(writing *w, const ce_env *env)
                   w->mark, ce_buf_text(&about), ce_buf_text(&about), w->family);
     ce_variables variables = ce_env_variables(w->ctx, env);
     for (size_t i = 0; i < variables.len; i++) {
+        /* Lmod removes ".." as text, which gives another folder after a link. */
+        const char *value = variables.at[i].value;
+        const char *real = strstr(value, "/lib64/../") ? ce_os_realpath(arena, value) : NULL;
+        variables.at[i].value = real ? real : value;
         add_lua(&lua, &variables.at[i]);
         add_tcl(&tcl, &variables.at[i]);
     }

@@ -6,6 +6,8 @@
 #include "base/path.h"
 #include "platform/os.h"
 #include "resolve/msvc_choice.h"
+#include "shell/activation.h"
+#include "shell/build_variables.h"
 
 enum { FORMAT = 1, SCRIPT_LIMIT_MS = 120000, LARGEST_FILE = 4 * 1024 * 1024 };
 
@@ -242,5 +244,9 @@ ce_strs ce_msvc_changes(ce_ctx *ctx, const ce_env *env, ce_strs changes)
     CE_PUSH(arena, changes, "DISTUTILS_USE_SDK=1");
     if (choice.forced)
         put_in_front(arena, &changes, "NVCC_APPEND_FLAGS", "-allow-unsupported-compiler", ' ');
-    return changes;
+    /* In a developer prompt, activation has added the environment's folders already. */
+    if (!ce_is_empty(ce_os_getenv(arena, "INCLUDE")))
+        return changes;
+    return ce_changes_extend(arena, changes,
+                             ce_variables_merge(arena, ce_msvc_variables(arena, env), ';', false));
 }

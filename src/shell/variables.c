@@ -2,10 +2,10 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "platform/os.h"
-#include "platform/presence.h"
 #include "prefix/place.h"
 #include "resolve/fit.h"
 #include "shell/activation.h"
+#include "shell/build_variables.h"
 
 typedef struct {
     ce_arena *arena;
@@ -17,15 +17,7 @@ typedef struct {
 
 static bool has_folder(const survey *s, const char *folder)
 {
-    if (!s->tree || s->env->adopted) {
-        /* One that cannot be examined now stays on the path, or another toolkit's would serve. */
-        const char *path = ce_path(s->arena, s->env->prefix, folder);
-        return ce_is_folder(path) || ce_is_out_of_sight(path);
-    }
-    for (size_t i = 0; i < s->tree->nodes.len; i++)
-        if (ce_path_below(s->tree->nodes.at[i].path, folder))
-            return true;
-    return false;
+    return ce_env_has_folder(s->arena, s->env, s->tree, folder);
 }
 
 static const char *native(const survey *s, const char *folder)
@@ -91,6 +83,12 @@ static const char *xla_flag(ce_arena *arena, const char *prefix)
     return ce_format(arena, "--xla_gpu_cuda_data_dir=%s", prefix);
 }
 
+static void add_all(survey *s, ce_variables more)
+{
+    for (size_t i = 0; i < more.len; i++)
+        CE_PUSH(s->arena, s->found, more.at[i]);
+}
+
 static void add_standard(survey *s)
 {
     static const char *const roots[] = {CE_PREFIX_VARIABLE, "CUDA_HOME", "CUDA_PATH", "CUDA_ROOT",
@@ -103,6 +101,7 @@ static void add_standard(survey *s)
         add_windows_folders(s);
     else if (!ce_streq(s->env->prefix, "/usr"))
         add_linux_folders(s);
+    add_all(s, ce_build_variables(s->arena, s->env, s->tree));
     /* Double quotes around the path would expose these characters to cmd. */
     bool unsafe = s->windows && strchr(s->env->prefix, '\'') && strpbrk(s->env->prefix, "&^");
     if (!unsafe && has_folder(s, "nvvm/libdevice"))
@@ -129,6 +128,14 @@ ce_variables ce_tree_variables(ce_ctx *ctx, const ce_env *env, const ce_tree *tr
 ce_variables ce_env_variables(ce_ctx *ctx, const ce_env *env)
 {
     return ce_tree_variables(ctx, env, NULL);
+}
+
+ce_variables ce_session_variables(ce_ctx *ctx, const ce_env *env)
+{
+    survey s = {.arena = ctx->arena, .found = ce_env_variables(ctx, env)};
+    if (!ce_is_empty(ce_os_getenv(s.arena, "INCLUDE")))
+        add_all(&s, ce_msvc_variables(s.arena, env));
+    return s.found;
 }
 
 ce_variables ce_variables_merge(ce_arena *arena, ce_variables variables, char separator,
