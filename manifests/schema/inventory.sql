@@ -7,7 +7,7 @@ CREATE TABLE components (
   title TEXT NOT NULL,
   "group" TEXT NOT NULL CHECK ("group" IN ('core', 'libraries', 'tools', 'addons', 'skipped')),
   kinds TEXT NOT NULL,   -- a file of any other kind counts as the first
-  needs TEXT NOT NULL,   -- selectors that its lib or bin kind brings along
+  needs TEXT NOT NULL,   -- selectors that its lib or bin kind brings along; its static kind, those with :static
   first TEXT NOT NULL,   -- the toolkits that have it
   last TEXT NOT NULL,
   files TEXT NOT NULL,   -- patterns of its files' names, without "lib", in a whole toolkit

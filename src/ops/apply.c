@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "features/feature.h"
 #include "ops/install.h"
+#include "plan/compare.h"
 #include "platform/os.h"
 #include "prefix/check.h"
 #include "prefix/health.h"
@@ -18,6 +19,7 @@ typedef struct {
     ce_tree tree;
     ce_applied *result;
     bool distrust; /* of the store's files */
+    bool brief;
 } job;
 
 const char *ce_env_fingerprint(const ce_env *env)
@@ -29,7 +31,8 @@ const char *ce_env_fingerprint(const ce_env *env)
 static bool read_if_applied(ce_ctx *ctx, const ce_plan *plan, ce_env *env)
 {
     return ce_ok(ce_env_read(ctx, ce_env_folder(ctx, plan->name), env)) &&
-           ce_streq(env->fingerprint, ce_plan_fingerprint(ctx->arena, plan)) &&
+           (ce_streq(env->fingerprint, ce_plan_fingerprint(ctx->arena, plan)) ||
+            (!env->adopted && ce_plan_has_same_files(ctx->arena, plan, &env->plan))) &&
            ce_env_is_whole(ctx, env);
 }
 
@@ -69,7 +72,8 @@ static ce_error *prepare(job *j, ce_cost *cost)
     CE_TRY(ce_plan_cost(j->ctx, &j->env.plan, cost));
     ce_cost_add_copies(j->ctx, &j->env.plan, cost);
     ce_strs lines = ce_cost_lines(j->ctx->arena, cost);
-    for (size_t i = 0; i < lines.len; i++)
+    bool is_free = !cost->archives && !cost->copied;
+    for (size_t i = 0; !(j->brief && is_free) && i < lines.len; i++)
         ce_note(j->ctx, "%s", lines.at[i]);
     CE_TRY(ce_check_space(j->ctx, &j->env.plan, cost));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)
@@ -213,7 +217,8 @@ static ce_error *apply(ce_ctx *ctx, const ce_env *wanted, const ce_apply_options
              .env = *wanted,
              .tree.index.arena = ctx->arena,
              .result = out,
-             .distrust = options->rebuild};
+             .distrust = options->rebuild,
+             .brief = options->brief};
     j.fetcher = (ce_fetcher){.ctx = ctx, .routes = &routes, .plan = &j.env.plan};
     ce_os_catch_interrupts();
     CE_TRY(ce_home_prepare(ctx));

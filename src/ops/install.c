@@ -241,10 +241,12 @@ static ce_error *attempt(installation *in, ce_applied *out)
     ce_ctx *ctx = in->ctx;
     ce_apply_options options = {.routes = ce_routes_load(ctx, &in->plan.request),
                                 .base = in->base,
-                                .rebuild = in->input.request.force};
+                                .rebuild = in->input.request.force,
+                                .brief = in->input.change != NULL};
     warn_of_home(ctx, &in->plan);
     if (options.rebuild || !ce_plan_is_applied(ctx, &in->plan)) {
-        ce_note(ctx, "Installing CUDA %s as %s", in->plan.toolkit, in->plan.name);
+        if (!in->input.change)
+            ce_note(ctx, "Installing CUDA %s as %s", in->plan.toolkit, in->plan.name);
         tell(ctx, &in->plan, &in->told);
     }
     return ce_apply_plan(ctx, &in->plan, &options, out);
@@ -270,7 +272,13 @@ static ce_error *keep_trying(installation *in, ce_applied *out)
 
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out)
 {
-    installation in = {.ctx = ctx, .input = ce_plan_input_of(ctx, request, machines)};
+    ce_plan_input input = ce_plan_input_of(ctx, request, machines);
+    return ce_install_input(ctx, &input, out);
+}
+
+ce_error *ce_install_input(ce_ctx *ctx, const ce_plan_input *input, ce_applied *out)
+{
+    installation in = {.ctx = ctx, .input = *input};
     in.input.routes.keeps_indexes = true;
     CE_TRY(ce_identify_files(ctx, &in.input));
     CE_TRY(ce_transactions_recover(ctx));

@@ -1,6 +1,7 @@
 /* Making and changing environments. */
 #pragma once
 
+#include "ops/things.h"
 #include "prefix/env.h"
 #include "prefix/item.h"
 #include "prefix/tree.h"
@@ -9,9 +10,6 @@
 /* Everything that `install` decides before it downloads: needs, toolkit, libraries, compiler and
  * bindings. It takes no notice of installed environments, so `lock` uses it too. */
 ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out);
-
-/* The names that --with and --without take. */
-ce_error *ce_part_names(ce_ctx *ctx, ce_strs *names);
 
 /* Works out what each `from` file is, and adds it to the input's `files`. */
 ce_error *ce_identify_files(ce_ctx *ctx, ce_plan_input *input);
@@ -36,11 +34,13 @@ typedef struct {
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out);
+ce_error *ce_install_input(ce_ctx *ctx, const ce_plan_input *input, ce_applied *out);
 
 typedef struct {
     ce_routes routes;
     const char *base; /* the fingerprint that the environment must still have, or NULL for any */
     bool rebuild;     /* link it anew, from store entries whose checksums are compared */
+    bool brief;       /* tell the cost only if there is a download */
 } ce_apply_options;
 
 /* Makes the environment hold exactly the plan, atomically, with no fallback between sources. */
@@ -53,7 +53,7 @@ ce_error *ce_rebuild_env(ce_ctx *ctx, const ce_env *env);
 /* Identifies the plan that an environment was made from; "" when that is not known. */
 const char *ce_env_fingerprint(const ce_env *env);
 
-/* Whether the environment of the plan's name was made from this very plan. */
+/* Whether the environment of the plan's name was made from this very plan, or has its files. */
 bool ce_plan_is_applied(ce_ctx *ctx, const ce_plan *plan);
 
 /* For --dry-run: warns of the files that applying the plan would set aside. */

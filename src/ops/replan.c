@@ -1,7 +1,8 @@
 /* Installing again: the new request is laid over the one that made the environment. */
 #include "base/path.h"
 #include "base/version.h"
-#include "ops/install.h"
+#include "ops/carry_over.h"
+#include "ops/change.h"
 #include "platform/os.h"
 #include "prefix/transaction.h"
 #include "prefix/user_files.h"
@@ -23,12 +24,6 @@ static bool keeps_toolkit(ce_arena *arena, const ce_plan *old, const ce_plan_inp
                         ce_version_in(old->toolkit, ce_version_typed(arena, version)));
 }
 
-/* A target that cannot be examined stays, and reading it gives the error. */
-static bool is_gone(const char *target)
-{
-    return ce_os_is_absolute(target) && !ce_exists(target) && ce_ok(ce_check_visible(target));
-}
-
 /* What still holds of the environment's request, apart from its toolkit. One that a lock made has
  * little of a request, so its plan stands in. */
 static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce_request *newer)
@@ -38,6 +33,7 @@ static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce
                            .profile = was->profile,
                            .without = was->without,
                            .arch = was->arch,
+                           .targets = was->targets,
                            .python = was->python};
     /* Frameworks choose the parts unless a profile is named, which would shrink the environment. */
     if (!standing.profile && (newer->targets.len || !ce_streq(old->profile, "default")))
@@ -49,9 +45,6 @@ static ce_request standing_request(ce_arena *arena, const ce_plan *old, const ce
         if (!ce_streq(name, "cudnn") && !ce_request_mentions(was, name))
             CE_PUSH(arena, standing.with, (ce_addition){.name = name});
     }
-    for (size_t i = 0; i < was->targets.len; i++)
-        if (!is_gone(was->targets.at[i]))
-            CE_PUSH(arena, standing.targets, was->targets.at[i]);
     return standing;
 }
 
@@ -98,7 +91,7 @@ static ce_plan_input build_on(ce_arena *arena, const ce_plan *old, const ce_plan
         bool exact = parts_of(arena, was->version) > 2 || parts_of(arena, newer->version) > 2;
         next.request.version = exact ? old->toolkit : series;
     }
-    if (!next.request.version && was->targets.len && !next.request.targets.len)
+    if (input->change && input->change->upgrades)
         next.request.version = series;
     next.routes.only = next.request.source ? ce_source_named(next.request.source) : NULL;
     return next;
@@ -139,6 +132,8 @@ ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, 
     *base = "";
     bool force = input->request.force;
     CE_TRY(read_installed(ctx, name_asked_for(ctx->arena, &input->request), force, &old));
+    if (!old.name && input->change)
+        return ce_fail(CE_NO_ENVIRONMENT, "%s was removed meanwhile", input->request.name);
     if (!old.name) {
         CE_TRY(ce_make_plan(ctx, input, out));
         CE_TRY(read_installed(ctx, out->name, force, &old));
@@ -147,15 +142,8 @@ ce_error *ce_plan_change(ce_ctx *ctx, const ce_plan_input *asked, ce_plan *out, 
     }
     ce_plan_input next = build_on(ctx->arena, &old.plan, input);
     *base = ce_env_fingerprint(&old);
-    CE_TRY(ce_make_plan(ctx, &next, out));
-    ce_strs targets = old.plan.request.targets;
-    for (size_t i = 0; i < targets.len; i++)
-        if (is_gone(targets.at[i]))
-            ce_plan_warn(ctx->arena, out,
-                         "%s was made for %s, which is gone, so it loses the parts and libraries "
-                         "that were chosen for that; --for names a replacement",
-                         old.name, ce_os_native_path(ctx->arena, targets.at[i]));
-    return NULL;
+    CE_TRY(input->change ? ce_change_begin(ctx, &old.plan, &next) : NULL);
+    return ce_plan_over(ctx, &next, &input->request, &old.plan, out);
 }
 
 ce_error *ce_plan_install(ce_ctx *ctx, const ce_request *request, ce_machines machines,

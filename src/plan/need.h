@@ -24,6 +24,7 @@ typedef struct {
     bool adds_parts; /* its parts never replace the default profile */
     CE_VEC(ce_library_need) libraries;
     bool own_libraries; /* it brings CUDA libraries, which the prefix's must not shadow */
+    bool is_optional;   /* `drop` may take its parts and libraries away */
 } ce_need;
 
 typedef CE_VEC(ce_need) ce_needs;

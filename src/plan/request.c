@@ -23,6 +23,20 @@ const char *ce_addition_text(ce_arena *arena, ce_addition addition)
                             : addition.name;
 }
 
+#define STATIC_SUFFIX "-static"
+
+bool ce_thing_is_static(const char *thing)
+{
+    return ce_ends_with(thing, STATIC_SUFFIX);
+}
+
+const char *ce_thing_component(ce_arena *arena, const char *thing)
+{
+    if (!ce_thing_is_static(thing))
+        return thing;
+    return ce_strndup(arena, thing, strlen(thing) - strlen(STATIC_SUFFIX));
+}
+
 /* Of two with one name, the later counts. */
 static const ce_addition *find_addition(ce_additions list, const char *name)
 {
@@ -72,12 +86,14 @@ ce_request ce_request_merge(ce_arena *arena, const ce_request *older, const ce_r
         .force = newer->force,
     };
     for (size_t i = 0; i < older->with.len; i++)
-        if (!ce_request_mentions(newer, older->with.at[i].name))
+        if (!ce_request_mentions(newer, older->with.at[i].name) &&
+            !ce_strs_has(newer->without, ce_thing_component(arena, older->with.at[i].name)))
             CE_PUSH(arena, merged.with, older->with.at[i]);
     for (size_t i = 0; i < newer->with.len; i++)
         CE_PUSH(arena, merged.with, newer->with.at[i]);
     for (size_t i = 0; i < older->without.len; i++)
-        if (!ce_request_mentions(newer, older->without.at[i]))
+        if (!ce_request_mentions(newer, older->without.at[i]) &&
+            !find_addition(newer->with, ce_format(arena, "%s" STATIC_SUFFIX, older->without.at[i])))
             CE_PUSH(arena, merged.without, older->without.at[i]);
     add_all(arena, &merged.without, newer->without);
     add_all(arena, &merged.targets, older->targets);

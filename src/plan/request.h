@@ -16,6 +16,11 @@ typedef CE_VEC(ce_addition) ce_additions;
 void ce_additions_read(ce_arena *arena, ce_strs typed, ce_additions *list);
 const char *ce_addition_text(ce_arena *arena, ce_addition addition);
 
+/* A thing is a name that --with, `add` and `drop` take. COMPONENT-static is one of a component's.
+ */
+bool ce_thing_is_static(const char *thing);
+const char *ce_thing_component(ce_arena *arena, const char *thing);
+
 /* NULL or empty when not given. A receipt keeps all but `name` and `force`. */
 typedef struct {
     const char *version;

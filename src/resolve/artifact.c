@@ -88,6 +88,7 @@ ce_error *ce_add_archive(const ce_resolver *r, const ce_archive *archive, ce_str
     if (!package)
         return NULL;
     ce_artifact artifact = ce_artifact_of(archive, package->component);
+    ce_keep_build(r, &artifact);
     int64_t size = 0;
     CE_TRY(ce_likely_size(r->ctx, archive, &size));
     if (!add(r, &artifact, size, all_offered(r, package), wanted, plan))

@@ -247,8 +247,23 @@ static void explain(const ce_resolver *r, const candidate *c, const char *machin
             cuda, c->toolkit->linux_driver ? "is the one that NVIDIA lists with it" : "is unknown");
 }
 
+/* An environment can be changed on any machine, also on one that could not run it. */
+static ce_error *take_installed(const ce_resolver *r, const ce_toolkit **out)
+{
+    const ce_plan *before = r->change->before;
+    *out = ce_toolkit_find(r->toolkits, before->toolkit);
+    if (!*out)
+        return ce_hint(ce_fail(CE_UNKNOWN_VERSION, "%s has CUDA %s, which is not known here",
+                               before->name, before->toolkit),
+                       "`cudaenv update` learns new releases");
+    ce_fit fit = ce_resolver_fit(r, *out);
+    return ce_unmet_need(r, *out, r->request->force ? NULL : &fit) ? ce_explain_refusal(r) : NULL;
+}
+
 ce_error *ce_choose_toolkit(const ce_resolver *r, ce_plan *plan, const ce_toolkit **out)
 {
+    if (r->change)
+        return take_installed(r, out);
     bool has_driver = false;
     const char *machines = describe_machines(r, &has_driver);
     if (!has_driver && !r->version && !r->latest && !needs_choose(r->input))

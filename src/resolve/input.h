@@ -2,6 +2,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "plan/change.h"
 #include "source/routes.h"
 
 /* An installer or a library's archive that the user already has. */
@@ -40,6 +41,7 @@ typedef struct {
     /* Unless --with names a host compiler, choose none. That choice refuses no plan, and it takes
      * up to seconds to ask the machine's compilers and apt. */
     bool leaves_compiler_open;
+    const ce_change *change; /* NULL for `install` and `lock`, which plan from the request alone */
     /* With this, a release that is in the store comes before a newer one. */
     bool (*is_stored)(ce_ctx *ctx, const ce_plan *plan, const ce_artifact *artifact);
 } ce_plan_input;

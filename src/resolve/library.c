@@ -193,12 +193,53 @@ static void gather_demands(search *s)
     }
 }
 
+/* An upgrade keeps the major version, which programs were linked against. Any other change keeps
+ * the very version, unless that is what it is about. */
+static void demand_version_before(search *s)
+{
+    ce_arena *arena = s->r->arena;
+    const char *version = ce_version_before(s->r, s->component->name);
+    if (!version || !meets_demands(s, version))
+        return;
+    const char *who = s->r->change->before->name;
+    const char *series = ce_version_head(arena, version, s->r->change->upgrades ? 1 : 3);
+    CE_PUSH(arena, s->demands, (demand){.who = who, .need = {.series = series}});
+    if (!s->line || !ce_version_in(s->line, series)) {
+        s->line = series;
+        s->line_reason = ce_format(arena, "%s has", who);
+    }
+}
+
+static ce_sources sources_with_static(const search *s)
+{
+    const char *part = ce_format(s->r->arena, "%s:static", s->component->name);
+    ce_sources sources = {0};
+    for (size_t i = 0; i < s->builds.len; i++) {
+        const ce_archive *archive = &s->builds.at[i].archive;
+        if (!ce_sources_have(sources, ce_source_named(archive->source)) &&
+            serves_toolkit(s, &s->builds.at[i]) &&
+            ce_strs_has(ce_archive_parts(s->r, archive), part))
+            CE_PUSH(s->r->arena, sources, ce_source_named(archive->source));
+    }
+    return sources;
+}
+
+static void keep_sources_with_static(search *s)
+{
+    ce_sources having = sources_with_static(s), usable = {0};
+    for (size_t i = 0; i < s->sources.len; i++)
+        if (ce_sources_have(having, s->sources.at[i]))
+            CE_PUSH(s->r->arena, usable, s->sources.at[i]);
+    s->sources = usable;
+}
+
 static ce_error *start_search(const ce_resolver *r, const ce_toolkit *toolkit, const char *name,
                               search *s)
 {
     *s = (search){.r = r, .toolkit = toolkit, .component = ce_component_find(r->inventory, name)};
     s->sources = ce_routes_sources(r->arena, &r->input->routes, name);
     gather_demands(s);
+    demand_version_before(s);
     for (size_t i = 0; i < r->machines.len; i++) {
         const ce_machine *m = &r->machines.at[i];
         for (const ce_gpu *gpu = m->gpus.at; gpu && gpu < m->gpus.at + m->gpus.len; gpu++)
@@ -214,6 +255,8 @@ static ce_error *start_search(const ce_resolver *r, const ce_toolkit *toolkit, c
         ce_map_put(&r->builds->index, name, at);
     }
     s->builds = r->builds->lists.at[at];
+    if (ce_strs_has(r->wanted.named_static, name))
+        keep_sources_with_static(s);
     return NULL;
 }
 
@@ -264,6 +307,23 @@ static ce_error *unmet_demands(const search *s)
                    "for this toolkit there is %s", ce_join_prose(arena, lines, "and"));
 }
 
+/* The sources that are not in use and have a build for the toolkit. */
+static const char *other_sources(const search *s, bool is_static)
+{
+    ce_arena *arena = s->r->arena;
+    ce_sources with_static = sources_with_static(s);
+    ce_strs names = {0};
+    for (size_t i = 0; i < s->builds.len; i++) {
+        const ce_source *source = ce_source_named(s->builds.at[i].archive.source);
+        if (test_build(s, &s->builds.at[i]) == FOR_TOOLKIT &&
+            (!is_static || ce_sources_have(with_static, source)))
+            ce_strs_add(arena, &names, ce_format(arena, "--source %s", source->name));
+    }
+    return names.len ? ce_format(arena, "`cudaenv install` gets it with %s; ",
+                                 ce_join_prose(arena, names, "or"))
+                     : "";
+}
+
 static ce_error *no_build(const search *s, progress furthest)
 {
     const char *title = s->component->title, *cuda = s->toolkit->cuda;
@@ -275,10 +335,12 @@ static ce_error *no_build(const search *s, progress furthest)
                                cuda, s->oldest_gpu->cc),
                        "choose an older toolkit or an older %s", title);
     const char *where = furthest == FOR_TOOLKIT ? " in the usable sources" : "";
-    return ce_hint(ce_fail(CE_UNAVAILABLE, "there is no %s for CUDA %s on %s%s", title, cuda,
-                           s->r->platform,
+    bool is_static = ce_strs_has(s->r->wanted.named_static, s->component->name);
+    return ce_hint(ce_fail(CE_UNAVAILABLE, "there is no %s%s for CUDA %s on %s%s",
+                           is_static ? "static " : "", title, cuda, s->r->platform,
                            furthest == MEETS_DEMANDS ? " that runs on its glibc" : where),
-                   "if you have its archive, give it with --from FILE");
+                   "%sif you have its archive, give it to `install` with --from FILE",
+                   other_sources(s, is_static));
 }
 
 static void explain(const search *s, const ce_library_build *build, ce_plan *plan)
@@ -379,6 +441,23 @@ static const ce_library_build *prefer_stored(const search *s, const ce_library_b
     return usual;
 }
 
+static bool stays_as_it_is(const search *s)
+{
+    const ce_resolver *r = s->r;
+    const char *name = s->component->name, *version = ce_version_before(r, name);
+    if (!version || !meets_demands(s, version) || !ce_change_spares(r, name))
+        return false;
+    if (!r->change->upgrades)
+        return true;
+    const ce_installed_wheel *wheel = installed_build(s);
+    progress furthest = NO_BUILD;
+    const ce_library_build *build = wheel ? NULL : choose_build(s, &furthest);
+    const ce_archive *newest = build ? &build->archive : NULL;
+    newest = wheel ? &wheel->archive : newest;
+    return !newest || ce_version_compare(ce_version_head(r->arena, newest->version, 3),
+                                         ce_version_head(r->arena, version, 3)) <= 0;
+}
+
 static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, const char *name,
                              ce_plan *plan)
 {
@@ -394,6 +473,10 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         ce_plan_reason(r->arena, plan, "%s %s comes from %s", s.component->title, file->version,
                        file->path);
         record(r, name, file->version, plan);
+        return NULL;
+    }
+    if (stays_as_it_is(&s)) {
+        ce_keep_product(r, name, plan);
         return NULL;
     }
     const ce_installed_wheel *wheel = installed_build(&s);
@@ -427,7 +510,8 @@ ce_error *ce_add_libraries(const ce_resolver *r, const ce_toolkit *toolkit, ce_p
             continue;
         ce_plan attempt = *plan;
         ce_error *err = add_library(r, toolkit, component->name, &attempt);
-        if (err && ce_strs_has(r->wanted.named, component->name))
+        if (err && (ce_strs_has(r->wanted.named, component->name) ||
+                    ce_version_before(r, component->name)))
             return err;
         if (err)
             ce_plan_warn(r->arena, plan, "%s is left out: %s", component->title, err->message);

@@ -5,9 +5,10 @@ const char *ce_part_component(ce_arena *arena, const char *part)
     return ce_strndup(arena, part, strcspn(part, ":"));
 }
 
-bool ce_part_brings_needs(const char *part)
+const char *ce_part_thing(ce_arena *arena, const char *part)
 {
-    return ce_ends_with(part, ":lib") || ce_ends_with(part, ":bin");
+    return ce_ends_with(part, ":static") ? ce_replace(arena, part, ":", "-")
+                                         : ce_part_component(arena, part);
 }
 
 bool ce_goes_with_nvcc(const ce_inventory *inventory, const char *component)
@@ -77,39 +78,62 @@ static const char *base_profile(const ce_plan_input *input)
     return input->request.profile ? input->request.profile : "default";
 }
 
-/* A component named by itself gets the kinds that the profile gives to the others. */
-static void add_named(ce_arena *arena, const ce_inventory *inventory, const char *name,
-                      ce_wanted *wanted)
+ce_strs ce_part_needs(ce_arena *arena, const ce_inventory *inventory, const char *part)
 {
+    const ce_component *component = ce_component_find(inventory, ce_part_component(arena, part));
+    bool is_static = ce_ends_with(part, ":static");
+    ce_strs needed = {0};
+    if (!component || !(is_static || ce_ends_with(part, ":lib") || ce_ends_with(part, ":bin")))
+        return needed;
+    for (size_t i = 0; i < component->needs.len; i++)
+        if (ce_ends_with(component->needs.at[i], ":static") == is_static)
+            expand(arena, inventory, component->needs.at[i], &needed);
+    return needed;
+}
+
+/* A component named by itself gets the kinds that the profile gives to the others. */
+static void add_named(ce_arena *arena, const ce_inventory *inventory, const char *thing,
+                      bool compiles, ce_wanted *wanted)
+{
+    const char *name = ce_thing_component(arena, thing);
     const ce_component *component = ce_component_find(inventory, name);
     if (!component || ce_streq(component->group, "skipped"))
         return;
     ce_strs_add(arena, &wanted->named, name);
-    bool libraries_only =
-        !ce_strs_has(wanted->parts, "cudart:dev") && ce_strs_has(component->kinds, "lib");
+    bool is_static = ce_thing_is_static(thing);
+    bool libraries_only = !compiles && !is_static && ce_strs_has(component->kinds, "lib");
     expand(arena, inventory, libraries_only ? ce_format(arena, "%s:lib", name) : name,
            &wanted->parts);
-    if (ce_streq(wanted->profile, "full"))
+    if (is_static)
+        ce_strs_add(arena, &wanted->named_static, name);
+    if (is_static || ce_streq(wanted->profile, "full"))
         expand(arena, inventory, ce_format(arena, "%s:static", name), &wanted->parts);
 }
 
+static void add_all_named(ce_arena *arena, const ce_inventory *inventory, ce_strs things,
+                          ce_wanted *wanted)
+{
+    bool compiles = ce_strs_has(wanted->parts, "cudart:dev") || ce_strs_has(things, "nvcc");
+    for (size_t i = 0; i < things.len; i++)
+        add_named(arena, inventory, things.at[i], compiles, wanted);
+}
+
 /* Walks the list as it grows, so what a dependency needs is added too. */
-static void close_over_needs(ce_arena *arena, const ce_inventory *inventory, ce_strs without,
-                             ce_wanted *wanted)
+static ce_strs close_over_needs(ce_arena *arena, const ce_inventory *inventory, ce_strs without,
+                                ce_strs parts)
 {
     ce_strs kept = {0};
-    for (size_t i = 0; i < wanted->parts.len; i++) {
-        const char *part = wanted->parts.at[i], *name = ce_part_component(arena, part);
-        const ce_component *component = ce_component_find(inventory, name);
-        if (!component || ce_strs_has(without, name))
+    for (size_t i = 0; i < parts.len; i++) {
+        const char *part = parts.at[i], *name = ce_part_component(arena, part);
+        if (!ce_component_find(inventory, name) || ce_strs_has(without, name) ||
+            ce_strs_has(without, ce_part_thing(arena, part)))
             continue;
         CE_PUSH(arena, kept, part);
-        if (!ce_part_brings_needs(part))
-            continue;
-        for (size_t n = 0; n < component->needs.len; n++)
-            expand(arena, inventory, component->needs.at[n], &wanted->parts);
+        ce_strs needed = ce_part_needs(arena, inventory, part);
+        for (size_t n = 0; n < needed.len; n++)
+            ce_strs_add(arena, &parts, needed.at[n]);
     }
-    wanted->parts = kept;
+    return kept;
 }
 
 ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
@@ -129,17 +153,42 @@ ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
         CE_PUSH(arena, names, input->request.with.at[i].name);
     for (size_t i = 0; i < input->files.len; i++)
         CE_PUSH(arena, names, input->files.at[i].component);
-    for (size_t i = 0; i < names.len; i++)
-        if (!ce_strs_has(input->request.without, names.at[i]))
-            add_named(arena, inventory, names.at[i], &wanted);
-    close_over_needs(arena, inventory, input->request.without, &wanted);
+    add_all_named(arena, inventory, ce_parts_without(arena, names, input->request.without),
+                  &wanted);
+    wanted.parts = close_over_needs(arena, inventory, input->request.without, wanted.parts);
     return wanted;
+}
+
+ce_wanted ce_parts_adding(ce_arena *arena, const ce_inventory *inventory, const char *profile,
+                          ce_strs held, ce_additions things)
+{
+    ce_wanted wanted = {.profile = profile};
+    ce_strs names = {0};
+    for (size_t i = 0; i < held.len; i++)
+        CE_PUSH(arena, wanted.parts, held.at[i]);
+    for (size_t i = 0; i < things.len; i++)
+        CE_PUSH(arena, names, things.at[i].name);
+    add_all_named(arena, inventory, names, &wanted);
+    ce_strs fresh = close_over_needs(arena, inventory, (ce_strs){0},
+                                     ce_parts_without(arena, wanted.parts, held));
+    for (size_t i = 0; i < fresh.len; i++)
+        ce_strs_add(arena, &wanted.parts, fresh.at[i]);
+    return wanted;
+}
+
+/* Names them when others are there. */
+static const char *static_libraries(ce_arena *arena, ce_strs titles, ce_strs have)
+{
+    for (size_t i = 0; i < have.len; i++)
+        if (ce_ends_with(have.at[i], ":static") && !ce_streq(have.at[i], "nvcc:static"))
+            return ce_format(arena, "the static libraries of %s", ce_join(arena, titles, ", "));
+    return "static libraries";
 }
 
 ce_strs ce_parts_lacking(ce_arena *arena, const ce_inventory *inventory, ce_strs wanted,
                          ce_strs have)
 {
-    ce_strs whole = {0}, kinds = {0};
+    ce_strs whole = {0}, kinds = {0}, statics = {0};
     bool has_headers = ce_strs_has(have, "cudart:dev");
     for (size_t i = 0; i < wanted.len; i++) {
         const char *part = wanted.at[i];
@@ -148,7 +197,7 @@ ce_strs ce_parts_lacking(ce_arena *arena, const ce_inventory *inventory, ce_strs
         if (!component || ce_strs_has(have, part))
             continue;
         if (ce_ends_with(part, ":static"))
-            ce_strs_add(arena, &kinds, "static libraries");
+            ce_strs_add(arena, &statics, component->title);
         else if (ce_ends_with(part, ":dev") && !has_headers)
             ce_strs_add(arena, &kinds, "headers");
         else if (ce_ends_with(part, ":dev") && ce_parts_have_component(have, component->name))
@@ -158,6 +207,8 @@ ce_strs ce_parts_lacking(ce_arena *arena, const ce_inventory *inventory, ce_strs
     }
     for (size_t i = 0; i < kinds.len; i++)
         CE_PUSH(arena, whole, kinds.at[i]);
+    if (statics.len)
+        CE_PUSH(arena, whole, static_libraries(arena, statics, have));
     return whole;
 }
 

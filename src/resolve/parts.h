@@ -11,15 +11,22 @@ ce_strs ce_parts_expand(ce_arena *arena, const ce_inventory *inventory, ce_strs 
 typedef struct {
     const char *profile; /* NULL when needs chose the parts */
     ce_strs parts;
-    ce_strs named; /* components asked for by name, which must not go missing */
+    ce_strs named;        /* components asked for by name, which must not go missing */
+    ce_strs named_static; /* likewise, those whose static libraries were asked for */
 } ce_wanted;
 
 /* The profile or the needs' parts, with --with and all that they bring along, less --without. */
 ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
                           const ce_plan_input *input);
 
+/* The parts that are held, with the things and all that those bring along. */
+ce_wanted ce_parts_adding(ce_arena *arena, const ce_inventory *inventory, const char *profile,
+                          ce_strs held, ce_additions things);
+
 const char *ce_part_component(ce_arena *arena, const char *part);
-bool ce_part_brings_needs(const char *part); /* its component's `needs` apply */
+const char *ce_part_thing(ce_arena *arena, const char *part); /* its name for `add` and `drop` */
+/* The parts that a part brings along itself. */
+ce_strs ce_part_needs(ce_arena *arena, const ce_inventory *inventory, const char *part);
 /* Whether the component is nvcc or one that it needs, and so must be of nvcc's own toolkit. */
 bool ce_goes_with_nvcc(const ce_inventory *inventory, const char *component);
 bool ce_parts_have_component(ce_strs parts, const char *component);

@@ -26,19 +26,22 @@ static ce_strs toolkit_parts(const ce_resolver *r, const ce_toolkit *toolkit)
     return parts;
 }
 
-/* The first component that was asked for and is not in the plan, or NULL. */
-static const ce_component *missing_named(const ce_resolver *r, const ce_plan *plan)
+/* The first part that was asked for and is not in the plan, or NULL. */
+static const char *missing_named(const ce_resolver *r, const ce_plan *plan)
 {
-    const ce_component *nvcc = ce_component_find(r->inventory, "nvcc");
     bool wants_nvcc =
         ce_strs_has(r->wanted.named, "nvcc") || ce_streq(r->request->profile, "minimal");
     if (wants_nvcc && ce_strs_has(r->wanted.parts, "nvcc:bin") && !ce_plan_has(plan, "nvcc:bin"))
-        return nvcc;
+        return "nvcc:bin";
     for (size_t i = 0; i < r->wanted.named.len; i++) {
         const ce_component *component = ce_component_find(r->inventory, r->wanted.named.at[i]);
-        if (!ce_streq(component->group, "addons") &&
-            !ce_parts_have_component(plan->parts, component->name))
-            return component;
+        const char *name = component->name, *statics = ce_format(r->arena, "%s:static", name);
+        if (ce_streq(component->group, "addons"))
+            continue;
+        if (!ce_parts_have_component(plan->parts, name))
+            return ce_format(r->arena, "%s:%s", name, component->kinds.at[0]);
+        if (ce_strs_has(r->wanted.named_static, name) && !ce_plan_has(plan, statics))
+            return statics;
     }
     return NULL;
 }
@@ -64,13 +67,21 @@ static ce_error *add_pick(const ce_resolver *r, ce_pick pick, ce_attempt *a)
     return NULL;
 }
 
-static ce_error *lacks(const ce_plan *plan, const ce_component *missing)
+static ce_error *check_named(const ce_resolver *r, const ce_plan *plan)
 {
-    ce_error *err = ce_fail(CE_UNAVAILABLE, "CUDA %s from %s has no %s for %s", plan->toolkit,
-                            ce_source_named(plan->source)->title, missing->title, plan->platform);
+    const char *part = missing_named(r, plan);
+    if (!part)
+        return NULL;
+    const ce_component *missing =
+        ce_component_find(r->inventory, ce_part_component(r->arena, part));
+    ce_error *err =
+        ce_fail(CE_UNAVAILABLE, "CUDA %s from %s has no %s%s for %s", plan->toolkit,
+                ce_source_named(plan->source)->title,
+                ce_ends_with(part, ":static") ? "static " : "", missing->title, plan->platform);
     if (missing->first && ce_version_compare(plan->toolkit, missing->first) < 0)
         return ce_hint(err, "it came with CUDA %s", missing->first);
-    return ce_hint(err, "choose another version or --source, or do without it");
+    /* Releases that are only compared show no error. */
+    return r->only_index_copies ? err : ce_hint(err, "%s", ce_where_else(r, plan, part));
 }
 
 ce_error *ce_try_release(const ce_resolver *r, const ce_release *release, ce_strs wanted,
@@ -83,8 +94,7 @@ ce_error *ce_try_release(const ce_resolver *r, const ce_release *release, ce_str
     CE_TRY(ce_pick_archives(r, release, wanted, &picks));
     for (size_t i = 0; i < picks.len; i++)
         CE_TRY(add_pick(r, picks.at[i], out));
-    const ce_component *missing = missing_named(r, &out->plan);
-    return missing ? lacks(&out->plan, missing) : NULL;
+    return check_named(r, &out->plan);
 }
 
 /* A source's best release is taken as it is. Those of a partial source differ in what can be had
@@ -208,8 +218,7 @@ static ce_error *add_installer(const ce_resolver *r, const ce_local_file *file, 
     plan->source = ce_source_file.name;
     ce_add_file(r, file, wanted, plan);
     ce_plan_reason(r->arena, plan, "%s comes from %s", file->version, file->path);
-    const ce_component *missing = missing_named(r, plan);
-    return missing ? lacks(plan, missing) : NULL;
+    return check_named(r, plan);
 }
 
 /* Gives the error again if the user should hear of it when no other source serves either. */
@@ -248,12 +257,29 @@ static ce_error *usual_release(const ce_resolver *r, ce_releases all, ce_strs wa
                            all.len ? all.at[0].release : r->version);
 }
 
+static ce_error *change_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_strs wanted,
+                                ce_plan *plan)
+{
+    ce_plan so_far = ce_plan_copy(r->arena, plan);
+    ce_attempt attempt = {0};
+    wanted = ce_add_installed_parts(r, toolkit->cuda, wanted, &so_far);
+    if (r->change->upgrades || !ce_change_spares(r, CE_TOOLKIT_PRODUCT))
+        CE_TRY(ce_release_for_change(r, wanted, &so_far, &attempt));
+    if (attempt.release)
+        *plan = attempt.plan;
+    else
+        ce_keep_product(r, CE_TOOLKIT_PRODUCT, plan);
+    return NULL;
+}
+
 ce_error *ce_add_toolkit(const ce_resolver *r, const ce_toolkit *toolkit, ce_plan *plan)
 {
     ce_strs wanted = toolkit_parts(r, toolkit);
     const ce_local_file *file = ce_resolver_file(r, "toolkit");
     if (file)
         return add_installer(r, file, wanted, plan);
+    if (r->change)
+        return change_toolkit(r, toolkit, wanted, plan);
     wanted = ce_add_installed_parts(r, toolkit->cuda, wanted, plan);
     bool exact = r->version && ce_version_parts(r->version) > 2;
     ce_releases all = ce_releases_in(r, exact ? r->version : toolkit->cuda);

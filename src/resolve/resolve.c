@@ -53,10 +53,14 @@ static ce_error *read_machines(ce_resolver *r, ce_machines machines)
                            "`cudaenv lock` keeps a plan for each machine");
         CE_PUSH(r->arena, r->machines, machines.at[i]);
     }
-    if (!r->request->arch.len)
+    ce_strs arch = r->request->arch;
+    /* On a login node, the environment's build targets are all that is known of its GPUs. */
+    if (!arch.len && r->change && machines.len == 1 && !machines.at[0].gpus.len)
+        arch = r->change->before->arch;
+    if (!arch.len)
         return NULL;
     ce_machine named = {.platform = r->platform};
-    CE_TRY(ce_arch_machine(r->arena, r->request->arch, &named));
+    CE_TRY(ce_arch_machine(r->arena, arch, &named));
     CE_PUSH(r->arena, r->machines, named);
     return NULL;
 }
@@ -65,6 +69,7 @@ ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver
 {
     *out =
         (ce_resolver){.ctx = ctx, .arena = ctx->arena, .input = input, .request = &input->request};
+    out->change = input->change;
     out->builds = CE_NEW(ctx->arena, ce_build_cache);
     out->builds->index.arena = ctx->arena;
     CE_TRY(read_version(out));
@@ -76,6 +81,7 @@ ce_error *ce_resolver_start(ce_ctx *ctx, const ce_plan_input *input, ce_resolver
         if (!input->routes.only || out->fillers.at[i] == input->routes.only)
             CE_PUSH(ctx->arena, out->sources, out->fillers.at[i]);
     out->wanted = ce_parts_wanted(ctx->arena, out->inventory, input);
+    CE_TRY(out->change ? ce_want_change(out) : NULL);
     return ce_releases_load(ctx, out->platform, &out->releases);
 }
 
@@ -85,8 +91,9 @@ static void warn_of_unmet_needs(const ce_resolver *r, ce_plan *plan)
         const char *part = plan->parts.at[i];
         const ce_component *component =
             ce_component_find(r->inventory, ce_part_component(r->arena, part));
-        for (size_t n = 0; ce_part_brings_needs(part) && n < component->needs.len; n++) {
-            const char *needed = ce_part_component(r->arena, component->needs.at[n]);
+        ce_strs needs = ce_part_needs(r->arena, r->inventory, part);
+        for (size_t n = 0; n < needs.len; n++) {
+            const char *needed = ce_part_component(r->arena, needs.at[n]);
             if (ce_strs_has(r->request->without, needed))
                 ce_plan_warn(r->arena, plan, "%s needs %s, which --without leaves out",
                              component->title, needed);
@@ -111,6 +118,9 @@ ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
         out->own_libraries |= input->needs.at[i].own_libraries;
     CE_TRY(ce_add_toolkit(&r, toolkit, out));
     CE_TRY(ce_add_libraries(&r, toolkit, out));
+    if (!out->artifacts.len && r.change)
+        return ce_hint(ce_fail(CE_UNAVAILABLE, "nothing would be left of %s", out->name),
+                       "`cudaenv remove %s` deletes it", out->name);
     if (!out->artifacts.len)
         return ce_hint(
             ce_fail(CE_UNAVAILABLE, "nothing of CUDA %s is left to install", out->toolkit),
@@ -118,7 +128,12 @@ ce_error *ce_resolve(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
     ce_explain_installed(&r, out);
     warn_of_unmet_needs(&r, out);
     CE_TRY(ce_warn_of_defects(ctx, r.machines, out));
-    ce_add_arch(&r, toolkit, out);
+    if (r.change) {
+        out->arch = r.change->before->arch;
+        out->own_libraries = r.change->before->own_libraries;
+    } else {
+        ce_add_arch(&r, toolkit, out);
+    }
     ce_strs_sort(out->parts);
     return NULL;
 }

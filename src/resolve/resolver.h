@@ -16,6 +16,7 @@ typedef struct {
     ce_arena *arena;
     const ce_plan_input *input;
     const ce_request *request; /* the input's */
+    const ce_change *change;   /* the input's */
     ce_machines machines;      /* with one more for the GPUs that --arch names */
     const char *platform;
     const ce_inventory *inventory;
@@ -61,6 +62,23 @@ ce_error *ce_try_release(const ce_resolver *r, const ce_release *release, ce_str
 /* prefer.c: replaces the usual choice with one of `all` that is mended, or is in the store. */
 ce_error *ce_prefer_release(const ce_resolver *r, ce_releases all, ce_strs wanted,
                             const ce_plan *so_far, ce_attempt *chosen);
+
+/* elsewhere.c: the sources and releases that have a part which the plan's release lacks. */
+const char *ce_where_else(const ce_resolver *r, const ce_plan *plan, const char *part);
+
+/* change.c: replaces what the request wants with what the environment has, as it is changed. */
+ce_error *ce_want_change(ce_resolver *r);
+
+/* keep.c, for a change. A product is CE_TOOLKIT_PRODUCT or a library. */
+bool ce_change_spares(const ce_resolver *r, const char *product); /* its parts stay the same */
+void ce_keep_product(const ce_resolver *r, const char *product, ce_plan *plan);
+/* Leaves out->release NULL when an upgrade finds nothing newer. */
+ce_error *ce_release_for_change(const ce_resolver *r, ce_strs wanted, const ce_plan *so_far,
+                                ce_attempt *out);
+/* These two also serve without a change. The first gives NULL for a library that is new. The second
+ * takes the environment's own file instead of another packaging of the same version. */
+const char *ce_version_before(const ce_resolver *r, const char *library);
+void ce_keep_build(const ce_resolver *r, ce_artifact *artifact);
 
 /* The size of a plan's archives, and of those that the store lacks. Both are 0 when the store does
  * not count. */

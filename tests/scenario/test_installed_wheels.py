@@ -109,14 +109,24 @@ def test_the_environment_outlives_the_virtual_environment(catalog, venv):
         catalog.cudaenv,
         catalog.cudaenv.prefix("torch-2.7") / "lib64/libcublas.so.12",
     )
+    with_npp = ("install", "--name", "torch-2.7", "--with", "npp", "--dry-run")
+    before = cudaenv.json(*with_npp)
     shutil.rmtree(venv.root)
     cudaenv("gc")
     cudaenv("verify", "torch-2.7")
     library.unlink()
     cudaenv("verify", "torch-2.7", "--repair", "--offline")
     assert library.read_text() == "cublas 12.6.4.1"
-    changed = cudaenv.json("install", "--name", "torch-2.7", "--with", "npp", "--dry-run")
-    assert any(f"{venv.root}, which is gone" in each for each in changed["warnings"])
+    assert not cudaenv.json("install", "--name", "torch-2.7")["changed"]
+    after = cudaenv.json(*with_npp)
+    assert after["own_libraries"] and after["artifacts"] == before["artifacts"]
+    assert after["parts"] == before["parts"] and after["download_bytes"] == before["download_bytes"]
+
+    # One that was made anew, and is still empty, does not stop a change either.
+    pythons.Layout(venv.root)
+    added = cudaenv.json("add", "npp", "--dry-run")
+    assert added["artifacts"] == before["artifacts"]
+    assert [each["name"] for each in added["changes"]] == ["npp"]
 
 
 def test_when_both_copies_are_lost_the_wheel_is_downloaded(catalog, venv):

@@ -1,0 +1,55 @@
+#include "cli/changing.h"
+
+static ce_error *run(ce_cli *cli)
+{
+    ce_cli_change adding = {0};
+    ce_additions_read(cli->arena, cli->args, &adding.change.added);
+    if (!adding.change.added.len)
+        return ce_hint(ce_fail(CE_USAGE, "`cudaenv add` needs a name"), "try `cudaenv add nccl`");
+    CE_TRY(ce_cli_change_start(cli, ce_value(cli, "name"), &adding));
+    CE_TRY(ce_cli_change_apply(cli, &adding));
+    const ce_plan *plan = &adding.applied.env.plan;
+    ce_strs names = {0};
+    for (size_t i = 0; i < adding.change.added.len; i++) {
+        const char *name = adding.change.added.at[i].name;
+        /* These two are left out of a plan that cannot have them, with a warning. */
+        bool is_left_out = (ce_streq(name, CE_COMPILER_COMPONENT) && !plan->managed_gcc) ||
+                           (ce_streq(name, "compat") && plan->compat == CE_COMPAT_UNUSED);
+        if (is_left_out && !adding.applied.changed)
+            return ce_fail(CE_UNAVAILABLE, "%s was not added: %s", name,
+                           ce_join(cli->arena, plan->warnings, "; "));
+        CE_PUSH(cli->arena, names, ce_addition_text(cli->arena, adding.change.added.at[i]));
+    }
+    return ce_cli_change_report(cli, &adding,
+                                ce_format(cli->arena, "%s already has %s", plan->name,
+                                          ce_join_prose(cli->arena, names, "and")));
+}
+
+static const ce_option options[] = {
+    CE_CHANGE_NAME_OPTION,
+    {.name = "python",
+     .value = "PATH",
+     .help = "The interpreter that bindings are for",
+     .complete = CE_COMPLETE_FILE},
+    {.name = "allow-unverified", .help = "Accept a download that has no known hash"},
+    {.name = "force", .help = "Go on although the disk seems full; link the environment anew"},
+    CE_CHANGE_DRY_RUN_OPTION,
+    {0},
+};
+
+const ce_command ce_cmd_add = {
+    .name = "add",
+    .group = CE_GROUP_INSTALL,
+    .arguments = "THING...",
+    .summary = "Add parts to the environment in use",
+    .description = "A thing is a library, a component, a Python binding, gcc or compat, as after "
+                   "`install --with`. COMPONENT-static is that component's static libraries. A "
+                   "thing brings what it needs, and all else in the environment stays as it is.",
+    .examples = "cudaenv add nccl cufft-static\n"
+                "cudaenv add cudnn=8.9 --name 12.4",
+    .options = options,
+    .min_args = 1,
+    .max_args = CE_ANY_NUMBER,
+    .complete = CE_COMPLETE_PART,
+    .run = run,
+};
