@@ -24,6 +24,15 @@ CREATE TABLE library_names (
   PRIMARY KEY (family, first)
 ) WITHOUT ROWID;
 
+-- What NVIDIA's libraries open by a name that they put together, so that it is not in their bytes.
+-- `ship` takes these along. Both cells are patterns of stems.
+CREATE TABLE opened_libraries (
+  user TEXT NOT NULL,
+  opens TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> ''),
+  PRIMARY KEY (user, opens)
+) WITHOUT ROWID;
+
 -- DLLs that `why` does not expect to find among a program's files. The first row that matches
 -- counts. Those of Windows are never looked for: API sets and side-by-side assemblies are not
 -- files on the search path. The others are looked for only on Windows.

@@ -178,6 +178,7 @@ static ce_error *read_names(ce_arena *arena, ce_binary *binary, ce_span dynamic)
 static ce_error *read_dynamic(ce_arena *arena, ce_binary *binary, ce_span dynamic)
 {
     struct ce_elf *elf = binary->elf;
+    elf->dynamic = dynamic;
     elf->strings = ce_span_part(tag_table(binary, dynamic, TAG_STRINGS), 0,
                                 tag_value(elf, dynamic, TAG_STRINGS_SIZE));
     if (!elf->strings.len)

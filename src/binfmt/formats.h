@@ -20,7 +20,7 @@ typedef struct {
 
 struct ce_elf {
     bool wide;
-    ce_span segments;
+    ce_span segments, dynamic;
     ce_span strings, symbols, gnu_hash, hash, symbol_versions;
     CE_VEC(ce_elf_version) versions; /* by the index that symbol_versions holds */
 };

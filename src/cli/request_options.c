@@ -24,9 +24,8 @@ const ce_option ce_request_options[] = {
      .repeats = true},
     {.name = "for",
      .value = "TARGET",
-     .help = "Take what a framework needs: a requirement, a virtual environment, a requirements "
-             "file or a "
-             "wheel; may repeat",
+     .help = "Take what a framework or a program needs: a requirement, a virtual environment, a "
+             "requirements file, a wheel or a compiled program; may repeat",
      .complete = CE_COMPLETE_TARGET,
      .repeats = true},
     {.name = "python",

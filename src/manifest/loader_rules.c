@@ -21,6 +21,11 @@ ce_error *ce_loader_rules_load(ce_ctx *ctx, ce_loader_rules *out)
         };
         CE_PUSH(arena, out->library_wheels, wheel);
     }
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/opened_libraries.sql"));
+    for (size_t i = 0; i < rows.len; i++)
+        CE_PUSH(arena, out->opened_libraries,
+                (ce_opened_library){.user = ce_cell(&rows.at[i], "user"),
+                                    .opens = ce_cell(&rows.at[i], "opens")});
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/preload_marks.sql"));
     for (size_t i = 0; i < rows.len; i++)
         CE_PUSH(arena, out->preload_marks, ce_cell(&rows.at[i], "text"));

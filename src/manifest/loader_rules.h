@@ -16,9 +16,15 @@ typedef struct {
     const char *folder; /* below site-packages, or NULL */
 } ce_library_wheel;
 
+/* Patterns of stems: the first library opens the second by a name that it puts together. */
+typedef struct {
+    const char *user, *opens;
+} ce_opened_library;
+
 typedef struct {
     CE_VEC(ce_system_dll) system_dlls; /* the first that matches counts */
     CE_VEC(ce_library_wheel) library_wheels;
+    CE_VEC(ce_opened_library) opened_libraries;
     ce_strs preload_marks;
     const char *python_ignoring_path; /* the first Python that does not search PATH for DLLs */
 } ce_loader_rules;

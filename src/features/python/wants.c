@@ -271,97 +271,23 @@ static ce_error *read_typed(reader *r, const char *text)
     return NULL;
 }
 
-static bool is_interpreter(const char *path)
-{
-    const char *name = ce_path_name(path);
-    if (!ce_starts_with_case(name, "python") || !ce_is_file(path))
-        return false;
-    const char *rest = name + strlen("python");
-    return !rest[strspn(rest, "0123456789.t")] || ce_ends_with_case(rest, ".exe");
-}
-
-static bool may_exist(const char *path)
-{
-    return ce_exists(path) || ce_is_out_of_sight(path);
-}
-
-/* The file or environment that a typed target means, or NULL. A project's folder means what it
- * holds. */
-static const char *typed_path(ce_arena *arena, const char *target)
-{
-    static const char *const inside[] = {".venv", "venv", "requirements.txt"};
-    const char *path = ce_os_absolute(arena, target);
-    bool bare = !strpbrk(target, "/\\") && target[0] != '.';
-    if (bare ? !ce_exists(path) : !may_exist(path))
-        return NULL;
-    if (!ce_is_folder(path) || ce_is_python_environment(arena, path))
-        return path;
-    /* A folder that happens to be called torch is not what --for torch means. */
-    if (bare)
-        return NULL;
-    for (size_t i = 0; i < CE_COUNT(inside); i++)
-        if (may_exist(ce_path(arena, path, inside[i])))
-            return ce_path(arena, path, inside[i]);
-    return path;
-}
-
-/* Paths were made absolute where they were typed. Any other word may have come from a lock, and
- * must not come to mean a program that happens to lie in the current folder. */
-static const char *target_path(ce_arena *arena, const char *target)
-{
-    return ce_os_is_absolute(target) ? typed_path(arena, target) : NULL;
-}
-
 static ce_error *read_target(reader *r, const char *target)
 {
-    const char *path = target_path(r->arena, target);
+    const char *path = ce_target_path(r->arena, target);
     bool like_path = !strchr(target, '@') && !strstr(target, "://") &&
                      (strpbrk(target, "/\\") || target[0] == '.' ||
                       ce_matches_any(CE_STRS(r->arena, "*.txt", "*.in", "*.whl"), target));
     if (!path && like_path)
-        return ce_hint(ce_fail(CE_NOT_FOUND, "%s does not exist", target),
-                       "--for takes a requirement, an environment, a requirements file or a wheel");
+        return ce_hint(
+            ce_fail(CE_NOT_FOUND, "%s does not exist", target),
+            "--for takes a requirement, an environment, a requirements file, a wheel or a program");
     if (!path)
         return read_typed(r, target);
-    if (ce_is_folder(path) || is_interpreter(path))
+    if (ce_is_folder(path) && !ce_is_python_environment(r->arena, path))
+        return ce_refuse_folder(r->arena, path);
+    if (ce_is_folder(path) || ce_is_interpreter(path))
         return read_environment(r, path);
     return ce_ends_with_case(path, ".whl") ? read_wheel(r, path) : read_requirements(r, path);
-}
-
-static void resolve_targets(ce_arena *arena, ce_request *request,
-                            const char *(*path_of)(ce_arena *arena, const char *target))
-{
-    ce_strs targets = {0};
-    for (size_t i = 0; i < request->targets.len; i++) {
-        const char *path = path_of(arena, request->targets.at[i]);
-        ce_strs_add(arena, &targets, path ? path : request->targets.at[i]);
-    }
-    request->targets = targets;
-}
-
-void ce_request_anchor(ce_arena *arena, ce_request *request)
-{
-    resolve_targets(arena, request, typed_path);
-    const char *python = request->python;
-    if (python && (strpbrk(python, "/\\") ? may_exist(python) : ce_exists(python)))
-        request->python = ce_os_absolute(arena, python);
-}
-
-void ce_request_enter_projects(ce_arena *arena, ce_request *request)
-{
-    resolve_targets(arena, request, target_path);
-}
-
-const char *ce_request_python(ce_arena *arena, const ce_request *request)
-{
-    if (request->python)
-        return request->python;
-    for (size_t i = request->targets.len; i-- > 0;) {
-        const char *path = target_path(arena, request->targets.at[i]);
-        if (path && (ce_is_python_environment(arena, path) || is_interpreter(path)))
-            return path;
-    }
-    return NULL;
 }
 
 static ce_error *find_python(reader *r)
@@ -414,13 +340,17 @@ ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *plat
         .ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
     CE_TRY(ce_catalog_load(ctx, &out->catalog));
     ce_catalog_select_for(&out->catalog, platform);
-    bool any = request->targets.len > 0;
+    ce_strs targets = {0};
+    for (size_t i = 0; i < request->targets.len; i++)
+        if (!ce_target_is_program(request->targets.at[i]))
+            CE_PUSH(r.arena, targets, request->targets.at[i]);
+    bool any = targets.len > 0;
     for (size_t i = 0; i < out->catalog.frameworks.len; i++)
         any |= is_supplied(&r, &out->catalog.frameworks.at[i]);
     if (any)
         CE_TRY(find_python(&r));
-    for (size_t i = 0; i < request->targets.len; i++)
-        CE_TRY(read_target(&r, request->targets.at[i]));
+    for (size_t i = 0; i < targets.len; i++)
+        CE_TRY(read_target(&r, targets.at[i]));
     for (size_t i = 0; i < out->catalog.frameworks.len; i++) {
         const ce_framework *framework = &out->catalog.frameworks.at[i];
         const char *version;

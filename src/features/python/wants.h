@@ -3,6 +3,7 @@
 
 #include "features/python/installed.h"
 #include "features/python/requirement.h"
+#include "features/python/targets.h"
 #include "machine/machine.h"
 
 typedef enum {
@@ -38,16 +39,6 @@ typedef struct {
 /* Reads the request's --for targets and bindings. */
 ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *platform,
                         ce_wants *out);
-
-/* For a request that was just typed: makes the paths after --for and --python absolute. From then
- * on, and so in a lock or a receipt, any other value is a name and never a path. */
-void ce_request_anchor(ce_arena *arena, ce_request *request);
-
-/* Puts in the place of a project's folder the environment or the requirements that it holds. */
-void ce_request_enter_projects(ce_arena *arena, ce_request *request);
-
-/* The interpreter that a request names by --python or --for, or NULL. */
-const char *ce_request_python(ce_arena *arena, const ce_request *request);
 
 /* Fills in the builds that a requirement may mean. `index` is a variant to prefer, or NULL. */
 ce_error *ce_want_match(ce_arena *arena, ce_want *want, const char *index);

@@ -1,0 +1,23 @@
+/* Which file or folder the text after --for means. */
+#pragma once
+
+#include "plan/request.h"
+
+/* For a request that was just typed: makes the paths after --for and --python absolute. From then
+ * on, and so in a lock or a receipt, any other value is a name and never a path. */
+void ce_request_anchor(ce_arena *arena, ce_request *request);
+
+/* Puts in the place of a project's folder the environment or the requirements that it holds. */
+void ce_request_enter_projects(ce_arena *arena, ce_request *request);
+
+/* The interpreter that a request names by --python or --for, or NULL. */
+const char *ce_request_python(ce_arena *arena, const ce_request *request);
+
+/* The file or environment that a target of an anchored request means, or NULL. */
+const char *ce_target_path(ce_arena *arena, const char *target);
+bool ce_is_interpreter(const char *path); /* by its name */
+/* Whether it is a compiled program or library, other than a Python. */
+bool ce_target_is_program(const char *target);
+
+/* The error for a folder that is no environment and holds nothing usable. */
+ce_error *ce_refuse_folder(ce_arena *arena, const char *folder);

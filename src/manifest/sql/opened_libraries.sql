@@ -1,0 +1,1 @@
+SELECT user, opens FROM opened_libraries;
