@@ -28,7 +28,8 @@ static ce_error *check_recorded_paths(const ce_cli *cli)
 {
     static const char *const options[] = {"for", "from", "python"};
     const char *command = cli->command->name;
-    bool writes_receipt = ce_strs_has(CE_STRS(cli->arena, "install", "sync", "adopt"), command);
+    bool writes_receipt =
+        ce_strs_has(CE_STRS(cli->arena, "install", "add", "sync", "adopt"), command);
     bool writes_lock = ce_strs_has(CE_STRS(cli->arena, "lock", "bundle"), command);
     if (!writes_receipt && !writes_lock)
         return NULL;

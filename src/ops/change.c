@@ -1,5 +1,6 @@
 #include "ops/change.h"
 
+#include "features/python/catalog.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 #include "resolve/parts.h"
@@ -84,6 +85,22 @@ static bool comes_unasked(ce_arena *arena, const ce_inventory *inventory, const 
     return false;
 }
 
+static ce_error *note_dropped_bindings(ce_ctx *ctx, ce_change *change)
+{
+    if (!change->dropped.len || !change->before->python.bindings.len)
+        return NULL;
+    ce_catalog catalog;
+    CE_TRY(ce_catalog_load(ctx, &catalog));
+    for (size_t i = 0; i < catalog.frameworks.len; i++) {
+        const ce_framework *binding = &catalog.frameworks.at[i];
+        bool goes = ce_strs_has(change->dropped, binding->name) &&
+                    ce_plan_has_binding(change->before, binding->name);
+        for (size_t p = 0; goes && p < binding->parts.len; p++)
+            CE_PUSH(ctx->arena, change->released, binding->parts.at[p]);
+    }
+    return NULL;
+}
+
 ce_error *ce_change_begin(ce_ctx *ctx, const ce_plan *before, ce_plan_input *input)
 {
     ce_arena *arena = ctx->arena;
@@ -93,6 +110,7 @@ ce_error *ce_change_begin(ce_ctx *ctx, const ce_plan *before, ce_plan_input *inp
     *change = *input->change;
     change->before = before;
     input->change = change;
+    CE_TRY(note_dropped_bindings(ctx, change));
     if (change->upgrades)
         input->is_stored = NULL;
     /* The request is kept for later installs, and must lead to the same parts. */
@@ -104,6 +122,12 @@ ce_error *ce_change_begin(ce_ctx *ctx, const ce_plan *before, ce_plan_input *inp
     for (size_t i = 0; !input->request.force && i < change->dropped.len; i++)
         if (!comes_unasked(arena, inventory, before, change->dropped.at[i]))
             CE_PUSH(arena, lifted, change->dropped.at[i]);
+    /* Adding a thing again with no version leaves it held to the one that it had. */
+    for (size_t i = 0; i < input->request.with.len; i++) {
+        ce_addition *thing = &input->request.with.at[i];
+        if (!thing->version)
+            ce_request_wants(&before->request, thing->name, &thing->version);
+    }
     input->request.without = ce_parts_without(arena, input->request.without, lifted);
     return NULL;
 }

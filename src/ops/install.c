@@ -143,6 +143,9 @@ static const char *plan_fallback(installation *in)
         why =
             ce_format(arena, "no other source has CUDA %s; the next choice is `cudaenv install %s`",
                       in->first.toolkit, in->plan.toolkit);
+    if (!why && in->input.change && in->input.change->upgrades &&
+        ce_plan_is_applied(in->ctx, &in->plan))
+        why = "no other source has anything newer";
     return why;
 }
 
@@ -243,7 +246,8 @@ static ce_error *attempt(installation *in, ce_applied *out)
                                 .base = in->base,
                                 .rebuild = in->input.request.force,
                                 .brief = in->input.change != NULL};
-    warn_of_home(ctx, &in->plan);
+    if (!in->input.change)
+        warn_of_home(ctx, &in->plan);
     if (options.rebuild || !ce_plan_is_applied(ctx, &in->plan)) {
         if (!in->input.change)
             ce_note(ctx, "Installing CUDA %s as %s", in->plan.toolkit, in->plan.name);

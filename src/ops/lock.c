@@ -53,7 +53,7 @@ static ce_error *pin_plan(ce_ctx *ctx, const ce_lockfile *previous, const ce_loc
     return NULL;
 }
 
-static ce_request without_paths(ce_arena *arena, const ce_request *request)
+ce_request ce_request_without_paths(ce_arena *arena, const ce_request *request)
 {
     ce_request portable = *request;
     portable.targets = (ce_strs){0};
@@ -66,7 +66,7 @@ static ce_request without_paths(ce_arena *arena, const ce_request *request)
 ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                            const ce_lockfile *previous, ce_lockfile *out)
 {
-    *out = (ce_lockfile){.request = without_paths(ctx->arena, request)};
+    *out = (ce_lockfile){.request = ce_request_without_paths(ctx->arena, request)};
     ce_plan_input input = ce_plan_input_of(ctx, request, machines);
     input.routes.for_others = true;
     CE_TRY(ce_identify_files(ctx, &input));

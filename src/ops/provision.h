@@ -10,6 +10,9 @@
 ce_error *ce_lockfile_make(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                            const ce_lockfile *previous, ce_lockfile *out);
 
+/* The request as a lock keeps it, with no path after --for. */
+ce_request ce_request_without_paths(ce_arena *arena, const ce_request *request);
+
 /* Reads a lock. Archives that were given with --from are looked for beside it. */
 ce_error *ce_lockfile_load(ce_ctx *ctx, const char *path, ce_lockfile *out);
 

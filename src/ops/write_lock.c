@@ -6,11 +6,18 @@
 
 enum { LARGEST_COMPARED = 16 * 1024 * 1024 };
 
-static bool file_holds(ce_arena *arena, const char *path, const char *text)
+bool ce_file_holds_lock(ce_arena *arena, const char *path, const ce_lockfile *lock)
 {
     char *present = NULL;
     return ce_is_file(path) && ce_ok(ce_read_text(arena, path, LARGEST_COMPARED, &present)) &&
-           ce_streq(present, text);
+           ce_streq(present, ce_lockfile_text(arena, lock));
+}
+
+ce_error *ce_save_lock(ce_ctx *ctx, const ce_lockfile *lock, const char *path, bool *changed)
+{
+    const char *text = ce_lockfile_text(ctx->arena, lock);
+    *changed = !ce_file_holds_lock(ctx->arena, path, lock);
+    return *changed && !ctx->dry_run ? ce_replace_file(path, text, strlen(text)) : NULL;
 }
 
 ce_error *ce_write_lock(ce_ctx *ctx, const ce_request *request, ce_machines machines,
@@ -23,7 +30,5 @@ ce_error *ce_write_lock(ce_ctx *ctx, const ce_request *request, ce_machines mach
     if (!ce_ok(err))
         previous = (ce_lockfile){0};
     CE_TRY(ce_lockfile_make(ctx, request, machines, &previous, &out->lock));
-    const char *text = ce_lockfile_text(ctx->arena, &out->lock);
-    out->changed = !file_holds(ctx->arena, path, text);
-    return out->changed ? ce_replace_file(path, text, strlen(text)) : NULL;
+    return ce_save_lock(ctx, &out->lock, path, &out->changed);
 }

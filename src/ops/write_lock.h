@@ -13,3 +13,7 @@ typedef struct {
  * nor one that cannot be read. */
 ce_error *ce_write_lock(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                         const char *path, ce_written_lock *out);
+
+bool ce_file_holds_lock(ce_arena *arena, const char *path, const ce_lockfile *lock);
+/* Writes the file unless it holds the lock already, or this is a dry run. */
+ce_error *ce_save_lock(ce_ctx *ctx, const ce_lockfile *lock, const char *path, bool *changed);

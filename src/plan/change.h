@@ -7,5 +7,8 @@ typedef struct {
     ce_additions added;
     ce_strs dropped;
     bool upgrades;
-    const ce_plan *before; /* as installed; ce_plan_change() fills it in */
+
+    /* ce_plan_change() fills in the rest. */
+    const ce_plan *before; /* as installed */
+    ce_strs released;      /* selectors of the parts that the dropped bindings needed */
 } ce_change;

@@ -68,8 +68,10 @@ static ce_error *check_droppable(const ce_resolver *r, const char *thing, ce_str
 /* What came only for a dropped thing goes with it. `requested` is all that the request explains. */
 static ce_strs without_orphans(const ce_resolver *r, ce_strs left, ce_strs gone, ce_strs requested)
 {
+    ce_strs released = ce_parts_expand(r->arena, r->inventory, r->change->released);
     for (;;) {
-        ce_strs orphans = ce_parts_common(r->arena, needs_of_all(r, gone), left);
+        released = all_of(r->arena, released, needs_of_all(r, gone));
+        ce_strs orphans = ce_parts_common(r->arena, released, left);
         orphans = ce_parts_without(r->arena, orphans, requested);
         orphans = ce_parts_without(r->arena, orphans,
                                    needs_of_all(r, ce_parts_without(r->arena, left, orphans)));

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from support import archives, driver, pythons
+from support.environments import toolkit_files
 from support.pythons import TAG, Venv, snapshot, wheel
 
 pytestmark = pytest.mark.linux("needs a Python and its pip")
@@ -243,3 +244,27 @@ def test_a_lock_for_windows_takes_windows_wheels_and_markers(cudaenv, catalog, i
     text = (cudaenv.cwd / "cudaenv.lock").read_text()
     assert "cp39-cp39-win_amd64.whl" in text and "only_windows-1.0" in text
     assert "manylinux" not in text
+
+
+def test_a_binding_is_added_frozen_and_kept_when_its_python_is_gone(cudaenv, catalog, index, venv):
+    cupy(index, "13.3.0", "fastrlock")
+    wheel(index, "fastrlock", "0.8.2")
+    catalog.install("12.6", "--profile", "minimal")
+    added = catalog.change("add", "cupy", "--python", venv.root)
+    assert wheels(added) == {CUPY: "13.3.0", "fastrlock": "0.8.2"} and "cufft:lib" in added["parts"]
+    assert "cupy needs it" in cudaenv.error("drop", "cufft", status=3)["message"]
+
+    cudaenv("freeze")
+    files = toolkit_files(cudaenv.prefix("12.6"))
+    first = cudaenv.home.rename(cudaenv.root / "first home")
+    cudaenv("sync")
+    assert toolkit_files(cudaenv.prefix("12.6")) == files
+    shutil.rmtree(cudaenv.home)
+    first.rename(cudaenv.home)
+
+    shutil.rmtree(venv.root)
+    assert not cudaenv.json("install", "12.6")["changed"]
+    assert wheels(catalog.change("add", "npp")) == wheels(added)
+    dropped = cudaenv.json("drop", "cupy")
+    assert not wheels(dropped) and "cufft:lib" not in dropped["parts"]
+    assert not (cudaenv.prefix("12.6") / "python").exists()

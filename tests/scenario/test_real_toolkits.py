@@ -1,6 +1,7 @@
 """The main job, on real packages."""
 
 import os
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 
 from support import packages
 from support.catalog import Catalog
+from support.environments import toolkit_files
 from support.server import Server, refusing_url
 
 pytestmark = pytest.mark.linux("these are Linux packages")
@@ -127,3 +129,18 @@ def test_an_ordinary_user_gets_11_0_and_its_libraries_load(cudaenv):
     cudaenv.command = ["bash", "-c", script, *cudaenv.command]
     opened = cudaenv(*names).out.splitlines()
     assert opened == [f"{cudaenv.prefix('11.0')}/lib64/{name}" for name in names]
+
+
+@pytest.mark.real
+def test_a_changed_environment_is_frozen_and_made_again_with_the_same_files(cudaenv):
+    packages.stock(cudaenv, "12.9", "--profile", "minimal", "--with", "cudnn=9.10,cufft-static")
+    cudaenv("install", "12.9", "--profile", "minimal", "--source", "conda", timeout=900)
+    cudaenv("add", "cufft-static", "cudnn=9.10", timeout=900)
+    cudaenv("drop", "cudnn")
+    files = toolkit_files(cudaenv.prefix("12.9"))
+    names = {Path(name).name for name in files}
+    assert "libcufft_static.a" in names and "libcublas.so.12" not in names
+    cudaenv("freeze")
+    shutil.rmtree(cudaenv.home)
+    cudaenv("sync", timeout=900)
+    assert toolkit_files(cudaenv.prefix("12.9")) == files

@@ -2,6 +2,7 @@
 
     catalog.install("12.6", "--profile", "minimal")   # stock what that needs, then install it
     catalog.stock("11.0", "--source", "conda")        # only stock it; returns the plan
+    catalog.change("add", "nccl")                     # the same for add, drop or upgrade
     catalog.put(artifact, data)                       # serve other bytes, with their right hash
 
 The files lie in `catalog.mirror` and `catalog.conda`, and cudaenv reads a copy of the manifest that
@@ -85,9 +86,9 @@ class Catalog:
     def put(self, artifact, data):
         self._serve([(artifact, data)])
 
-    def stock(self, *args, **options):
+    def stock(self, *args, command="install", **options):
         """Makes the archives that `install ARGS` needs, but for compilers, and returns its plan."""
-        plan = self.cudaenv.json("install", "--dry-run", *args, **options)
+        plan = self.cudaenv.json(command, "--dry-run", *args, **options)
         keys = ("name", "component", "version", "path", "source")
         self._serve(
             (artifact, stand_in(*(artifact[key] for key in keys), plan["platform"]))
@@ -101,6 +102,10 @@ class Catalog:
     def install(self, *args, **options):
         self.stock(*args, **options)
         return self.cudaenv.json("install", *args, **options)
+
+    def change(self, command, *args, **options):
+        self.stock(*args, command=command, **options)
+        return self.cudaenv.json(command, *args, **options)
 
 
 def artifact(plan, name):

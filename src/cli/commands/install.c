@@ -1,4 +1,5 @@
 #include "cli/plan_output.h"
+#include "cli/probably_meant.h"
 #include "cli/request_options.h"
 #include "doctor/tested_install.h"
 #include "features/python/wants.h"
@@ -61,10 +62,13 @@ static ce_error *report(ce_cli *cli, const ce_applied *applied, const char *link
 
 static ce_error *run(ce_cli *cli)
 {
-    ce_request request = ce_request_from_cli(cli);
+    const ce_request typed = ce_request_from_cli(cli);
+    ce_request request = typed;
+    CE_TRY(ce_check_version_argument(cli, &typed));
     CE_TRY(ce_request_for_install(cli->ctx, &request));
     ce_machines machines;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
+    ce_point_to_add(cli, &typed, &request, machines);
     ce_python python = {0};
     bool link = ce_flag(cli, "link");
     if (link)
@@ -89,7 +93,8 @@ const ce_command ce_cmd_install = {
         "The profile minimal is nvcc, cudart, NVRTC and headers; runtime is the shared libraries "
         "and cuDNN; default is both, with CUPTI and the binary utilities; full adds static "
         "libraries, debuggers and profilers.\n"
-        "Installing again changes the environment in one step and keeps what it had.",
+        "Installing again changes the environment in one step and keeps what it had. To "
+        "change the environment in use, see `add`, `drop` and `upgrade`.",
     .examples = "cudaenv install 11.0\n"
                 "cudaenv install 12.6 --profile minimal --with cublas\n"
                 "cudaenv install --for tensorflow==2.4.1\n"

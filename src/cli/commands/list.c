@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/outdated.h"
 #include "cli/plan_output.h"
 #include "ops/mirror_check.h"
 #include "platform/os.h"
@@ -11,6 +12,7 @@ static const ce_option options[] = {
     {.name = "available",
      .help = "List the releases, with whether and why each fits this machine",
      .letter = 'a'},
+    {.name = "outdated", .help = "List what `upgrade` would change in each environment"},
     {0},
 };
 
@@ -157,6 +159,11 @@ static ce_error *list_available(ce_cli *cli)
 
 static ce_error *run(ce_cli *cli)
 {
+    if (ce_flag(cli, "available") && ce_flag(cli, "outdated"))
+        return ce_hint(ce_fail(CE_USAGE, "--available and --outdated are two different lists"),
+                       "give one of them");
+    if (ce_flag(cli, "outdated"))
+        return ce_list_outdated(cli);
     return ce_flag(cli, "available") ? list_available(cli) : list_installed(cli);
 }
 

@@ -77,7 +77,7 @@ static ce_error *supply(ce_wheel_source *source, ce_packages installed, ce_artif
 /* A lock serves interpreters that it has not seen, so it holds every dependency. */
 static ce_error *pin(ce_ctx *ctx, ce_plan *plan)
 {
-    if (!plan->python.bindings.len)
+    if (!plan->python.bindings.len || plan->python.pinned)
         return NULL;
     ce_wheel_source source = {.plan = plan};
     ce_artifacts wheels = {0};

@@ -1,0 +1,6 @@
+/* `list --outdated`. */
+#pragma once
+
+#include "cli/command.h"
+
+ce_error *ce_list_outdated(ce_cli *cli);
