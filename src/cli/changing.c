@@ -16,6 +16,7 @@ static const char *variables_text(ce_cli *cli, const ce_env *env)
 ce_error *ce_cli_change_start(ce_cli *cli, const char *name, ce_cli_change *run)
 {
     ce_request options = {.python = ce_value(cli, "python"),
+                          .from = ce_values(cli, "from"),
                           .allow_unverified = ce_flag(cli, "allow-unverified"),
                           .force = ce_flag(cli, "force")};
     ce_request_anchor(cli->arena, &options);

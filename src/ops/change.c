@@ -37,6 +37,20 @@ static ce_error *check_platform(ce_ctx *ctx, const ce_plan *plan, ce_additions t
     return NULL;
 }
 
+static ce_error *check_file(ce_arena *arena, const ce_request *request, const ce_local_file *file)
+{
+    for (size_t i = 0; i < request->with.len; i++)
+        if (ce_streq(ce_thing_component(arena, request->with.at[i].name), file->component))
+            return NULL;
+    const char *path = ce_os_native_path(arena, file->path);
+    if (ce_streq(file->component, "toolkit"))
+        return ce_hint(ce_fail(CE_USAGE, "%s holds a whole toolkit", path),
+                       "give it to `cudaenv install`");
+    return ce_hint(
+        ce_fail(CE_USAGE, "%s holds %s, which is not being added", path, file->component),
+        "name %s after `add`", file->component);
+}
+
 ce_error *ce_change_input(ce_ctx *ctx, const ce_env *env, const ce_change *change,
                           const ce_request *options, ce_machines machines, ce_plan_input *out)
 {
@@ -44,6 +58,7 @@ ce_error *ce_change_input(ce_ctx *ctx, const ce_env *env, const ce_change *chang
                           .with = change->added,
                           .without = change->dropped,
                           .python = options->python,
+                          .from = options->from,
                           .allow_unverified = options->allow_unverified,
                           .force = options->force};
     CE_TRY(ce_check_things(ctx, &request, "add", "drop"));
@@ -56,6 +71,9 @@ ce_error *ce_change_input(ce_ctx *ctx, const ce_env *env, const ce_change *chang
     }
     *out = ce_plan_input_of(ctx, &request, machines);
     out->change = change;
+    CE_TRY(ce_identify_files(ctx, out));
+    for (size_t i = 0; i < out->files.len; i++)
+        CE_TRY(check_file(ctx->arena, &request, &out->files.at[i]));
     return NULL;
 }
 

@@ -6,7 +6,7 @@
 /* Refuses an environment that is adopted, or is not in the user's home. */
 ce_error *ce_check_changeable(ce_ctx *ctx, const ce_env *env);
 
-/* The input for ce_plan_change() and ce_install_input(). Of `options`, only `python`,
+/* The input for ce_plan_change() and ce_install_input(). Of `options`, only `python`, `from`,
  * `allow_unverified` and `force` count. The change must outlive the input. */
 ce_error *ce_change_input(ce_ctx *ctx, const ce_env *env, const ce_change *change,
                           const ce_request *options, ce_machines machines, ce_plan_input *out);

@@ -277,6 +277,7 @@ static ce_error *keep_trying(installation *in, ce_applied *out)
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out)
 {
     ce_plan_input input = ce_plan_input_of(ctx, request, machines);
+    CE_TRY(ce_identify_files(ctx, &input));
     return ce_install_input(ctx, &input, out);
 }
 
@@ -284,7 +285,6 @@ ce_error *ce_install_input(ce_ctx *ctx, const ce_plan_input *input, ce_applied *
 {
     installation in = {.ctx = ctx, .input = *input};
     in.input.routes.keeps_indexes = true;
-    CE_TRY(ce_identify_files(ctx, &in.input));
     CE_TRY(ce_transactions_recover(ctx));
     CE_TRY(ce_plan_change(ctx, &in.input, &in.plan, &in.base));
     in.first = in.plan;

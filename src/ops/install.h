@@ -34,6 +34,7 @@ typedef struct {
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */
 ce_error *ce_install(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_applied *out);
+/* The same for an input whose files have been identified. */
 ce_error *ce_install_input(ce_ctx *ctx, const ce_plan_input *input, ce_applied *out);
 
 typedef struct {

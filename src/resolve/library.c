@@ -339,7 +339,7 @@ static ce_error *no_build(const search *s, progress furthest)
     return ce_hint(ce_fail(CE_UNAVAILABLE, "there is no %s%s for CUDA %s on %s%s",
                            is_static ? "static " : "", title, cuda, s->r->platform,
                            furthest == MEETS_DEMANDS ? " that runs on its glibc" : where),
-                   "%sif you have its archive, give it to `install` with --from FILE",
+                   "%sif you have its archive, give it with --from FILE",
                    other_sources(s, is_static));
 }
 

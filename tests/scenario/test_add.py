@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support import compilers
+from support.catalog import artifact
 from support.environments import write_environment
 from support.faults import snapshot
 
@@ -131,6 +132,19 @@ def test_the_compiler_stays_unless_it_is_named(cudaenv, catalog):
     assert changes(catalog.change("add", "cufft", env={"CUDAENV_CONDA_URL": None})) == {"+cufft"}
     assert changes(cudaenv.json("drop", "gcc")) == {"-gcc"}
     assert not (cudaenv.prefix("11.5") / "host").exists()
+
+
+@linux
+def test_a_library_is_added_from_a_file_that_may_then_go(cudaenv, catalog):
+    catalog.install("12.6", *MINIMAL, *NVIDIA)
+    archive = catalog.file(artifact(catalog.stock("cudnn", command="add"), "cudnn"))
+    mine = archive.rename(cudaenv.cwd / archive.name)
+    assert "name cudnn" in cudaenv.error("add", "cufft", "--from", mine, status=2)["hint"]
+    assert artifact(cudaenv.json("add", "cudnn", "--from", mine), "cudnn")["source"] == "file"
+    mine.unlink()
+    assert changes(catalog.change("add", "cufft")) == {"+cufft"}
+    assert "put it beside the lock" in cudaenv("freeze").text
+    assert changes(cudaenv.json("drop", "cudnn")) == {"-cudnn", "-cublas"}
 
 
 def test_what_a_framework_needs_is_not_dropped(cudaenv, catalog):
