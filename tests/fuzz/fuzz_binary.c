@@ -2,7 +2,9 @@
 #include "harness.h"
 
 #include "binfmt/device_code.h"
+#include "binfmt/elf_paths.h"
 #include "binfmt/loader_cache.h"
+#include "binfmt/named_libraries.h"
 
 /* Reading a string to its end shows the sanitizer one that runs past the input. */
 static void check_text(const char *text, size_t size)
@@ -22,6 +24,9 @@ static void read_all(ce_arena *arena, const ce_binary *binary)
     CE_PUSH(arena, imports, (ce_import){.name = "cudaMalloc", .version = "V1"});
     for (size_t i = 0; i < imports.len; i++)
         ce_binary_exports(binary, &imports.at[i]);
+    ce_binary_named_libraries(arena, binary);
+    ce_patch patch = ce_elf_drop_paths(arena, binary, size % 2);
+    REQUIRE(ce_span_holds(binary->bytes, patch.offset, patch.bytes.len));
     ce_device_code code = ce_device_code_read(arena, binary);
     for (size_t i = 0; i < code.targets.len; i++)
         ce_device_target_name(arena, &code.targets.at[i]);

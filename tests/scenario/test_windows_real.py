@@ -98,6 +98,29 @@ def test_the_wheels_themselves_install_and_their_programs_run(cudaenv, version, 
     cudaenv("verify", version)
 
 
+NVRTC_PROGRAM = """
+#include <nvrtc.h>
+int main(void) {
+    nvrtcProgram program;
+    nvrtcCreateProgram(&program, "__global__ void k(float *x) { *x = sinf(*x); }", "k", 0, 0, 0);
+    return 40 + nvrtcCompileProgram(program, 0, 0);
+}
+"""
+
+
+def test_a_shipped_program_compiles_with_nvrtc(cudaenv, catalog):
+    prefix = install_zips(cudaenv, catalog)
+    command = ["x86_64-w64-mingw32-gcc", f"-I{prefix}/include", "-xc", "-", "-xnone"]
+    command += [prefix / "bin/nvrtc64_112_0.dll", "-o", cudaenv.cwd / "app.exe"]
+    subprocess.run(command, input=NVRTC_PROGRAM.encode(), check=True)
+    cudaenv("ship", "app", "-o", "dist")
+    dlls = {path.name for path in cudaenv.cwd.glob("dist/*.dll")}
+    assert dlls == {"nvrtc64_112_0.dll", "nvrtc-builtins64_118.dll"}
+    shutil.rmtree(cudaenv.home)
+    cudaenv.command = [*cudaenv.command[:-1], cudaenv.cwd / "dist/app.exe"]
+    cudaenv(status=40)
+
+
 @pytest.fixture
 def venv(cudaenv):
     """A virtual environment of Python 3.8, the first that ignores PATH when it loads DLLs."""
