@@ -16,3 +16,6 @@ WHERE product = 'cuda' AND NOT EXISTS (SELECT 1 FROM toolkits WHERE release LIKE
 
 SELECT 'archive ' || path || ' is listed twice'
 FROM archives GROUP BY source, release, built, path HAVING count(*) > 1;
+
+SELECT 'header ' || header || ' names no component'
+FROM headers WHERE component NOT IN (SELECT name FROM components);

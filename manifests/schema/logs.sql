@@ -16,6 +16,9 @@
 --   ptx         PTX of ISA `want` met a driver that reads `have`
 --   runtime     the runtime is newer than the driver
 --   compiler    nvcc refuses the host compiler
+--   header      the compiler did not find `header`, whose component joins the rule's needs
+--   unlinked    the linker or CMake did not find the library `file`, shared or static
+--   outside     an error lies in `header`; it counts only when the environment in use lacks that
 --   binding     no finding; when cudaenv's own build of a binding fails, the heaviest of these
 --               gives the error its line and its hint
 -- The heaviest finding comes first. One below 50 is only a symptom, and is left out when a heavier
@@ -27,7 +30,8 @@ CREATE TABLE log_rules (
   id TEXT NOT NULL UNIQUE,
   kind TEXT NOT NULL CHECK (kind IN ('fact', 'plain', 'missing', 'mentioned', 'unloadable',
                                      'broken', 'symbol', 'target', 'code', 'failure', 'ptx',
-                                     'runtime', 'compiler', 'binding')),
+                                     'runtime', 'compiler', 'header', 'unlinked', 'outside',
+                                     'binding')),
   cause TEXT NOT NULL,
   weight TEXT NOT NULL,
   needs TEXT NOT NULL,
@@ -42,6 +46,7 @@ CREATE TABLE log_rules (
 -- level (the driver's CUDA level), toolkit (the one in use), built (the one that the program was
 -- built with), folder (one that a path names), targets and lowest (what it was built for), loaded
 -- (a library that did load), cudnn (the release that did) and series (the cuDNN that a file names).
+-- The group env is the name of an environment that a path lies in.
 -- A `file` may lack its ending, as in -lcublas.
 CREATE TABLE log_patterns (
   rule TEXT NOT NULL REFERENCES log_rules (id),

@@ -1,14 +1,19 @@
 #include "doctor/choose_fix.h"
 
 #include "base/version.h"
+#include "doctor/build_parts.h"
 #include "doctor/trial.h"
 #include "prefix/environments.h"
 #include "resolve/parts.h"
 #include "resolve/resolve.h"
 
-static bool needs_toolkit(const ce_need *need)
+static bool needs_toolkit(const ce_diagnosis *d, const ce_need *need)
 {
-    return need->parts.len > (ce_strs_has(need->parts, CE_COMPILER_COMPONENT) ? 1U : 0U);
+    for (size_t i = 0; i < need->parts.len; i++)
+        if (!ce_streq(need->parts.at[i], CE_COMPILER_COMPONENT) &&
+            !ce_part_is_addon(d, need->parts.at[i]))
+            return true;
+    return false;
 }
 
 static ce_fit fit_of(const ce_diagnosis *d, const char *cuda)
@@ -80,6 +85,52 @@ static bool offer_installed(ce_diagnosis *d, const ce_goal *goal, ce_strs candid
                 return true;
             }
         }
+    }
+    return false;
+}
+
+static bool offer_add(ce_diagnosis *d, const ce_env *env, const ce_goal *goal, ce_finding *finding)
+{
+    ce_request request;
+    ce_error *err = ce_trial_add(d, env, goal, &request);
+    if (!err) {
+        finding->fix = ce_fix_add(d->arena, &request);
+        return true;
+    }
+    ce_advise(d->arena, finding, "it cannot be added to environment %s: %s%s%s", env->name,
+              err->message, err->hint ? "; " : "", err->hint ? err->hint : "");
+    ce_error_free(err);
+    return false;
+}
+
+static const ce_env *env_in_use(const ce_diagnosis *d)
+{
+    return d->logged ? d->logged : d->meant;
+}
+
+/* Offers `add` if the environment in use has the right toolkit, and only lacks some of its parts.
+ */
+static bool offer_to_env_in_use(ce_diagnosis *d, const ce_goal *goal, ce_strs candidates,
+                                ce_finding *finding)
+{
+    const ce_env *env = env_in_use(d);
+    if (!env || env->adopted || !ce_streq(env->plan.platform, d->machines.at[0].platform) ||
+        (goal->on_loader_path && env->plan.own_libraries) ||
+        ce_strs_has(goal->need.parts, CE_COMPILER_COMPONENT) ||
+        !ce_things_lacking(d, &goal->need, &env->plan).len)
+        return false;
+    for (size_t i = 0; i < candidates.len; i++) {
+        if (!ce_version_in(env->plan.toolkit, candidates.at[i]))
+            continue;
+        if (!offer_add(d, env, goal, finding))
+            return false;
+        move_to_front(candidates, i);
+        if (env != d->active && env != d->logged)
+            ce_advise(d->arena, finding,
+                      "then try again in that environment, after `cudaenv activate %s` or under "
+                      "`cudaenv run`",
+                      env->name);
+        return true;
     }
     return false;
 }
@@ -167,11 +218,36 @@ static ce_goal goal_of(const ce_need *need, const ce_finding *finding)
 {
     bool for_building = finding->cause == CE_CAUSE_MISSING_TOOLKIT ||
                         finding->cause == CE_CAUSE_TOOLKIT_MISMATCH ||
-                        finding->cause == CE_CAUSE_HOST_COMPILER;
+                        finding->cause == CE_CAUSE_HOST_COMPILER || ce_need_is_for_building(need);
     return (ce_goal){.need = *need, .on_loader_path = !for_building};
 }
 
-void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
+/* A build that lacks one part is more likely to work with its own major version of CUDA. */
+static void prefer_major_in_use(const ce_diagnosis *d, ce_strs candidates)
+{
+    const ce_env *env = env_in_use(d);
+    for (size_t i = 0, placed = 0; env && i < candidates.len; i++) {
+        if (ce_version_part(candidates.at[i], 0) != ce_version_part(env->plan.toolkit, 0))
+            continue;
+        move_to_front((ce_strs){.at = candidates.at + placed}, i - placed);
+        placed++;
+    }
+}
+
+/* An environment that is merely the default may have had no part in the fault. Activating another
+ * then comes first, except for a build, whose log is often piped from `cudaenv run`. */
+static bool offer_present(ce_diagnosis *d, const ce_goal *goal, ce_strs candidates,
+                          ce_finding *finding)
+{
+    if (d->logged || d->active || ce_need_is_for_building(&goal->need))
+        return offer_to_env_in_use(d, goal, candidates, finding) ||
+               offer_installed(d, goal, candidates, finding);
+    return offer_installed(d, goal, candidates, finding) ||
+           offer_to_env_in_use(d, goal, candidates, finding);
+}
+
+void ce_suggest_fix_with(ce_diagnosis *d, const ce_need *need, const ce_need *more,
+                         ce_finding *finding)
 {
     ce_goal goal = goal_of(need, finding);
     if (!need->toolkits.len)
@@ -181,16 +257,39 @@ void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
         finding->library = ce_addition_text(
             d->arena, (ce_addition){.name = library->name, .version = library->series});
     }
+    ce_goal whole = {.on_loader_path = goal.on_loader_path};
+    ce_need_join(d->arena, &whole.need, need);
+    ce_need_join(d->arena, &whole.need, more);
     ce_strs candidates = candidates_for(d, &goal.need);
+    if (ce_need_is_for_building(need) && !need->preferred)
+        prefer_major_in_use(d, candidates);
     if (!candidates.len && goal.need.toolkits.len)
         explain_refusal(d, &goal.need, finding);
-    else if (!offer_installed(d, &goal, candidates, finding))
+    else if (!offer_present(d, &whole, candidates, finding))
         offer_install(d, &goal, candidates, finding);
     /* Where any toolkit would do, the best one says enough. */
     if (!need->toolkits.len)
         candidates.len = CE_MIN(candidates.len, 1);
-    if (needs_toolkit(need))
+    if (needs_toolkit(d, need))
         finding->cuda = candidates;
+}
+
+void ce_suggest_fix(ce_diagnosis *d, const ce_need *need, ce_finding *finding)
+{
+    ce_suggest_fix_with(d, need, &(ce_need){0}, finding);
+}
+
+void ce_suggest_addition(ce_diagnosis *d, const ce_env *env, const ce_need *need,
+                         ce_finding *finding)
+{
+    ce_goal goal = {.need = *need};
+    if (need->libraries.len)
+        finding->library = need->libraries.at[0].name;
+    if (offer_add(d, env, &goal, finding))
+        return;
+    goal.need.toolkits = CE_STRS(d->arena, ce_version_head(d->arena, env->plan.toolkit, 2));
+    if (!offer_installed(d, &goal, goal.need.toolkits, finding) && (env->adopted || env->site))
+        offer_install(d, &goal, goal.need.toolkits, finding);
 }
 
 void ce_suggest_install(ce_diagnosis *d, const ce_request *request, const ce_need *need,

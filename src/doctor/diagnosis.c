@@ -1,10 +1,22 @@
 #include "doctor/diagnosis.h"
 
 #include "base/version.h"
+#include "doctor/build_parts.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "resolve/fit.h"
 #include "resolve/machines.h"
+
+/* Listing the environments has given any warnings already. */
+static const char *name_meant(ce_ctx *ctx)
+{
+    void (*listener)(void *, const ce_event *) = ctx->listener;
+    ctx->listener = NULL;
+    ce_env env;
+    bool found = ce_ok(ce_env_select_to_activate(ctx, NULL, &env));
+    ctx->listener = listener;
+    return found ? env.name : NULL;
+}
 
 ce_error *ce_diagnosis_start(ce_ctx *ctx, ce_diagnosis *out)
 {
@@ -12,7 +24,19 @@ ce_error *ce_diagnosis_start(ce_ctx *ctx, ce_diagnosis *out)
     CE_TRY(ce_machines_load(ctx, &out->machines));
     CE_TRY(ce_library_names_load(ctx, &out->names));
     CE_TRY(ce_inventory_load(ctx, &out->inventory));
-    return ce_envs_list(ctx, &out->envs);
+    CE_TRY(ce_headers_load(ctx, &out->headers));
+    CE_TRY(ce_envs_list(ctx, &out->envs));
+    const char *active = ce_env_active_name(ctx), *meant = name_meant(ctx);
+    for (size_t i = 0; i < out->envs.len; i++) {
+        ce_env *env = &out->envs.at[i];
+        if (env->adopted)
+            ce_look_for_build_parts(out, env);
+        if (ce_streq(env->name, active))
+            out->active = env;
+        if (ce_streq(env->name, meant))
+            out->meant = env;
+    }
+    return NULL;
 }
 
 void ce_diagnosis_on(ce_diagnosis *d, bool windows)

@@ -4,6 +4,7 @@
 
 #include "doctor/finding.h"
 #include "machine/machine.h"
+#include "manifest/headers.h"
 #include "manifest/inventory.h"
 #include "manifest/library_names.h"
 #include "prefix/env.h"
@@ -19,7 +20,12 @@ typedef struct {
     ce_machines machines; /* at least one */
     ce_library_names names;
     const ce_inventory *inventory;
+    ce_headers headers;
     ce_envs envs;
+    /* Each is one of `envs`, or NULL. */
+    const ce_env *active;
+    const ce_env *meant;  /* by a command that names none */
+    const ce_env *logged; /* the one whose files a log names */
     ce_findings findings;
     CE_VEC(ce_planned_command) planned; /* for `machines`, while fixes were chosen */
 } ce_diagnosis;

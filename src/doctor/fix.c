@@ -28,6 +28,17 @@ ce_fix ce_fix_install(ce_arena *arena, const ce_request *request)
     return one_step(arena, CE_FIX_INSTALL, *request, words);
 }
 
+ce_fix ce_fix_add(ce_arena *arena, const ce_request *request)
+{
+    ce_strs words = CE_STRS(arena, "cudaenv", "add");
+    for (size_t i = 0; i < request->with.len; i++)
+        CE_PUSH(arena, words, ce_addition_text(arena, request->with.at[i]));
+    add_option(arena, &words, "--name", request->name);
+    if (request->allow_unverified)
+        CE_PUSH(arena, words, "--allow-unverified");
+    return one_step(arena, CE_FIX_ADD, *request, words);
+}
+
 static ce_fix on_environment(ce_arena *arena, ce_fix_kind kind, const char *command,
                              const char *name, const char *option)
 {

@@ -6,6 +6,7 @@
 typedef enum {
     CE_FIX_NONE, /* only the user can act */
     CE_FIX_INSTALL,
+    CE_FIX_ADD,
     CE_FIX_ACTIVATE,
     CE_FIX_DEACTIVATE,
     CE_FIX_REPAIR,
@@ -15,12 +16,14 @@ typedef enum {
  * from a log or a binary. So no word needs quoting in any shell. */
 typedef struct {
     ce_fix_kind kind;
-    ce_request request;    /* what to install; the other kinds have at most its `name` */
+    ce_request request;    /* what to install or add; the other kinds have at most its `name` */
     CE_VEC(ce_strs) steps; /* each is a program and its arguments */
 } ce_fix;
 
 /* This does not plan the request. Findings get theirs from doctor/choose_fix.h, which does. */
 ce_fix ce_fix_install(ce_arena *arena, const ce_request *request);
+/* The same for `add`, of whose request `with`, `name` and `allow_unverified` count. */
+ce_fix ce_fix_add(ce_arena *arena, const ce_request *request);
 
 /* These give CE_FIX_NONE for a name that `install` would refuse. */
 ce_fix ce_fix_activate(ce_arena *arena, const char *name);

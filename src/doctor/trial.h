@@ -18,3 +18,11 @@ ce_plan_input ce_trial_input(const ce_diagnosis *d, const ce_request *request, c
 /* Adds --with and --allow-unverified to the request as the goal calls for. On success, the request
  * as it then stands has been planned, and its plan meets the goal. */
 ce_error *ce_trial_install(ce_diagnosis *d, const ce_goal *goal, ce_request *request);
+
+/* Whether it asks for headers or static libraries. */
+bool ce_need_is_for_building(const ce_need *need);
+/* What `add` would have to name for the need. Another version of a library does not count. */
+ce_strs ce_things_lacking(const ce_diagnosis *d, const ce_need *need, const ce_plan *plan);
+/* Gives the request of the `add` that makes the environment meet the goal, once it is planned. */
+ce_error *ce_trial_add(ce_diagnosis *d, const ce_env *env, const ce_goal *goal,
+                       ce_request *request);

@@ -76,7 +76,7 @@ static void add_linux_headers(survey *s, const char *headers)
     for (size_t i = 0; i < CE_COUNT(apart); i++) {
         if (has(s, apart[i])) {
             prepend(s, "CPATH", apart[i]);
-            prepend(s, "CMAKE_INCLUDE_PATH", apart[i]);
+            prepend(s, "CMAKE_PREFIX_PATH", apart[i]);
         }
     }
     prepend(s, "CPATH", headers);
@@ -112,13 +112,11 @@ static void add_linux_folders(survey *s, const char *architecture)
         prepend_if_there(s, "LIBRARY_PATH", libraries);
     }
 
-    /* On Debian CMake looks in no prefix's lib64, so it gets the real folder's parent too. */
+    /* CMake tries all prefixes, the user's too, before CMAKE_LIBRARY_PATH. It looks in each prefix
+     * itself and in its lib, but on Debian not in its lib64. */
     prepend_if_there(s, "CMAKE_LIBRARY_PATH", stubs);
-    prepend_if_there(s, "CMAKE_LIBRARY_PATH", "nvvm/lib64");
-    if (has_target)
-        prepend(s, "CMAKE_PREFIX_PATH", target);
-    else
-        prepend_if_there(s, "CMAKE_LIBRARY_PATH", libraries);
+    prepend_if_there(s, "CMAKE_PREFIX_PATH", "nvvm/lib64");
+    prepend_if_there(s, "CMAKE_PREFIX_PATH", has_target ? target : libraries);
     if (!shared)
         prepend(s, "CMAKE_PREFIX_PATH", "");
 }

@@ -61,11 +61,11 @@ def test_a_toolkit_from_before_the_library_is_not_offered(cudaenv):
     assert "no toolkit fixes it on this machine" in finding["advice"][0]
 
 
-def test_the_fix_adds_to_the_environment_of_that_name(cudaenv, catalog):
+def test_the_fix_adds_to_the_environment_in_use(cudaenv, catalog):
     catalog.install("12.4", "--profile", "minimal")
     log = "cublas64_12.dll not found" if target.WINDOWS else f"libcublas.so.12: {NOT_FOUND}"
     [finding] = explain(cudaenv, log, "551.78", "8.6", cudaenv.target.platform)
-    assert finding["fix"] == "cudaenv install 12.4 --with cublas"
+    assert finding["fix"] == "cudaenv add cublas"
     parts = dry_run(cudaenv, finding["fix"])["parts"]
     assert "cublas:lib" in parts and "cufft:lib" not in parts
 
@@ -101,7 +101,7 @@ def test_an_installed_environment_that_fits_is_activated(cudaenv, catalog):
         return cudaenv.json("explain", input=f"{name} not found", status=1)["findings"][0]["fix"]
 
     assert fix("cudart") == "cudaenv activate old"
-    assert fix("cublas") == "cudaenv install 12.9"
+    assert fix("cublas") == "cudaenv add cublas"
 
 
 def test_one_toolkit_supplies_all_that_was_loaded_and_missed(cudaenv):

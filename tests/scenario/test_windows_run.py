@@ -136,6 +136,21 @@ def test_the_toolset_goes_in_front_of_the_users_lists_and_its_script_runs_once(c
     assert (build / "runs.txt").read_text().split() == ["run", "run"]
 
 
+def test_include_and_lib_gain_the_environments_folders_only_beside_msvcs(cudaenv, env):
+    for folder in ("include", "lib/x64"):
+        (env / folder).mkdir(parents=True)
+    headers, libraries = wine.path(env / "include"), wine.path(env / "lib/x64")
+    assert seen(cudaenv, "INCLUDE", "LIB", "CMAKE_LIBRARY_PATH") == ["", "", libraries]
+    prompt = {"INCLUDE": "C:\\vc", "LIB": "C:\\lib"}
+    assert seen(cudaenv, *prompt, env=prompt) == [f"{headers};C:\\vc", f"{libraries};C:\\lib"]
+
+    (env / "bin/nvcc.exe").touch()
+    build = add_studio(cudaenv, "14.29.30133")
+    include, record = seen(cudaenv, "INCLUDE", "_CUDAENV_UNDO")
+    assert include.rstrip(";") == f"{headers};{wine.path(build / 'headers')}"
+    assert "INCLUDE.list" in record.split()
+
+
 def test_a_developer_prompt_is_kept_only_if_nvcc_accepts_it(cudaenv, env):
     (env / "bin/nvcc.exe").touch()
     add_studio(cudaenv, "14.39.33519", "14.44.35207")

@@ -73,7 +73,8 @@ const ce_command ce_cmd_doctor = {
     .description =
         "Shows which nvcc and which libraries win in this shell and why, then what is wrong: with "
         "the driver, the host compiler, toolkits and wheels that shadow one another, Python's "
-        "frameworks, and environments that a change of driver or GPU has broken.",
+        "frameworks, and environments that a change of driver or GPU has broken. It also checks "
+        "that the CMake build folders in the current folder keep to one toolkit.",
     .examples = "cudaenv doctor\n"
                 "cudaenv doctor --report",
     .options = options,

@@ -200,9 +200,10 @@ static ce_error *run(ce_cli *cli)
         ce_show_findings(cli, diagnosis.findings, to_json(&why), NULL);
     else
         ce_show_findings(cli, diagnosis.findings, NULL,
-                         draw(cli, &why) ? "No fault found."
-                                         : "No fault found; it links no CUDA library and holds no "
-                                           "GPU code. It may still open CUDA's libraries by name.");
+                         draw(cli, &why) || why.build
+                             ? "No fault found."
+                             : "No fault found; it links no CUDA library and holds no "
+                               "GPU code. It may still open CUDA's libraries by name.");
     return NULL;
 }
 
@@ -223,8 +224,11 @@ const ce_command ce_cmd_why = {
         "Takes a program, a shared library, a Python extension, a wheel or a folder, for Linux or "
         "Windows, and runs nothing. It follows dependencies as that system's loader would in this "
         "shell, and draws the CUDA part of the tree; --verbose draws all of it.\n"
-        "It also reads the embedded GPU code, and says what each GPU would run under this driver.",
+        "It also reads the embedded GPU code, and says what each GPU would run under this driver.\n"
+        "It flags a program or a CMake build folder that mixes toolkits, or that took a file from "
+        "outside because the environment lacks it.",
     .examples = "cudaenv why ./build/app\n"
+                "cudaenv why build\n"
                 "cudaenv why --python .venv pycuda.driver",
     .options = options,
     .min_args = 1,

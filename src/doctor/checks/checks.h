@@ -15,6 +15,7 @@ ce_fix ce_reactivation(const ce_checkup *c);
 ce_error *ce_check_nvcc(ce_checkup *c);
 void ce_check_host_compiler(ce_checkup *c);
 void ce_check_search_path(ce_checkup *c);
+void ce_check_builds(ce_checkup *c);
 ce_error *ce_check_python(ce_checkup *c, const char *named);
 ce_error *ce_check_env_defects(ce_checkup *c, const ce_env *env);
 ce_error *ce_check_wheel_defects(ce_checkup *c, const ce_python *python);

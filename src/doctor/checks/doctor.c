@@ -163,9 +163,7 @@ static void check_environment(ce_checkup *c, const ce_env *env)
 static void check_environments(ce_checkup *c)
 {
     const char *active = ce_env_active_name(c->d->ctx);
-    for (size_t i = 0; i < c->d->envs.len; i++)
-        if (ce_streq(c->d->envs.at[i].name, active))
-            c->active = &c->d->envs.at[i];
+    c->active = c->d->active;
     if (active && !c->active)
         ce_findings_add(c->arena, &c->d->findings,
                         (ce_finding){.cause = CE_CAUSE_MISSING_TOOLKIT,
@@ -200,5 +198,6 @@ ce_error *ce_doctor(ce_diagnosis *d, const char *python, ce_checkup *out)
     CE_TRY(ce_check_nvcc(out));
     ce_check_host_compiler(out);
     ce_check_search_path(out);
+    ce_check_builds(out);
     return ce_check_python(out, python);
 }

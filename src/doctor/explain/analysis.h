@@ -13,6 +13,7 @@ typedef struct {
     ce_need need;
     bool fixable;                 /* the need says what to install */
     bool holds_missing_libraries; /* every library that was not found joins its need */
+    bool holds_missing_headers;   /* the same for headers */
 } ce_conclusion;
 
 /* The state of explaining one log. */
@@ -60,3 +61,9 @@ void ce_weigh_failure(ce_log_analysis *analysis, const ce_clue *clue);
 void ce_weigh_ptx(ce_log_analysis *analysis, const ce_clue *clue);
 void ce_weigh_runtime(ce_log_analysis *analysis, const ce_clue *clue);
 void ce_weigh_compiler(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_header(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_outside(ce_log_analysis *analysis, const ce_clue *clue);
+void ce_weigh_unlinked(ce_log_analysis *analysis, const ce_clue *clue);
+
+/* The one conclusion that holds every missing library, or NULL while there is none. */
+ce_conclusion *ce_missing_libraries(ce_log_analysis *analysis);

@@ -1,6 +1,7 @@
 #include "doctor/explain/analysis.h"
 
 #include "base/version.h"
+#include "doctor/build_parts.h"
 #include "doctor/choose_fix.h"
 #include "manifest/library_stems.h"
 
@@ -111,6 +112,9 @@ static void weigh(ce_log_analysis *analysis, const ce_clue *clue)
         {.kind = "runtime", .weigh = ce_weigh_runtime},
         {.kind = "failure", .weigh = ce_weigh_failure},
         {.kind = "mentioned", .weigh = ce_weigh_mentioned},
+        {.kind = "header", .weigh = ce_weigh_header},
+        {.kind = "unlinked", .weigh = ce_weigh_unlinked},
+        {.kind = "outside", .weigh = ce_weigh_outside},
     };
     for (size_t i = 0; i < CE_COUNT(kinds); i++)
         if (ce_streq(kinds[i].kind, clue->rule->kind))
@@ -148,6 +152,24 @@ static bool adds_nothing(const ce_findings *findings, const ce_conclusion *concl
            alike >= (conclusion->finding.cause == CE_CAUSE_NOT_CUDA ? MOST_OF_A_CAUSE : 1);
 }
 
+static bool is_about_absence(const ce_conclusion *conclusion)
+{
+    ce_cause cause = conclusion->finding.cause;
+    return conclusion->fixable && conclusion->weight >= CE_SYMPTOM_BELOW &&
+           (conclusion->holds_missing_libraries || conclusion->holds_missing_headers ||
+            cause == CE_CAUSE_MISSING_LIBRARY || cause == CE_CAUSE_MISSING_TOOLKIT);
+}
+
+/* So that one command supplies it all, also what a finding that is left out would have named. */
+static ce_need everything_absent(const ce_log_analysis *analysis)
+{
+    ce_need all = {0};
+    for (size_t i = 0; i < analysis->conclusions.len; i++)
+        if (is_about_absence(&analysis->conclusions.at[i]))
+            ce_need_join(analysis->arena, &all, &analysis->conclusions.at[i].need);
+    return all;
+}
+
 ce_error *ce_explain(ce_diagnosis *d, ce_clues clues)
 {
     ce_log_analysis analysis = {.d = d, .arena = d->arena, .clues = clues};
@@ -156,6 +178,7 @@ ce_error *ce_explain(ce_diagnosis *d, ce_clues clues)
     for (size_t i = 0; i < clues.len; i++)
         weigh(&analysis, &clues.at[i]);
     CE_TRY(analysis.error);
+    ce_need absent = everything_absent(&analysis), nothing = {0};
     bool *taken = ce_alloc(analysis.arena, analysis.conclusions.len + 1);
     for (ce_conclusion *conclusion; (conclusion = take_heaviest(&analysis, taken)) != NULL;) {
         if (adds_nothing(&d->findings, conclusion))
@@ -164,7 +187,9 @@ ce_error *ce_explain(ce_diagnosis *d, ce_clues clues)
             conclusion->finding.severity = CE_SEVERITY_NOTE;
         if (conclusion->fixable) {
             ce_conclusion_match_program(&analysis, conclusion);
-            ce_suggest_fix(d, &conclusion->need, &conclusion->finding);
+            ce_suggest_fix_with(d, &conclusion->need,
+                                is_about_absence(conclusion) ? &absent : &nothing,
+                                &conclusion->finding);
         }
         ce_findings_add(d->arena, &d->findings, conclusion->finding);
     }

@@ -90,8 +90,19 @@ static ce_error *adopt_logged_machine(ce_log_analysis *analysis, ce_machine *mac
     return ce_machine_complete(analysis->d->ctx, machine);
 }
 
+static const ce_env *logged_environment(const ce_log_analysis *analysis)
+{
+    const ce_envs *envs = &analysis->d->envs;
+    for (size_t i = 0; i < analysis->clues.len; i++)
+        for (size_t k = 0; k < envs->len; k++)
+            if (ce_streq_case(ce_clue_get(&analysis->clues.at[i], "env"), envs->at[k].name))
+                return &envs->at[k];
+    return NULL;
+}
+
 ce_error *ce_log_analysis_read_facts(ce_log_analysis *analysis)
 {
+    analysis->d->logged = logged_environment(analysis);
     bool windows = ce_clues_have(analysis->clues, "windows");
     if (windows != ce_clues_have(analysis->clues, "linux"))
         ce_diagnosis_on(analysis->d, windows);

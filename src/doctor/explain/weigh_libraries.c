@@ -153,7 +153,7 @@ static void blame_zlib(ce_log_analysis *analysis, const ce_clue *clue, const cha
 }
 
 /* One conclusion holds every missing library, since one toolkit has to supply them all. */
-static ce_conclusion *missing_libraries(ce_log_analysis *analysis)
+ce_conclusion *ce_missing_libraries(ce_log_analysis *analysis)
 {
     for (size_t i = 0; i < analysis->conclusions.len; i++)
         if (analysis->conclusions.at[i].holds_missing_libraries &&
@@ -184,7 +184,7 @@ static void blame_missing(ce_log_analysis *analysis, const ce_clue *clue, const 
         weight += DEPENDENCY_BONUS;
     if (name->suffix)
         weight++;
-    ce_conclusion *conclusion = missing_libraries(analysis);
+    ce_conclusion *conclusion = ce_missing_libraries(analysis);
     bool is_new = !conclusion;
     if (is_new) {
         conclusion = ce_conclusion_add(analysis, clue);
@@ -306,6 +306,7 @@ void ce_weigh_mentioned(ce_log_analysis *analysis, const ce_clue *clue)
     const char *file = ce_clue_get(clue, "file");
     ce_library_name name;
     if (identify(analysis, file, &name) && !find_clue(analysis, "missing", "file", file) &&
+        !find_clue(analysis, "unlinked", "file", file) &&
         !find_clue(analysis, "fact", "loaded", file) &&
         !find_clue(analysis, "symbol", "file", file))
         ce_weigh_missing(analysis, clue);

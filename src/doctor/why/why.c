@@ -3,6 +3,8 @@
 
 #include "archive/zip_read.h"
 #include "base/path.h"
+#include "doctor/mixing/cmake_folder.h"
+#include "doctor/mixing/mixing.h"
 #include "platform/os.h"
 
 #include <inttypes.h>
@@ -59,10 +61,12 @@ static bool is_source_or_hidden(const char *name)
     return ce_ends_with(name, ".py") || ce_ends_with(name, ".h") || *name == '.';
 }
 
-/* Stubs are only for the linker, and links to folders may loop. */
+/* Stubs are only for the linker, CMake keeps its own trial programs, and links to folders may loop.
+ */
 static bool is_worth_entering(const char *path)
 {
-    return ce_os_lstat(path).kind == CE_FILE_FOLDER && !ce_streq(ce_path_name(path), "stubs");
+    return ce_os_lstat(path).kind == CE_FILE_FOLDER && !ce_streq(ce_path_name(path), "stubs") &&
+           !ce_streq(ce_path_name(path), "CMakeFiles");
 }
 
 static ce_error *visit(walk *w, const char *folder, int depth)
@@ -181,7 +185,9 @@ ce_error *ce_why_path(ce_diagnosis *d, const char *typed, ce_why *out)
         CE_TRY(ce_why_list_binaries(out, path, &out->files));
     else
         CE_TRY(check_single_file(out, path));
-    if (!out->files.len)
+    if (kind == CE_FILE_FOLDER && ce_is_cmake_folder(d->arena, path))
+        out->build = path;
+    if (!out->files.len && !out->build)
         return ce_hint(ce_fail(CE_NOT_FOUND, "%s holds no program or shared library",
                                ce_shown_path(d->arena, path)),
                        "`cudaenv doctor` checks the machine and this shell");
@@ -213,5 +219,5 @@ ce_error *ce_why_examine(ce_why *why)
     for (size_t i = 0; i < why->processes.len; i++)
         ce_why_check_symbols(why, &why->processes.at[i]);
     ce_why_check_code(why);
-    return NULL;
+    return ce_check_mixing(why->d, why->build, why->processes.at, why->processes.len, false);
 }

@@ -23,6 +23,7 @@ typedef struct {
     ce_strs files;
     const char *module;    /* the Python module that was asked about */
     const char *package;   /* the folder of its top-level package, or "" */
+    const char *build;     /* the CMake build folder that was asked about, or NULL */
     bool one_folder;       /* the files are a whole folder or wheel, meant to be used together */
     bool package_preloads; /* its Python code loads libraries before it imports them */
     ce_strs required;      /* the packages that pip would install with the wheel */

@@ -1,0 +1,1 @@
+SELECT header, component, last FROM headers ORDER BY rowid;
