@@ -319,3 +319,15 @@ def test_git_bash_gets_a_posix_path_and_windows_variables(cudaenv, two):
     folders = [f"/z{two[1]}/{inner}" for inner in ("bin", "bin/x64", "extras/CUPTI/lib64")]
     path = ":".join([*folders, "/usr/bin:/bin"])
     assert out.splitlines() == [path, cudaenv.target.path(two[1]), "/usr/bin:/bin", "unset"]
+
+
+@pytest.mark.windows("cmd is a Windows program")
+def test_cmds_prompt_follows_every_switch(cudaenv, two):
+    cudaenv("default", "13.0")
+    session = Session(cudaenv, shells.CMD)
+    session.add('set "PROMPT=ready$G"')
+    session.hook(" --prompt --default")
+    for line in ("rem", "cudaenv use 11.0", "cudaenv deactivate"):
+        session.add(line, "echo [%PROMPT%]")
+    session.run()
+    assert session.out.splitlines() == ["[(13.0) ready$G]", "[(11.0) ready$G]", "[ready$G]"]

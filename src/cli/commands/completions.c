@@ -45,7 +45,7 @@ static ce_error *run(ce_cli *cli)
 {
     const ce_shell *shell = NULL;
     CE_TRY(ce_shell_find(cli->arena, cli->args.at[0], &shell));
-    if (shell->dialect == &ce_batch || ce_streq(shell->name, "sh"))
+    if (!shell->completes)
         return ce_hint(ce_fail(CE_USAGE, "%s has no programmable completion", shell->name),
                        "choose bash, zsh, fish, tcsh or powershell");
     ce_strs commands = {0};

@@ -1,0 +1,1 @@
+if test -x @PROGRAM@; @PROGRAM@ @WORDS@ | source; end

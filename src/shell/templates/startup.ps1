@@ -1,0 +1,1 @@
+if ([IO.File]::Exists(@PROGRAM@)) { & @PROGRAM@ @WORDS@ | Out-String | Invoke-Expression }

@@ -1,0 +1,1 @@
+if [ -x @PROGRAM@ ]; then eval "$(@PROGRAM@ @WORDS@)"; fi
