@@ -21,9 +21,11 @@ static ce_error *no_hook(ce_cli *cli)
     if (!ce_ok(ce_shell_find(cli->arena, ce_shell_program(cli->arena), &shell)))
         shell = &ce_shells[0];
     const char *policy = ce_policy_notice(cli->arena, ce_shell_program(cli->arena));
+    const char *lasting = shell->dialect == &ce_batch
+                              ? ce_format(cli->arena, "add it to %s", shell->startup_file)
+                              : "run `cudaenv init --install` to have it in every new shell";
     return ce_hint(ce_fail(CE_FAILED, "cudaenv cannot change this shell without its hook"),
-                   "run this line, and add it to %s:\n    %s\n%s", shell->startup_file,
-                   shell->hook_line,
+                   "load it with this line, and %s:\n    %s\n%s", lasting, shell->hook_line,
                    policy ? policy : "`cudaenv shell` and `cudaenv run` need no hook");
 }
 
@@ -63,16 +65,6 @@ ce_error *ce_cli_switch(ce_cli *cli, const ce_env *env, ce_strs extra)
     return NULL;
 }
 
-const char *ce_changed_value(ce_arena *arena, ce_strs changes, const char *name)
-{
-    const char *value = ce_os_getenv(arena, name);
-    size_t length = strlen(name);
-    for (size_t i = 0; i < changes.len; i++)
-        if (ce_starts_with(changes.at[i], name) && strcspn(changes.at[i], "=") == length)
-            value = changes.at[i][length] ? changes.at[i] + length + 1 : NULL;
-    return value;
-}
-
 static void warn_of_other_nvcc(ce_cli *cli, const ce_env *env, const char *program)
 {
     if (!ce_streq(program, "nvcc") || ce_plan_has(&env->plan, "nvcc:bin") ||
@@ -98,9 +90,8 @@ ce_error *ce_cli_exec(ce_cli *cli, const ce_env *env, ce_strs argv)
     if (err->code != CE_NOT_FOUND)
         return err;
     if (ce_streq(argv.at[0], "nvcc") && !env->adopted)
-        return ce_hint(err,
-                       "%s has no compiler; `cudaenv install %s --name %s --with nvcc` adds it",
-                       env->name, env->plan.toolkit, env->name);
+        return ce_hint(err, "%s has no compiler; `cudaenv add nvcc --name %s` adds it", env->name,
+                       env->name);
     return ce_hint(err, "it is neither in %s nor on your PATH; a command is not passed to a shell",
                    env->name);
 }

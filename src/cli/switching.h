@@ -19,8 +19,5 @@ ce_error *ce_cli_shell(ce_cli *cli, const ce_shell **out);
 /* Prints the switch to an environment, or with NULL to none, as that shell's code or as JSON. */
 ce_error *ce_cli_switch(ce_cli *cli, const ce_env *env, ce_strs extra);
 
-/* The value that a variable has once these changes, as in ce_spawn.env, are made. */
-const char *ce_changed_value(ce_arena *arena, ce_strs changes, const char *name);
-
 /* Becomes a program inside the environment. Returns only on failure. */
 ce_error *ce_cli_exec(ce_cli *cli, const ce_env *env, ce_strs argv);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "features/python/bindings.h"
+#include "ops/links.h"
 #include "platform/os.h"
 #include "shell/activation.h"
 
@@ -46,6 +47,7 @@ ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python
     CE_TRY(ce_catalog_load(ctx, &catalog));
     CE_TRY(ce_python_frameworks(ctx, &catalog, python, &found));
     CE_TRY(ce_link_write(ctx, &catalog, found, python, env, &link));
+    ce_links_remember(ctx, python);
     warn_of_frameworks(ctx, env, found, python);
     if (link.own_libraries && !env->plan.own_libraries)
         ce_note(ctx, "Its packages bring CUDA libraries of their own, which stay in front.");

@@ -1,6 +1,7 @@
 #include "ops/remove.h"
 
 #include "base/path.h"
+#include "ops/links.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
 #include "prefix/transaction.h"
@@ -32,13 +33,26 @@ static ce_error *own_names(ce_ctx *ctx, bool all, ce_strs *names)
     return NULL;
 }
 
+ce_error *ce_removable_names(ce_ctx *ctx, ce_strs *names)
+{
+    ce_strs listed = {0};
+    CE_TRY(ce_transactions_recover(ctx));
+    CE_TRY(own_names(ctx, true, &listed));
+    for (size_t i = 0; i < listed.len; i++)
+        if (ce_ok(ce_env_check_place(ce_env_folder(ctx, listed.at[i]))))
+            CE_PUSH(ctx->arena, *names, listed.at[i]);
+    return NULL;
+}
+
 /* Fails on a folder or a receipt that cannot be read, since then nobody knows what is in use. */
-static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
+static ce_error *entries_in_use(ce_ctx *ctx, ce_strs taken_as_gone, ce_strs *used)
 {
     CE_TRY(ce_transactions_recover(ctx));
     ce_strs names = {0};
     CE_TRY(own_names(ctx, true, &names));
     for (size_t i = 0; i < names.len; i++) {
+        if (ce_strs_has(taken_as_gone, names.at[i]))
+            continue;
         ce_env env;
         ce_error *err = ce_env_read(ctx, ce_env_folder(ctx, names.at[i]), &env);
         if (err && err->code != CE_NOT_FOUND)
@@ -52,18 +66,21 @@ static ce_error *entries_in_use(ce_ctx *ctx, ce_strs *used)
 static void warn_administrator(ce_ctx *ctx, const ce_freed *freed)
 {
     if (freed->entries && ce_setting_value(ctx, CE_SETTING_SITE_HOME) && !ce_site_home(ctx))
-        ce_warn(ctx, "this is the site's home, so users' own environments may link to the files "
-                     "that were freed; cudaenv tells those users to run `cudaenv verify --repair`, "
-                     "which downloads them again");
+        ce_warn(ctx,
+                "this is the site's home, so users' own environments may link to the files "
+                "that %s freed; cudaenv tells those users to run `cudaenv verify --repair`, "
+                "which downloads them again",
+                ctx->dry_run ? "would be" : "were");
 }
 
-static ce_error *collect(ce_ctx *ctx, const ce_strs *only, ce_freed *freed)
+static ce_error *collect(ce_ctx *ctx, ce_strs taken_as_gone, const ce_strs *only, ce_freed *freed)
 {
-    ce_store *store = NULL;
+    ce_store *store = ce_store_view(ctx);
     ce_strs used = {0};
-    ce_error *err = ce_store_open(ctx, CE_LOCK_ALONE, &store);
+    ce_error *err = ctx->dry_run ? NULL : ce_store_open(ctx, CE_LOCK_ALONE, &store);
     if (!err)
-        err = ce_context(entries_in_use(ctx, &used), "cannot tell which store entries are in use");
+        err = ce_context(entries_in_use(ctx, taken_as_gone, &used),
+                         "cannot tell which store entries are in use");
     if (!err)
         err = ce_store_collect(store, used, only, freed);
     if (!err && !only)
@@ -80,8 +97,7 @@ ce_error *ce_collect_garbage(ce_ctx *ctx, ce_freed *freed)
     if (!ce_exists(home))
         return ce_first(ce_check_visible(home), ce_check_no_broken_link(home));
     ce_os_catch_interrupts();
-    CE_TRY(ce_home_prepare(ctx));
-    return collect(ctx, NULL, freed);
+    return collect(ctx, (ce_strs){0}, NULL, freed);
 }
 
 /* Deleting is too final for a guess, so another spelling of a version must give the exact name. */
@@ -103,33 +119,73 @@ static ce_error *find_own(ce_ctx *ctx, const char *typed, const char **name)
                  : ce_hint(err, "`cudaenv list` shows what is installed");
 }
 
-ce_error *ce_remove_env(ce_ctx *ctx, const char *name, ce_removed *out)
+/* Adds the store entries that it used. */
+static ce_removed_env describe(ce_ctx *ctx, const char *name, ce_live_links links, ce_strs *entries)
 {
-    *out = (ce_removed){0};
-    CE_TRY(ce_transactions_recover(ctx));
-    CE_TRY(find_own(ctx, name, &out->name));
-    ce_os_catch_interrupts();
+    ce_env env;
+    const char *folder = ce_env_folder(ctx, name);
+    if (!ce_ok(ce_env_read(ctx, folder, &env)))
+        env = (ce_env){.name = name, .folder = folder};
+    add_entries(ctx->arena, &env.plan, entries);
+    return (ce_removed_env){.name = name,
+                            .adopted = env.adopted ? env.prefix : NULL,
+                            .links = ce_env_links(ctx, links, &env)};
+}
+
+static void forget_choices(ce_ctx *ctx, const char *name)
+{
+    ce_error *err = NULL;
+    if (ce_streq(ce_env_default_name(ctx), name))
+        err = ce_env_set_default(ctx, NULL);
+    if (!err && ce_streq(ce_env_persisted_name(ctx), name))
+        err = ce_env_unpersist(ctx);
+    if (err)
+        ce_warn(ctx, "%s; run `cudaenv default --unset`", err->message);
+    ce_error_free(err);
+}
+
+static ce_error *remove_one(ce_ctx *ctx, const char *name, ce_live_links links, ce_strs *entries,
+                            ce_removed *out)
+{
+    if (ctx->dry_run) {
+        CE_PUSH(ctx->arena, out->envs, describe(ctx, name, links, entries));
+        return NULL;
+    }
+    if (ce_os_interrupted())
+        return ce_fail(CE_INTERRUPTED, "interrupted");
     CE_TRY(ce_home_prepare(ctx));
     ce_transaction *transaction = NULL;
-    CE_TRY(ce_transaction_open(ctx, out->name, &transaction));
-    ce_env env;
-    ce_strs entries = {0};
-    if (ce_ok(ce_env_read(ctx, ce_env_folder(ctx, out->name), &env))) {
-        add_entries(ctx->arena, &env.plan, &entries);
-        out->adopted = env.adopted ? env.prefix : NULL;
-    }
+    CE_TRY(ce_transaction_open(ctx, name, &transaction));
+    ce_removed_env removed = describe(ctx, name, links, entries);
     ce_error *err = ce_transaction_remove(transaction);
     ce_transaction_close(transaction);
     if (err)
         return err;
-    if (ce_streq(ce_env_default_name(ctx), out->name))
-        err = ce_env_set_default(ctx, NULL);
-    if (!err && ce_streq(ce_env_persisted_name(ctx), out->name))
-        err = ce_env_unpersist(ctx);
-    if (!err && entries.len)
-        err = collect(ctx, &entries, &out->freed);
-    if (err)
-        ce_warn(ctx, "%s; `cudaenv gc` frees the space later", err->message);
-    ce_error_free(err);
+    CE_PUSH(ctx->arena, out->envs, removed);
+    forget_choices(ctx, name);
     return NULL;
+}
+
+ce_error *ce_remove_envs(ce_ctx *ctx, ce_strs names, ce_removed *out)
+{
+    *out = (ce_removed){0};
+    CE_TRY(ce_transactions_recover(ctx));
+    ce_strs exact = {0}, entries = {0};
+    for (size_t i = 0; i < names.len; i++) {
+        const char *name = NULL;
+        CE_TRY(find_own(ctx, names.at[i], &name));
+        ce_strs_add(ctx->arena, &exact, name);
+    }
+    ce_live_links links = ce_links_load(ctx);
+    ce_os_catch_interrupts();
+    ce_error *err = NULL;
+    for (size_t i = 0; i < exact.len && !err; i++)
+        err = remove_one(ctx, exact.at[i], links, &entries, out);
+    if (!out->envs.len || !entries.len)
+        return err;
+    ce_error *unfreed = collect(ctx, ctx->dry_run ? exact : (ce_strs){0}, &entries, &out->freed);
+    if (unfreed)
+        ce_warn(ctx, "%s; `cudaenv gc` frees the space later", unfreed->message);
+    ce_error_free(unfreed);
+    return err;
 }

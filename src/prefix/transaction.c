@@ -352,6 +352,10 @@ ce_error *ce_transactions_clean(ce_ctx *ctx, ce_freed *freed)
     for (size_t i = 0; i < found.len; i++) {
         const leftover *left = &found.at[i];
         ce_transaction *t = NULL;
+        if (ctx->dry_run && is_debris(ctx, left)) {
+            ce_sweep(ctx, left->path, freed);
+            continue;
+        }
         CE_TRY(is_debris(ctx, left) ? take_over(ctx, left->env, &t) : NULL);
         if (t && ce_streq(left->kind, "out") && ce_exists(left->path))
             discard(t, left->path, freed);

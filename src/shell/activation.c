@@ -185,3 +185,13 @@ ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs)
             CE_PUSH(o.arena, changes, as_change(o.arena, &o.changed.at[i]));
     return changes;
 }
+
+const char *ce_changed_value(ce_arena *arena, ce_strs changes, const char *name)
+{
+    const char *value = ce_os_getenv(arena, name);
+    size_t length = strlen(name);
+    for (size_t i = 0; i < changes.len; i++)
+        if (ce_starts_with(changes.at[i], name) && strcspn(changes.at[i], "=") == length)
+            value = changes.at[i][length] ? changes.at[i] + length + 1 : NULL;
+    return value;
+}

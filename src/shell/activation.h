@@ -30,6 +30,9 @@ ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs);
 /* The changes, and then these merged variables, which deactivating will undo as well. */
 ce_strs ce_changes_extend(ce_arena *arena, ce_strs changes, ce_variables merged);
 
+/* The value that a variable has once these changes, as in ce_spawn.env, are made. */
+const char *ce_changed_value(ce_arena *arena, ce_strs changes, const char *name);
+
 /* The part of the record that is known in advance, as changes, for merged variables. */
 ce_strs ce_activation_record(ce_arena *arena, ce_variables merged);
 

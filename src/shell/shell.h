@@ -22,7 +22,7 @@ typedef struct {
     const char *startup_file; /* where that line belongs */
     const char *on_cd;        /* the template that follows the current folder, or NULL */
     const char *prompt;       /* the template that marks the prompt; see ce_prompt_changes() */
-    bool completes; /* it has programmable completion */
+    bool completes;           /* it has programmable completion */
 } ce_shell;
 
 extern const ce_dialect ce_sh, ce_fish, ce_csh, ce_powershell, ce_batch;

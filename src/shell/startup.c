@@ -119,9 +119,9 @@ static ce_error *lines_for(ce_arena *arena, const ce_shell *shell, ce_strs optio
     const char *init = ce_format(arena, "init %s %s", shell->name, ce_join(arena, options, " "));
     *out = CE_STRS(arena, line_for(arena, shell->dialect, path, ce_trim(arena, init)));
     if (shell->completes)
-        CE_PUSH(arena, *out,
-                line_for(arena, shell->dialect, path,
-                         ce_format(arena, "completions %s", shell->name)));
+        CE_PUSH(
+            arena, *out,
+            line_for(arena, shell->dialect, path, ce_format(arena, "completions %s", shell->name)));
     return NULL;
 }
 

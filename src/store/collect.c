@@ -24,6 +24,10 @@ static int64_t size_of_tree(const char *path)
 void ce_sweep(ce_ctx *ctx, const char *path, ce_freed *freed)
 {
     int64_t size = size_of_tree(path);
+    if (ctx->dry_run) {
+        freed->bytes += size;
+        return;
+    }
     ce_error *err = ce_remove_tree(path);
     freed->bytes += size - size_of_tree(path);
     if (!err)
@@ -90,10 +94,13 @@ static ce_error *sweep_aliases(ce_store *store, ce_strs entries, ce_freed *freed
             CE_PUSH(arena, freed->foreign, path);
             continue;
         }
+        if (store->ctx->dry_run)
+            continue;
         CE_TRY(*ending ? NULL : is_live_alias(arena, path, entries, &live));
         CE_TRY(live ? NULL : ce_os_remove(path));
     }
-    ce_error_free(ce_os_rmdir(folder));
+    if (!store->ctx->dry_run)
+        ce_error_free(ce_os_rmdir(folder));
     return NULL;
 }
 
@@ -145,7 +152,7 @@ ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, c
 {
     ce_arena *arena = store->ctx->arena;
     ce_strs names = {0}, remaining = {0};
-    CE_TRY(ce_os_list(arena, store->folder, &names));
+    CE_TRY(ce_list_if_present(arena, store->folder, &names));
     for (size_t i = 0; i < names.len; i++) {
         const char *name = names.at[i], *path = ce_path(arena, store->folder, name);
         if (is_debris(arena, name)) {
@@ -156,7 +163,7 @@ ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, c
         } else if (ce_strs_has(used, name) || (only && !ce_strs_has(*only, name))) {
             CE_PUSH(arena, remaining, name);
         } else {
-            CE_TRY(ce_entry_withdraw(arena, store, name, &path));
+            CE_TRY(store->ctx->dry_run ? NULL : ce_entry_withdraw(arena, store, name, &path));
             ce_sweep(store->ctx, path, freed);
             freed->entries++;
         }
@@ -164,6 +171,6 @@ ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, c
     CE_TRY(sweep_aliases(store, remaining, freed));
     if (only)
         return NULL;
-    CE_TRY(sweep_locks(store));
+    CE_TRY(store->ctx->dry_run ? NULL : sweep_locks(store));
     return sweep_downloads(store, freed);
 }

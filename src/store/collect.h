@@ -10,6 +10,8 @@ typedef struct {
     ce_strs foreign; /* paths that were left because they are not cudaenv's */
 } ce_freed;
 
+/* With the context's `dry_run`, all of these count what they would delete, and leave it. */
+
 /* Deletes entries, given the lock alone: those in `only` (NULL: all, and partial downloads) that
  * are not in `used`. */
 ce_error *ce_store_collect(ce_store *store, ce_strs used, const ce_strs *only, ce_freed *freed);

@@ -32,8 +32,7 @@ ce_error *ce_lock_or_wait(ce_ctx *ctx, const char *path, ce_lock_mode mode, cons
 ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out)
 {
     *out = NULL;
-    ce_store *store = CE_NEW(ctx->arena, ce_store);
-    *store = describe(ctx);
+    ce_store *store = ce_store_view(ctx);
     CE_TRY(ce_home_prepare(ctx));
     CE_TRY(ce_make_folders(store->locks));
     CE_TRY(ce_make_folders(store->folder));
@@ -41,6 +40,13 @@ ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out)
     CE_TRY(ce_lock_or_wait(ctx, path, mode, "using the store", &store->lock));
     *out = store;
     return NULL;
+}
+
+ce_store *ce_store_view(ce_ctx *ctx)
+{
+    ce_store *store = CE_NEW(ctx->arena, ce_store);
+    *store = describe(ctx);
+    return store;
 }
 
 void ce_store_close(ce_store *store)

@@ -44,6 +44,7 @@ typedef struct ce_store ce_store;
 
 /* Takes the store's lock, saying so when it has to wait. Installs share it; gc takes it alone. */
 ce_error *ce_store_open(ce_ctx *ctx, ce_lock_mode mode, ce_store **out);
+ce_store *ce_store_view(ce_ctx *ctx); /* without the lock, for a dry run; it writes nothing */
 void ce_store_close(ce_store *store); /* accepts NULL */
 
 /* Takes a lock, and says so when it has to wait for "another cudaenv that is ACTIVITY". */

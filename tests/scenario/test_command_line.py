@@ -63,7 +63,7 @@ def test_a_terminal_gets_messages_broken_between_words_and_commands_whole(cudaen
 
 def test_aliases_work_where_a_commands_name_does(cudaenv):
     aliases = {"use": "activate", "ls": "list", "rm": "remove", "uninstall": "remove"}
-    aliases |= {"exec": "run"}
+    aliases |= {"exec": "run", "info": "show"}
     manual = cudaenv("man", "--markdown").out
     for alias, name in aliases.items():
         text = cudaenv("help", alias).out

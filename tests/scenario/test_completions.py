@@ -35,8 +35,8 @@ def vision(cudaenv):
     [
         ("-q --machine x conf", ["config"]),
         ("install 10.", ["10.2", "10.1", "10.0"]),
-        ("install --with=cusol", ["--with=cusolver"]),
-        ("install --with = cusol", ["cusolver"]),
+        ("install --with=cusol", ["--with=cusolver", "--with=cusolver-static"]),
+        ("install --with = cusol", ["cusolver", "cusolver-static"]),
         ("install --with cudnn = 9 3.2", ["3.2"]),
         ("install 12.6 ", []),
         ("config con", ["conda-url"]),

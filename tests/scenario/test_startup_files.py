@@ -66,7 +66,12 @@ def test_the_rest_of_the_file_stays_byte_for_byte(cudaenv, home):
         ("bash", b"a=1\r\n# eval $(cudaenv init bash)\r\n", "ascii", "\n"),
         ("powershell", codecs.BOM_UTF8 + text.encode(), "utf-8", "\r\n"),
         ("powershell", codecs.BOM_UTF16_LE + text.encode("utf-16-le"), "utf-16-le", "\r\n"),
-        ("powershell", codecs.BOM_UTF16_BE + f"{text}\r\n".encode("utf-16-be"), "utf-16-be", "\r\n"),
+        (
+            "powershell",
+            codecs.BOM_UTF16_BE + f"{text}\r\n".encode("utf-16-be"),
+            "utf-16-be",
+            "\r\n",
+        ),
     ]:
         real, link = home / "dotfile", home / FILES[shell]
         link.parent.mkdir(parents=True, exist_ok=True)

@@ -3,6 +3,7 @@
  * own ":files", ":folders" or ":commands". Such a request comes first, and words may follow it. */
 #include "cli/output.h"
 #include "manifest/frameworks.h"
+#include "ops/contents.h"
 #include "ops/install.h"
 #include "prefix/environments.h"
 #include "shell/shell.h"
@@ -69,6 +70,23 @@ static ce_error *offer_targets(const position *p)
     return NULL;
 }
 
+static ce_error *offer_held(const position *p)
+{
+    ce_ctx *ctx = p->cli->ctx;
+    ce_env env;
+    ce_held_components held;
+    if (!ce_setting_value(ctx, CE_SETTING_HOME))
+        return NULL;
+    CE_TRY(ce_env_select(ctx, p->name, &env));
+    CE_TRY(ce_env_contents(ctx, &env, NULL, &held));
+    for (size_t i = 0; i < held.len; i++) {
+        offer(p, held.at[i].name, held.at[i].version ? held.at[i].version : "");
+        if (ce_strs_has(held.at[i].kinds, "static"))
+            offer(p, ce_format(ctx->arena, "%s-static", held.at[i].name), "");
+    }
+    return NULL;
+}
+
 static ce_error *offer_kind(const position *p, ce_completion kind)
 {
     switch (kind) {
@@ -79,6 +97,8 @@ static ce_error *offer_kind(const position *p, ce_completion kind)
     case CE_COMPLETE_PROGRAM:
         ce_say(p->cli, ":commands");
         return NULL;
+    case CE_COMPLETE_HELD_PART:
+        return offer_held(p);
     case CE_COMPLETE_TARGET:
         return offer_targets(p);
     case CE_COMPLETE_SHELL:

@@ -47,9 +47,10 @@ static ce_error *run(ce_cli *cli)
     if (env.name)
         ce_note(cli->ctx, "The default is now %s", env.name);
     if (env.name && !persist && ce_os_is_terminal(CE_STDERR))
-        ce_note(cli->ctx, "`cudaenv run` and `cudaenv activate` take it when nothing else is named, "
-                          "pinned or active. New shells start in it if the hook has --default, as "
-                          "after `cudaenv init --install --default`.");
+        ce_note(cli->ctx,
+                "`cudaenv run` and `cudaenv activate` take it when nothing else is named, "
+                "pinned or active. New shells start in it if the hook has --default, as "
+                "after `cudaenv init --install --default`.");
     if (persist)
         ce_note(cli->ctx, "Programs that you start from now on get its variables; `cudaenv default "
                           "--no-persist` undoes that");
@@ -70,7 +71,8 @@ const ce_command ce_cmd_default = {
     .arguments = "[NAME]",
     .summary = "Show or set the environment that is meant when none is named",
     .description = "The default applies when no environment is active and no .cuda-version is "
-                   "found. It activates nothing by itself: `cudaenv init --install --default` makes new shells start in it.",
+                   "found. It activates nothing by itself: `cudaenv init --install --default` "
+                   "makes new shells start in it.",
     .options = options,
     .max_args = 1,
     .complete = CE_COMPLETE_ENV,

@@ -38,6 +38,6 @@ const ce_command ce_cmd_drop = {
     .options = options,
     .min_args = 1,
     .max_args = CE_ANY_NUMBER,
-    .complete = CE_COMPLETE_PART,
+    .complete = CE_COMPLETE_HELD_PART,
     .run = run,
 };

@@ -5,13 +5,15 @@
 static ce_error *run(ce_cli *cli)
 {
     ce_freed freed;
+    cli->ctx->dry_run = ce_flag(cli, "dry-run");
     CE_TRY(ce_collect_garbage(cli->ctx, &freed));
     if (freed.foreign.len)
         ce_note(cli->ctx, "Left alone what cudaenv does not know as its own: %s",
                 ce_some_paths(cli->arena, freed.foreign));
     if (!cli->json) {
-        ce_say(cli, "Freed %s (%lld unused store %s)", ce_human_size(cli->arena, freed.bytes),
-               (long long)freed.entries, freed.entries == 1 ? "entry" : "entries");
+        ce_say(cli, "%s %s (%lld unused store %s)", cli->ctx->dry_run ? "Would free" : "Freed",
+               ce_human_size(cli->arena, freed.bytes), (long long)freed.entries,
+               freed.entries == 1 ? "entry" : "entries");
         return NULL;
     }
     json_t *json = ce_json_own(cli->arena, json_object());
@@ -23,6 +25,11 @@ static ce_error *run(ce_cli *cli)
     return NULL;
 }
 
+static const ce_option options[] = {
+    {.name = "dry-run", .help = "Say how much would be freed, and change nothing"},
+    {0},
+};
+
 const ce_command ce_cmd_gc = {
     .name = "gc",
     .group = CE_GROUP_INSTALL,
@@ -31,5 +38,6 @@ const ce_command ce_cmd_gc = {
         "Deletes unused store entries, downloads, and what interrupted commands left "
         "behind. It waits for running installs, and leaves alone whatever else is in the "
         "home.",
+    .options = options,
     .run = run,
 };

@@ -139,8 +139,9 @@ static ce_error *edit_startup_file(ce_cli *cli, const ce_shell *shell, const cha
                        install ? "put this in" : "take this out of", hook_line(cli, shell));
     cli->ctx->dry_run = ce_flag(cli, "dry-run");
     ce_startup_change change;
-    ce_error *err = install ? ce_startup_install(cli->ctx, shell, program, given_flags(cli), &change)
-                            : ce_startup_uninstall(cli->ctx, shell, program, &change);
+    ce_error *err = install
+                        ? ce_startup_install(cli->ctx, shell, program, given_flags(cli), &change)
+                        : ce_startup_uninstall(cli->ctx, shell, program, &change);
     if (err && !err->hint && install)
         ce_hint(err, "add this line to %s yourself:\n    %s", shell->startup_file,
                 hook_line(cli, shell));
@@ -211,7 +212,7 @@ const ce_command ce_cmd_init = {
         "With --auto the hook only ever activates what is installed. It downloads "
         "nothing, and runs nothing that a folder names.",
     .examples = "cudaenv init --install --auto --prompt\n"
-"eval \"$(cudaenv init bash)\"\n"
+                "eval \"$(cudaenv init bash)\"\n"
                 "cudaenv init fish --auto | source\n"
                 "eval \"`cudaenv init tcsh`\"\n"
                 "cudaenv init powershell | Out-String | Invoke-Expression\n"

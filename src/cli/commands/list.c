@@ -1,11 +1,11 @@
 #include "base/text.h"
 #include "base/version.h"
+#include "cli/env_output.h"
 #include "cli/outdated.h"
 #include "cli/plan_output.h"
 #include "ops/mirror_check.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
-#include "prefix/health.h"
 #include "resolve/machines.h"
 
 static const ce_option options[] = {
@@ -16,34 +16,12 @@ static const ce_option options[] = {
     {0},
 };
 
-typedef struct {
-    bool active, is_default;
-    ce_env_faults faults;
-} env_state;
-
-static void add_env_json(ce_cli *cli, json_t *list, const ce_env *env, env_state state)
+static const char *size_cell(ce_arena *arena, const ce_env_size *size, int64_t bytes)
 {
-    json_t *json = ce_json_add_object(list);
-    ce_json_set(json, "name", env->name);
-    ce_json_set(json, "toolkit", env->plan.toolkit);
-    ce_json_set(json, "platform", env->plan.platform);
-    ce_json_set(json, "source", env->plan.source);
-    ce_json_set(json, "profile", env->plan.profile);
-    ce_json_set(json, "prefix", ce_os_native_path(cli->arena, env->prefix));
-    json_t *libraries = ce_json_set_object(json, "libraries");
-    for (size_t i = 0; i < env->plan.libraries.len; i++)
-        ce_json_set(libraries, env->plan.libraries.at[i].name, env->plan.libraries.at[i].version);
-    ce_json_set_bool(json, "active", state.active);
-    ce_json_set_bool(json, "default", state.is_default);
-    ce_json_set_bool(json, "adopted", env->adopted);
-    ce_json_set_bool(json, "site", env->site);
-    ce_strs faults = {0};
-    for (size_t i = 0; i < state.faults.len; i++)
-        CE_PUSH(cli->arena, faults, state.faults.at[i].summary);
-    ce_json_set_strs(json, "faults", faults);
+    return size->known ? ce_human_size(arena, bytes) : "-";
 }
 
-static ce_strs env_row(ce_cli *cli, const ce_env *env, env_state state)
+static ce_strs env_row(ce_cli *cli, const ce_env *env, ce_env_state state)
 {
     ce_strs notes = {0};
     if (state.active)
@@ -52,6 +30,8 @@ static ce_strs env_row(ce_cli *cli, const ce_env *env, env_state state)
         CE_PUSH(cli->arena, notes, "default");
     if (env->site)
         CE_PUSH(cli->arena, notes, "site");
+    if (state.links.len)
+        CE_PUSH(cli->arena, notes, ce_format(cli->arena, "%zu linked", state.links.len));
     if (!ce_plan_has(&env->plan, "nvcc:bin") && !env->adopted)
         CE_PUSH(cli->arena, notes, "no nvcc");
     for (size_t i = 0; i < state.faults.len; i++)
@@ -60,8 +40,10 @@ static ce_strs env_row(ce_cli *cli, const ce_env *env, env_state state)
         CE_PUSH(cli->arena, notes, ce_os_native_path(cli->arena, env->prefix));
     return CE_STRS(
         cli->arena, env->name, env->plan.toolkit, env->adopted ? "adopted" : env->plan.source,
-        env->plan.profile ? env->plan.profile : "-", ce_plan_libraries_text(cli->arena, &env->plan),
-        ce_join(cli->arena, notes, ", "));
+        env->plan.profile ? env->plan.profile : "-",
+        size_cell(cli->arena, &state.size, state.size.bytes),
+        size_cell(cli->arena, &state.size, state.size.unshared),
+        ce_plan_libraries_text(cli->arena, &env->plan), ce_join(cli->arena, notes, ", "));
 }
 
 static ce_error *list_installed(ce_cli *cli)
@@ -71,15 +53,22 @@ static ce_error *list_installed(ce_cli *cli)
     const char *active = ce_env_active_name(cli->ctx), *fallback = ce_env_default_name(cli->ctx);
     json_t *root = ce_json_own(cli->arena, json_object());
     json_t *list = ce_json_set_array(root, "environments");
+    int64_t together = 0;
+    const ce_env_size *sizes = ce_env_sizes(cli->ctx, envs, &together);
+    ce_json_set_int(root, "size_bytes", together);
+    ce_live_links links = ce_links_load(cli->ctx);
     ce_table table = {0};
     CE_PUSH(cli->arena, table,
-            CE_STRS(cli->arena, "NAME", "CUDA", "SOURCE", "PROFILE", "LIBRARIES", "NOTES"));
+            CE_STRS(cli->arena, "NAME", "CUDA", "SOURCE", "PROFILE", "SIZE", "UNSHARED",
+                    "LIBRARIES", "NOTES"));
     for (size_t i = 0; i < envs.len; i++) {
         const ce_env *env = &envs.at[i];
-        env_state state = {.active = ce_streq(env->name, active),
-                           .is_default = ce_streq(env->name, fallback),
-                           .faults = ce_env_find_faults(cli->ctx, env)};
-        add_env_json(cli, list, env, state);
+        ce_env_state state = {.active = ce_streq(env->name, active),
+                              .is_default = ce_streq(env->name, fallback),
+                              .faults = ce_env_find_faults(cli->ctx, env),
+                              .size = sizes[i],
+                              .links = ce_env_links(cli->ctx, links, env)};
+        ce_env_to_json(cli->arena, env, &state, ce_json_add_object(list));
         CE_PUSH(cli->arena, table, env_row(cli, env, state));
         ce_warn_of_faults(cli->ctx, state.faults);
     }
@@ -91,6 +80,10 @@ static ce_error *list_installed(ce_cli *cli)
         ce_note(cli->ctx,
                 "Nothing is installed yet. `cudaenv install` takes the best CUDA for this "
                 "machine, and `cudaenv list --available` shows them all.");
+    if (!cli->json && envs.len > 1 && ce_os_is_terminal(CE_STDOUT))
+        ce_note(cli->ctx,
+                "They share files, and take %s together. Removing one frees its UNSHARED.",
+                ce_human_size(cli->arena, together));
     return NULL;
 }
 
@@ -173,6 +166,9 @@ const ce_command ce_cmd_list = {
     .group = CE_GROUP_INSTALL,
     .summary = "List the environments, or the releases that can be installed",
     .description =
+        "Environments share their files. SIZE is all that one holds, and UNSHARED is what removing "
+        "it "
+        "would free.\n"
         "With --available, --verbose adds every patch release and each installer's address.",
     .options = options,
     .run = run,

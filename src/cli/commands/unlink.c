@@ -1,5 +1,6 @@
 #include "base/path.h"
 #include "cli/output.h"
+#include "ops/links.h"
 #include "ops/python.h"
 
 static const ce_option options[] = {
@@ -17,6 +18,7 @@ static ce_error *run(ce_cli *cli)
     CE_TRY(ce_python_linkable(cli->ctx, where ? where : ce_arg(cli, 0), &python));
     ce_link link = ce_link_read(cli->arena, &python);
     CE_TRY(ce_link_remove(cli->arena, &python));
+    ce_links_forget(cli->ctx, &python);
     const char *root = ce_os_native_path(cli->arena, python.root);
     const char *name = link.folder ? ce_path_name(link.folder) : NULL;
     if (cli->json) {
