@@ -2,6 +2,7 @@
 #include "shell/activation.h"
 
 #include "platform/os.h"
+#include "shell/build_variables.h"
 
 static const char *const kinds[] = {
     [CE_VARIABLE_SET] = "set",      [CE_VARIABLE_DEFAULT] = "default",
@@ -175,6 +176,7 @@ ce_strs ce_env_changes(ce_ctx *ctx, const ce_env *env, bool no_libs)
     if (env) {
         ce_variables merged = ce_variables_merge(o.arena, ce_session_variables(ctx, env),
                                                  ce_os_list_separator(), no_libs);
+        ce_demote_rival_headers(o.arena, env, get(&o, "CPATH"), &merged);
         for (size_t i = 0; i < merged.len; i++)
             apply(&o, &merged.at[i]);
         record(&o, (ce_strs){0}, merged);

@@ -142,3 +142,39 @@ ce_variables ce_msvc_variables(ce_arena *arena, const ce_env *env)
         add_windows_folders(&s, "INCLUDE", "LIB");
     return s.found;
 }
+
+ce_strs ce_rival_header_folders(ce_arena *arena, const ce_env *env, const char *cpath)
+{
+    ce_strs folders = ce_split(arena, cpath, ":"), rivals = {0};
+    for (size_t i = 0; i < folders.len; i++) {
+        const char *folder = folders.at[i];
+        if (!ce_path_below(folder, env->prefix) &&
+            ce_is_file(ce_path(arena, folder, "cuda_runtime.h")))
+            ce_strs_add(arena, &rivals, folder);
+    }
+    return rivals;
+}
+
+void ce_demote_rival_headers(ce_arena *arena, const ce_env *env, const char *cpath,
+                             ce_variables *merged)
+{
+    ce_variable *ours = NULL;
+    for (size_t i = 0; i < merged->len; i++)
+        if (ce_streq(merged->at[i].name, "CPATH"))
+            ours = &merged->at[i];
+    ce_strs rivals = ce_rival_header_folders(arena, env, ours ? cpath : NULL);
+    if (!ours || !rivals.len)
+        return;
+    ce_strs folders = ce_split_all(arena, cpath, ':'), kept = CE_STRS(arena, ours->value);
+    for (size_t i = 0; i < folders.len; i++)
+        if (!ce_strs_has(rivals, folders.at[i]))
+            CE_PUSH(arena, kept, folders.at[i]);
+    ours->value = ce_join(arena, kept, ":");
+    ours->action = CE_VARIABLE_SET;
+    static const char *const later[] = {"C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    for (size_t i = 0; i < CE_COUNT(later); i++)
+        CE_PUSH(arena, *merged,
+                (ce_variable){.name = later[i],
+                              .value = ce_join(arena, rivals, ":"),
+                              .action = CE_VARIABLE_PREPEND});
+}

@@ -14,3 +14,12 @@ ce_variables ce_build_variables(ce_arena *arena, const ce_env *env, const ce_tre
 /* INCLUDE and LIB, for a process that has MSVC's own. Where those are unset they must stay so,
  * since clang-cl looks for MSVC by itself only then. */
 ce_variables ce_msvc_variables(ce_arena *arena, const ce_env *env);
+
+/* The folders of a CPATH that hold the headers of another toolkit than the environment's. */
+ce_strs ce_rival_header_folders(ce_arena *arena, const ce_env *env, const char *cpath);
+
+/* CMake passes the environment's headers with -isystem. gcc then ignores their place on CPATH, and
+ * another toolkit's that are on the user's CPATH would win. This changes merged variables to move
+ * those to C_INCLUDE_PATH and CPLUS_INCLUDE_PATH, which are searched after -isystem. */
+void ce_demote_rival_headers(ce_arena *arena, const ce_env *env, const char *cpath,
+                             ce_variables *merged);

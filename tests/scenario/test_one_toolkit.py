@@ -18,6 +18,7 @@ find_library(RUNTIME cudart)
 find_library(NVVM nvvm)
 find_path(HEADERS cuda.h)
 add_executable(p p.c)
+target_include_directories(p SYSTEM PRIVATE ${HEADERS})
 target_link_libraries(p ${RUNTIME} ${NVVM})
 """
 
@@ -28,7 +29,7 @@ def add_toolkit(root, release, libraries=(), headers=(), inner=""):
     (root / "bin").mkdir(exist_ok=True)
     (root / "bin/nvcc").touch()
     (root / "version.json").write_text(json.dumps({"cuda": {"version": release}}))
-    for name in ("cuda.h", *headers):
+    for name in ("cuda.h", "cuda_runtime.h", *headers):
         (root / inner / "include" / name).write_text(f"#define MAJOR {major}\n")
     for name in libraries:
         library = elf(root / inner / "lib" / name, defines=[f"from_{major}"])
@@ -66,6 +67,9 @@ def test_compilers_and_cmake_take_the_environments_files(cudaenv):
     assert str(other) not in (cudaenv.cwd / "build/CMakeCache.txt").read_text()
     assert subprocess.run([cudaenv.cwd / "build/p"], check=False).returncode == 12
     assert cudaenv.json("why", "build")["findings"] == []
+
+    undo = 'eval "$("$0" deactivate --shell sh)"; echo "$CPATH|${C_INCLUDE_PATH-none}"'
+    assert cudaenv("run", "--", "sh", "-c", undo, *cudaenv.command).out == f"{other}/include|none\n"
 
 
 @pytest.mark.linux("the toolkits are laid out for Linux")
@@ -135,6 +139,11 @@ def test_a_build_folder_is_judged_by_what_it_uses(cudaenv, catalog):
     assert cudaenv.json("why", early)["findings"] == []
     [finding] = cudaenv.json("why", early, env={"CUDAENV_ACTIVE": "min"}, status=1)["findings"]
     assert "was configured with nvcc of CUDA 13.0" in finding["summary"]
+
+    if not target.WINDOWS:
+        variables = {"CUDAENV_ACTIVE": "min", "CPATH": other / "include"}
+        found = cudaenv.json("doctor", env=variables, status=1)["findings"]
+        assert str(other / "include") in [each["evidence"] for each in found]
 
     with (early / "CMakeCache.txt").open("ab") as cache:
         cache.truncate(20 << 20)

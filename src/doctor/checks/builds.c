@@ -1,4 +1,4 @@
-/* The CMake build folders at and just below the current folder. */
+/* What would take a build to another toolkit: CPATH, and the CMake build folders that are near. */
 #include "doctor/checks/checks.h"
 
 #include "base/path.h"
@@ -6,6 +6,7 @@
 #include "doctor/mixing/mixing.h"
 #include "doctor/why/steps.h"
 #include "platform/os.h"
+#include "shell/build_variables.h"
 
 /* Past this, reading the programs would make a check of the machine slow. */
 enum { MOST_FOLDERS = 16 };
@@ -37,8 +38,29 @@ static void find_folders(ce_checkup *c, const char *folder, bool enter, ce_strs 
     }
 }
 
+/* `activate` moves such a folder out of the way, but a module or an environment's script cannot. */
+static void check_cpath(ce_checkup *c)
+{
+    if (!c->active || c->active->adopted || ce_os_is_windows() ||
+        !ce_plan_has(&c->active->plan, "cudart:dev"))
+        return;
+    ce_strs rivals = ce_rival_header_folders(c->arena, c->active, ce_os_getenv(c->arena, "CPATH"));
+    if (!rivals.len)
+        return;
+    ce_findings_add(
+        c->arena, &c->d->findings,
+        (ce_finding){.cause = CE_CAUSE_TOOLKIT_MISMATCH,
+                     .severity = CE_SEVERITY_WARNING,
+                     .summary = "another toolkit's headers are on CPATH, and CMake's builds would "
+                                "take them before the active environment's",
+                     .evidence = rivals.at[0],
+                     .fix = ce_reactivation(c),
+                     .advice = CE_STRS(c->arena, "or take that folder off CPATH")});
+}
+
 void ce_check_builds(ce_checkup *c)
 {
+    check_cpath(c);
     ce_strs folders = {0};
     find_folders(c, ce_os_absolute(c->arena, "."), true, &folders);
     for (size_t i = 0; i < folders.len; i++) {
