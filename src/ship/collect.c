@@ -100,6 +100,28 @@ static ce_error *check_linked_by_path(ce_shipping *s, const ce_module *m)
     return NULL;
 }
 
+/* Outside the environment the file takes another copy, which may be the one that it was built for.
+ */
+static void check_run_path(ce_shipping *s, const ce_module *user, const ce_module *m)
+{
+    if (!user->binary->runpath || ce_ship_origin(s, m) != CE_FROM_ENVIRONMENT || !m->binary)
+        return;
+    ce_search_path places = ce_linux_search_path(&s->why.loader, user, m->name);
+    for (size_t i = 0; i < places.len; i++) {
+        if (!ce_streq(places.at[i].via, "RUNPATH"))
+            continue;
+        const char *path = ce_path(s->arena, places.at[i].path, m->name);
+        const ce_binary *other = ce_loader_read(&s->why.loader, path).binary;
+        if (other && !same_file(path, m->path) && !same_bytes(other, m->binary))
+            ce_ship_warn(s,
+                         "the run path of %s leads to %s; the environment's differs, and is "
+                         "shipped instead",
+                         user->name, ce_shown_path(s->arena, path));
+        if (other)
+            return;
+    }
+}
+
 static ce_error *take_dependencies(ce_shipping *s, ce_taken user)
 {
     const ce_binary *binary = user.module->binary;
@@ -112,6 +134,7 @@ static ce_error *take_dependencies(ce_shipping *s, ce_taken user)
         /* Some of the system's libraries lie in folders that only a run path leads to. */
         keep_run_path |= ce_ship_origin(s, m) == CE_FROM_SYSTEM &&
                          (ce_streq(m->via, "RPATH") || ce_streq(m->via, "RUNPATH"));
+        check_run_path(s, user.module, m);
         bool optional = needed->delayed || s->out->files.at[user.file].optional;
         CE_TRY(ce_ship_take(
             s, user.process, m,
@@ -131,7 +154,8 @@ static ce_error *take_file(ce_shipping *s, ce_process *process, const ce_module 
     if (index != SIZE_MAX)
         return add_link(s, m->name, index, true);
     bool from_env = file.kind == CE_SHIPPED_ENV_LIBRARY;
-    file.path = place_of(s, from_env && m->binary->soname ? m->binary->soname : m->name);
+    const char *name = from_env && m->binary->soname ? m->binary->soname : m->path;
+    file.path = place_of(s, name);
     file.source = m->path;
     file.binary = m->binary;
     file.size = (int64_t)m->binary->bytes.len;

@@ -51,10 +51,27 @@ static ce_error *add_archives_own(ce_shipping *s, ce_made_files made, const ce_a
                                   bool *found)
 {
     for (size_t i = 0; i < made.len; i++) {
-        if (!ce_streq(made.at[i].entry, artifact->entry) || !is_license(made.at[i].path))
+        if (!artifact->entry || !ce_streq(made.at[i].entry, artifact->entry) ||
+            !is_license(made.at[i].path))
             continue;
         *found = true;
         CE_TRY(add_license(s, artifact->name, ce_path(s->arena, s->env->prefix, made.at[i].path)));
+    }
+    return NULL;
+}
+
+/* Some archives leave their licence out. The toolkit's others have the same one, under that name.
+ */
+static ce_error *add_siblings(ce_shipping *s, ce_made_files made, const ce_artifact *artifact,
+                              bool *found)
+{
+    const ce_plan *plan = &s->env->plan;
+    for (size_t i = 0; !*found && artifact->license && i < plan->artifacts.len; i++) {
+        const ce_artifact *other = &plan->artifacts.at[i];
+        if (ce_streq(other->license, artifact->license) &&
+            ce_streq(ce_artifact_product(plan, other), ce_artifact_product(plan, artifact)) &&
+            !other->folder && !artifact->folder)
+            CE_TRY(add_archives_own(s, made, other, found));
     }
     return NULL;
 }
@@ -107,6 +124,8 @@ ce_error *ce_ship_add_licenses(ce_shipping *s)
             CE_TRY(add_archives_own(s, made, artifact, &found));
         else if (!is_add_on(module))
             CE_TRY(add_toolkits_own(s, &found));
+        if (artifact)
+            CE_TRY(add_siblings(s, made, artifact, &found));
         if (!found)
             ce_strs_add(s->arena, &s->out->unlicensed, title_of(s, module, artifact));
     }

@@ -2,6 +2,7 @@
 #include "ship/steps.h"
 
 #include "base/version.h"
+#include "features/program/builder.h"
 
 #include <stdlib.h>
 
@@ -51,24 +52,18 @@ static const char *ranges_text(ce_arena *arena, ce_strs all, ce_strs some)
     return ranges.len ? ce_join_prose(arena, ranges, "and") : NULL;
 }
 
-/* A program that has the runtime linked in shows its toolkit only in its PTX's version. */
-static ce_error *check_builder(ce_shipping *s, const ce_taken *taken, ce_device_targets targets,
-                               bool has_libraries, limits *l)
+static ce_error *check_builder(ce_shipping *s, const ce_module *m, bool has_libraries, limits *l)
 {
-    const char *isa = targets.at[targets.len - 1].isa;
-    const ce_toolkit *builder = NULL;
-    for (size_t i = 0; isa && i < s->diagnosis.names.toolkits.len; i++)
-        if (ce_streq(s->diagnosis.names.toolkits.at[i].ptx, isa))
-            builder = &s->diagnosis.names.toolkits.at[i];
-    if (!builder || ce_version_compare(builder->cuda, l->toolkit->cuda) <= 0)
+    const ce_toolkit *builder = ce_builder_of(s->arena, s->diagnosis.names.toolkits, m->binary);
+    if (!builder || (l->toolkit && ce_version_compare(builder->cuda, l->toolkit->cuda) <= 0))
         return NULL;
     l->toolkit = builder;
     if (!has_libraries ||
         ce_version_part(builder->cuda, 0) == ce_version_part(s->env->plan.toolkit, 0))
         return NULL;
     return ce_hint(
-        ce_fail(CE_CONFLICT, "%s was built with CUDA %s, and the environment %s has %s",
-                taken->module->name, builder->cuda, s->env->name, s->env->plan.toolkit),
+        ce_fail(CE_CONFLICT, "%s was built with CUDA %s, and the environment %s has %s", m->name,
+                builder->cuda, s->env->name, s->env->plan.toolkit),
         "build it again inside `cudaenv run %s`, or name another environment with --name",
         s->env->name);
 }
@@ -78,11 +73,13 @@ static bool makes_ptx(const ce_module *m)
     return m->nvidia && (ce_streq(m->library.stem, "nvrtc") || ce_streq(m->library.stem, "nvvm"));
 }
 
-static ce_error *read_limits(ce_shipping *s, limits *l)
+static ce_error *read_limits(ce_shipping *s, const ce_toolkit *environments, limits *l)
 {
     bool has_libraries = false;
     for (size_t i = 0; i < s->taken.len; i++)
         has_libraries |= s->taken.at[i].module->nvidia;
+    /* Without its libraries, the environment counts only if the files name no toolkit. */
+    l->toolkit = has_libraries ? environments : NULL;
     for (size_t i = 0; i < s->taken.len; i++) {
         const ce_taken *taken = &s->taken.at[i];
         const ce_shipped_file *file = &s->out->files.at[taken->file];
@@ -99,9 +96,11 @@ static ce_error *read_limits(ce_shipping *s, limits *l)
         ce_device_targets targets = ce_device_code_read(s->arena, file->binary).targets;
         if (targets.len)
             CE_PUSH(s->arena, l->files, targets);
-        if (targets.len && own)
-            CE_TRY(check_builder(s, taken, targets, has_libraries, l));
+        if (own)
+            CE_TRY(check_builder(s, taken->module, has_libraries, l));
     }
+    if (!l->toolkit)
+        l->toolkit = environments;
     s->uses_driver |= has_libraries || l->files.len > 0;
     return NULL;
 }
@@ -160,6 +159,12 @@ static void find_system(ce_shipping *s)
 {
     ce_ship_needs *needs = &s->out->needs;
     needs->glibc = highest_version(s, NULL, "GLIBC_");
+    /* A program from Nix or from a sysroot names a loader that other systems lack. */
+    for (size_t i = 0; i < s->taken.len; i++) {
+        const ce_binary *binary = s->taken.at[i].module->binary;
+        if (binary->program && binary->interpreter && !ce_glob("/lib*/ld*", binary->interpreter))
+            ce_strs_add(s->arena, &needs->system_libraries, binary->interpreter);
+    }
     ce_strs_sort(s->system_libraries);
     for (size_t i = 0; i < s->system_libraries.len; i++) {
         const char *name = s->system_libraries.at[i];
@@ -174,12 +179,13 @@ static void find_system(ce_shipping *s)
 
 ce_error *ce_ship_find_needs(ce_shipping *s)
 {
-    limits l = {.toolkit = ce_toolkit_find(s->diagnosis.names.toolkits, s->env->plan.toolkit)};
-    if (!l.toolkit)
+    const ce_toolkit *toolkit = ce_toolkit_find(s->diagnosis.names.toolkits, s->env->plan.toolkit);
+    limits l = {0};
+    if (!toolkit)
         return ce_hint(ce_fail(CE_UNKNOWN_VERSION, "it is not known which driver CUDA %s needs",
                                s->env->plan.toolkit),
                        "run `cudaenv update`, or upgrade cudaenv");
-    CE_TRY(read_limits(s, &l));
+    CE_TRY(read_limits(s, toolkit, &l));
     find_system(s);
     if (s->uses_driver)
         find_driver_and_gpus(s, &l);

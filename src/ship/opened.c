@@ -66,8 +66,9 @@ static ce_strs names_opened_by(ce_shipping *s, const ce_module *m)
     const ce_loader_rules *rules = &s->why.loader.rules;
     for (size_t i = 0; m->nvidia && i < rules->opened_libraries.len; i++) {
         const ce_opened_library *rule = &rules->opened_libraries.at[i];
-        ce_strs more = ce_glob(rule->user, m->library.stem) ? ce_ship_env_libraries(s, rule->opens)
-                                                            : (ce_strs){0};
+        ce_strs more = ce_glob(rule->user, m->library.stem)
+                           ? ce_ship_env_libraries(s, rule->opens, NULL)
+                           : (ce_strs){0};
         for (size_t k = 0; k < more.len; k++)
             ce_strs_add(s->arena, &names, more.at[k]);
     }
@@ -136,7 +137,9 @@ static ce_error *no_such_library(ce_shipping *s, const char *typed)
 ce_error *ce_ship_take_named(ce_shipping *s, const char *typed)
 {
     bool is_path = strpbrk(typed, "/\\") != NULL;
-    ce_strs by_stem = ce_ship_env_libraries(s, typed);
+    ce_strs by_stem = ce_ship_env_libraries(s, typed, NULL);
+    if (!by_stem.len)
+        by_stem = ce_ship_env_libraries(s, "*", typed);
     for (size_t i = 0; i < by_stem.len; i++)
         CE_TRY(take_found(s, typed, ce_ship_env_library(s, by_stem.at[i])));
     if (by_stem.len)

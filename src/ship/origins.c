@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "features/python/interpreter.h"
 #include "platform/os.h"
+#include "prefix/shared_libraries.h"
 #include "resolve/fit.h"
 #include "shell/activation.h"
 
@@ -38,7 +39,7 @@ ce_module ce_ship_env_library(ce_shipping *s, const char *name)
     return (ce_module){.name = name, .state = CE_MODULE_MISSING};
 }
 
-ce_strs ce_ship_env_libraries(ce_shipping *s, const char *stem)
+ce_strs ce_ship_env_libraries(ce_shipping *s, const char *stem, const char *component)
 {
     ce_strs found = {0};
     for (size_t f = 0; f < s->folders.len; f++) {
@@ -47,7 +48,9 @@ ce_strs ce_ship_env_libraries(ce_shipping *s, const char *stem)
             ce_library_name name;
             /* NVRTC comes in a second variant, which nothing opens unasked. */
             if (ce_library_identify(s->arena, &s->diagnosis.names, names.at[i], &name) &&
-                ce_glob(stem, name.stem) && !strstr(names.at[i], ".alt."))
+                ce_glob(stem, name.stem) &&
+                (!component || ce_streq_case(component, name.component)) &&
+                !strstr(names.at[i], ".alt."))
                 ce_strs_add(s->arena, &found, names.at[i]);
         }
     }
@@ -103,6 +106,20 @@ static bool is_stub(ce_arena *arena, const char *path)
     return real && ce_streq(ce_path_name(ce_path_parent(arena, real)), "stubs");
 }
 
+/* Some of a toolkit's files, such as libnvperf_host.so, have names that a project might use too. */
+static bool lies_in_toolkit(ce_shipping *s, const char *path)
+{
+    const char *real = ce_os_realpath(s->arena, path), *name = ce_path_name(path);
+    const char *bare = ce_starts_with(name, "lib") ? name + strlen("lib") : name;
+    const ce_inventory *inventory = s->diagnosis.inventory;
+    bool named_so = false;
+    for (size_t i = 0; i < inventory->components.len; i++)
+        named_so |= ce_matches_any(inventory->components.at[i].files, bare);
+    return real && named_so &&
+           ce_shared_library_find(s->arena, CE_STRS(s->arena, ce_path_parent(s->arena, real)),
+                                  "cudart");
+}
+
 ce_origin ce_ship_origin(ce_shipping *s, const ce_module *module)
 {
     ce_arena *arena = s->arena;
@@ -124,5 +141,7 @@ ce_origin ce_ship_origin(ce_shipping *s, const ce_module *module)
         ce_matches_any(CE_STRS(arena, "/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*"),
                        ce_format(arena, "%s/", folder)))
         return CE_FROM_SYSTEM;
-    return inside ? CE_FROM_ENVIRONMENT : CE_FROM_PROJECT;
+    if (inside)
+        return CE_FROM_ENVIRONMENT;
+    return folder && lies_in_toolkit(s, module->path) ? CE_FROM_OTHER_TOOLKIT : CE_FROM_PROJECT;
 }

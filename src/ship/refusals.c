@@ -30,8 +30,7 @@ static const char *thing_to_add(const ce_shipping *s, const ce_library_name *nam
 
 static const char *new_environment(void)
 {
-    return "`cudaenv install --for PROGRAM` makes an environment with what it needs, to name with "
-           "--name";
+    return "make an environment with `cudaenv install --for PROGRAM`, and choose it with --name";
 }
 
 static const char *add_command(const ce_shipping *s, ce_strs things)

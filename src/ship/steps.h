@@ -32,8 +32,9 @@ typedef struct {
 ce_strs ce_ship_library_folders(ce_ctx *ctx, const ce_env *env);
 /* The environment's library of that name, or a missing module. */
 ce_module ce_ship_env_library(ce_shipping *s, const char *name);
-/* The names of the environment's libraries whose stem matches the pattern. */
-ce_strs ce_ship_env_libraries(ce_shipping *s, const char *stem);
+/* The names of the environment's libraries whose stem matches the pattern. `component` narrows
+ * them, and may be NULL. */
+ce_strs ce_ship_env_libraries(ce_shipping *s, const char *stem, const char *component);
 
 typedef enum {
     CE_FROM_DRIVER,

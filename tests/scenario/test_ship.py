@@ -59,7 +59,7 @@ def environment(cudaenv, *libraries, name="12.6", toolkit="12.6.3"):
 
 
 def install_with_libraries(catalog, root):
-    """An environment from NVIDIA's archives, in which cuRAND's has no licence."""
+    """An environment from NVIDIA's archives, in which those of cuRAND and cuDNN lack licences."""
     made = root / "made"
     builtins = elf(made / "libnvrtc-builtins.so.12.6")
     libraries = {
@@ -72,7 +72,7 @@ def install_with_libraries(catalog, root):
     request = ("12.6", "--source", "nvidia", "--profile", "runtime", "--with", "cudnn=9.12")
     plan = catalog.stock(*request)
     for package, files in libraries.items():
-        held = {} if package == "libcurand" else {"LICENSE": f"terms of {package}"}
+        held = {} if package in ("libcurand", "cudnn") else {"LICENSE": f"terms of {package}"}
         for file in files:
             held[f"lib/{file.name}.1"] = file.read_bytes()
             held[f"lib/{file.name}"] = Link(f"{file.name}.1")
@@ -114,12 +114,11 @@ def test_a_shipped_program_runs_without_cudaenv_or_its_build(cudaenv, catalog, r
         copy = dist / "lib" / name
         assert copy.read_bytes() == (lib / name).read_bytes()
         assert not copy.is_symlink() and copy.stat().st_nlink == 1
-    assert {path: text for path, text in tree(dist / "licenses").items() if text} == {
-        f"{name}/LICENSE": f"terms of {name}".encode()
-        for name in ("cuda_nvrtc", "libcufft", "cudnn")
-    }
+    terms = {path: text for path, text in tree(dist / "licenses").items() if text}
+    assert terms["cuda_nvrtc/LICENSE"] == b"terms of cuda_nvrtc"
+    assert terms["libcufft/LICENSE"] == b"terms of libcufft" and "libcublas/LICENSE" not in terms
     [warning] = answer["warnings"]
-    assert "no licence file for cuRAND (CUDA Toolkit)" in warning
+    assert "no licence file for cuDNN (cudnn);" in warning
 
     needs, note = answer["needs"], (dist / "REQUIREMENTS.txt").read_text()
     assert (needs["driver"], needs["ptx_driver"]) == ("525.60.13", "560.28.03")
@@ -147,15 +146,15 @@ def test_a_shipped_program_runs_without_cudaenv_or_its_build(cudaenv, catalog, r
 
 @linux
 def test_a_library_linked_by_its_path_and_a_managed_runtime(cudaenv, root):
-    [runtime] = environment(cudaenv, "libcudart.so.12")
+    runtime, _ = environment(cudaenv, "libcudart.so.12", "libnppc.so.12")
     managed = elf(cudaenv.prefix("12.6") / "host/gcc/lib/libstdc++.so.6")
     bare = root / "build/libbare.so"
     bare.parent.mkdir()
     subprocess.run(["cc", "-shared", "-xc", os.devnull, "-o", bare], check=True)
     flags = [f"{RUNPATH}{managed.parent}"]
     app = elf(root / "build/app", links=[runtime, bare, managed], flags=flags, program=True)
-    answer = cudaenv.json("ship", app, "-o", "dist")
-    assert names(answer, "library") == {"libcudart.so.12", "libstdc++.so.6"}
+    answer = cudaenv.json("ship", app, "-o", "dist", "--library", "npp")
+    assert names(answer, "library") == {"libcudart.so.12", "libstdc++.so.6", "libnppc.so.12"}
     shutil.rmtree(root / "build")
     subprocess.run([cudaenv.cwd / "dist/app"], env={}, check=True)
 
@@ -175,6 +174,8 @@ def test_libraries_that_do_not_resolve_are_refused(cudaenv, root):
         ({"links": [runtime], "code": fatbin("compute_80", isa="9.0")}, "conflict", "CUDA 13.0"),
         ({"links": [elf(other / "libown.so")]}, "not-found", "app needs libown.so"),
     ]
+    perf = elf(other / "libnvperf_host.so")
+    cases.append(({"links": [perf], "flags": [f"{RUNPATH}{other}"]}, "conflict", str(perf)))
     for options, code, text in cases:
         app = elf(root / "app", program=True, **options)
         error = cudaenv.error("ship", app, "-o", "new/dist", status=None)
@@ -191,6 +192,8 @@ def test_libraries_that_do_not_resolve_are_refused(cudaenv, root):
         ((dll(root / "app.exe", program=True),), "is for Windows"),
     ]:
         assert text in cudaenv("ship", *words, "-o", "new/dist", status=None).text
+    app = elf(root / "app", links=[newer], flags=[f"{RUNPATH}{other}"], program=True)
+    assert f"leads to {newer}" in cudaenv("ship", app, "-o", "dist", "--dry-run").text
     assert not any(cudaenv.cwd.iterdir())
 
 

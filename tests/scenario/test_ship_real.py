@@ -102,6 +102,18 @@ def test_programs_run_with_the_home_gone(cudaenv, source):
         assert dist / "lib" / OPENED[name] in loaded
 
 
+def test_a_linked_in_runtime_decides_the_driver(cudaenv):
+    for version in ("12.9", "13.2"):
+        request = (version, "--profile", "minimal", "--source", "conda")
+        packages.stock(cudaenv, *request[:3])
+        cudaenv("install", *request, timeout=900)
+    (cudaenv.cwd / "app.cu").write_text("__global__ void k() {} int main() { k<<<1, 1>>>(); }")
+    cudaenv("run", "13.2", "--", "nvcc", "-gencode=arch=compute_86,code=sm_86", "app.cu")
+    ship = ("ship", "a.out", "-o", "dist", "--name", "12.9")
+    assert cudaenv.json(*ship)["needs"]["driver"] == "580"
+    assert "built with CUDA 13.2" in cudaenv(*ship, "--library", "nvrtc", status=3).text
+
+
 def test_a_newer_gxx_brings_its_runtime(cudaenv):
     request = ("12.9", "--profile", "minimal", "--with", "gcc=14")
     packages.stock(cudaenv, *request)

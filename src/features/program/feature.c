@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "binfmt/device_code.h"
+#include "features/program/builder.h"
 #include "features/program/files.h"
 #include "manifest/library_stems.h"
 #include "platform/os.h"
@@ -100,20 +100,15 @@ static void add_opened(reading *r, ce_strs files, ce_strs optional)
     }
 }
 
-/* Libraries may be newer than the toolkit that built the program, but not older. Its PTX has that
- * toolkit's version. */
+/* Libraries may be newer than the toolkit that built the program, but not older. */
 static void follow_builder(reading *r, const ce_binary *file)
 {
-    ce_device_targets targets = ce_device_code_read(r->arena, file).targets;
-    const char *isa = targets.len ? targets.at[targets.len - 1].isa : NULL, *builder = NULL;
+    const ce_toolkit *builder = ce_builder_of(r->arena, r->names->toolkits, file);
     ce_strs since = {0};
-    for (size_t i = 0; isa && i < r->names->toolkits.len; i++)
-        if (ce_streq(r->names->toolkits.at[i].ptx, isa))
-            builder = r->names->toolkits.at[i].cuda;
     for (size_t i = 0; builder && i < r->names->toolkits.len; i++) {
         const char *cuda = r->names->toolkits.at[i].cuda;
-        if (ce_version_compare(cuda, builder) >= 0 &&
-            ce_version_part(cuda, 0) == ce_version_part(builder, 0))
+        if (ce_version_compare(cuda, builder->cuda) >= 0 &&
+            ce_version_part(cuda, 0) == ce_version_part(builder->cuda, 0))
             CE_PUSH(r->arena, since, cuda);
     }
     narrow(r, since);
