@@ -17,7 +17,12 @@ from typing import Any
 Record = dict[str, Any]
 MANIFESTS = Path(__file__).resolve().parents[1] / "manifests"
 LIBRARIES = {"cudnn", "nccl", "cutensor", "cusparselt", "cudss"}
-METAPACKAGES = {"cuda-compiler", "cuda-libraries-dev", "cuda-command-line-tools"}
+METAPACKAGES = {
+    "cuda-compiler",
+    "cuda-libraries-dev",
+    "cuda-command-line-tools",
+    "cuda-visual-tools",
+}
 ESSENTIAL = {
     "cuda-nvcc-tools",
     "cuda-nvcc-dev_linux-64",
@@ -51,14 +56,21 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(int(part) for part in re.findall(r"\d+", version))
 
 
+def preference(record: Record) -> tuple[bool, int, bool]:
+    """A cuda-gdb that links Python needs conda's own libpython and GDB's modules, which an
+    environment does not have, so a build without Python comes before any with it."""
+    stands_alone = not any(d.startswith("python_abi ") for d in record["depends"])
+    return stands_alone, record["build_number"], record["file"].endswith(".conda")
+
+
 def read_records(paths: list[str]) -> list[Record]:
-    """The records, oldest build first."""
+    """The records, with the best build of each version last."""
     records = []
     for path in paths:
         data = json.loads(Path(path).read_text())
         for file, record in (data["packages"] | data["packages.conda"]).items():
             records.append(record | {"file": file, "depends": record.get("depends") or []})
-    return sorted(records, key=lambda r: (r["build_number"], r["file"].endswith(".conda")))
+    return sorted(records, key=preference)
 
 
 def lowest(record: Record, names: str) -> str:

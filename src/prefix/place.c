@@ -65,6 +65,10 @@ ce_error *ce_place_rules_for(ce_ctx *ctx, const ce_plan *plan, const ce_artifact
         out->component = ce_component_find(out->inventory, "other");
         out->parts = (ce_strs){0};
     }
+    /* A tool with a folder of its own is kept whole, also when it is wanted for another tool that
+     * it carries, as Nsight Compute carries nsys. */
+    if (out->component->home)
+        out->parts = (ce_strs){0};
     return NULL;
 }
 

@@ -96,6 +96,20 @@ def test_only_the_full_profile_writes_static_libraries_and_profilers(cudaenv, ca
 
 
 @linux
+def test_conda_forges_nsight_compute_supplies_nsys(cudaenv, catalog):
+    args = ("12.9", "--source", "conda", "--profile", "minimal", *NO_GCC)
+    package = artifact(catalog.stock(*args, "--with", "nsight-systems"), "nsight-compute")
+    programs = {p: contents.program(p, "1") for p in ("ncu", "host/target-linux-x64/nsys")}
+    catalog.put(package, archives.conda(contents.below("nsight-compute-2025.2.1", programs)))
+    cudaenv("install", *args, "--with", "nsight-systems")
+    assert cudaenv("run", "--", "nsys").out == "host/target-linux-x64/nsys 1\n"
+    assert cudaenv.json("add", "nsight-compute", "--dry-run")["download_bytes"] == 0
+    full = cudaenv.json("install", "12.9", "--profile", "full", "--dry-run")
+    (warning,) = [each for each in full["warnings"] if "comes without" in each]
+    assert "cuBLAS" in warning and "Nsight" not in warning and "cuFFT" not in warning
+
+
+@linux
 def test_a_runfile_gives_only_the_profiles_parts(cudaenv, catalog):
     catalog.install("11.0", "--profile", "minimal", *NO_GCC)
     assert (cudaenv.prefix("11.0") / "bin/nvcc").exists() and not named(cudaenv.home, "*cublas*")

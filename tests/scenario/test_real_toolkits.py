@@ -144,3 +144,14 @@ def test_a_changed_environment_is_frozen_and_made_again_with_the_same_files(cuda
     shutil.rmtree(cudaenv.home)
     cudaenv("sync", timeout=900)
     assert toolkit_files(cudaenv.prefix("12.9")) == files
+
+
+@pytest.mark.real
+def test_conda_forges_debugger_and_system_profiler_run(cudaenv):
+    args = ("12.9", "--profile", "minimal", "--with", "gdb,nsight-systems")
+    packages.stock(cudaenv, *args)
+    cudaenv("install", *args, "--source", "conda", timeout=600)
+    debugged = cudaenv("run", "--", "cuda-gdb", "-batch", "-ex", "run", "/bin/true")
+    assert "exited normally" in debugged.out and "python" not in debugged.text.lower()
+    cudaenv("run", "--", "nsys", "profile", "-o", "report", "/bin/true")
+    assert (cudaenv.cwd / "report.nsys-rep").stat().st_size
