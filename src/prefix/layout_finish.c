@@ -89,6 +89,23 @@ static void name_libraries(const prefix *p)
     }
 }
 
+/* A framework with its own libraries may get only their headers and stubs. Its builder passes the
+ * linker no more than lib64, so -lcublas would find the system's. The stub names the library that
+ * the framework has loaded, and the loader never asks for the name that it gets here. */
+static void offer_stubs(const prefix *p, const ce_inventory *inventory)
+{
+    const char *stubs = ce_path(p->arena, p->libraries, "stubs");
+    for (size_t i = 0, count = p->tree->nodes.len; i < count; i++) {
+        const char *path = p->tree->nodes.at[i].path, *name = ce_path_below(path, stubs);
+        for (size_t c = 0; name && c < inventory->components.len; c++) {
+            ce_strs patterns = inventory->components.at[c].stubs;
+            for (size_t n = 0; n < patterns.len; n++)
+                if (ce_glob(ce_format(p->arena, "lib%s.so", patterns.at[n]), name))
+                    ce_layout_link(p->tree, ce_path(p->arena, p->libraries, name), path);
+        }
+    }
+}
+
 static bool nvcc_expects_other_layout(const ce_plan *plan)
 {
     for (size_t i = 0; i < plan->artifacts.len; i++)
@@ -146,6 +163,8 @@ ce_error *ce_layout_finish(ce_ctx *ctx, const ce_plan *plan, ce_tree *tree)
     p.libraries = ce_library_folder(ctx->arena, target);
     p.headers = ce_include_folder(ctx->arena, target);
     name_libraries(&p);
+    if (plan->own_libraries)
+        offer_stubs(&p, inventory);
     restore_nvcc_profile(&p);
     add_launchers(&p);
     if (has_below(&p, p.headers))
