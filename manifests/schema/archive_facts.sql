@@ -10,6 +10,18 @@ CREATE TABLE glibc_floors (
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 
+-- Builds of add-on libraries that need a newer C++ library than many systems have. A machine's
+-- description does not have that library's version, so its glibc stands in.
+CREATE TABLE libstdcxx_floors (
+  source TEXT NOT NULL,
+  product TEXT NOT NULL REFERENCES products,
+  first TEXT NOT NULL, -- the product's first release that needs it
+  gcc TEXT NOT NULL,   -- the release of GCC whose libstdc++ it needs
+  glibc TEXT NOT NULL, -- the oldest glibc of the systems that come with that
+  evidence TEXT NOT NULL CHECK (evidence <> ''),
+  PRIMARY KEY (source, product, first)
+);
+
 -- What to expect of an archive whose size is unknown. The first row that matches counts.
 CREATE TABLE size_guesses (
   product TEXT NOT NULL, -- a GLOB pattern

@@ -54,6 +54,18 @@ CREATE TABLE framework_builds (
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 
+-- Add-on libraries that a framework opens by name on Linux, and needs for only some of its work.
+-- Without the environment's copy it would load the system's, so it gets one if that can be had.
+CREATE TABLE recommended_libraries (
+  framework TEXT NOT NULL REFERENCES frameworks,
+  first TEXT NOT NULL,         -- the framework's releases; `last` may be empty for no limit
+  last TEXT NOT NULL,
+  cuda TEXT NOT NULL,          -- the major version that the build is for
+  library TEXT NOT NULL REFERENCES components,
+  at_least TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
 -- The builds that use the GPU on Linux on Arm. A framework that has rows here has no others.
 CREATE TABLE arm_builds (
   framework TEXT NOT NULL REFERENCES frameworks,

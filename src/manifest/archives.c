@@ -64,7 +64,9 @@ ce_error *ce_library_builds_load(ce_ctx *ctx, const char *product, const char *p
                 (ce_library_build){.archive = read_archive(&rows.at[i]),
                                    .serves = ce_cell(&rows.at[i], "serves"),
                                    .cc_min = ce_cell(&rows.at[i], "cc_min"),
-                                   .cudnn = ce_cell(&rows.at[i], "cudnn")});
+                                   .cudnn = ce_cell(&rows.at[i], "cudnn"),
+                                   .libstdcxx = ce_cell(&rows.at[i], "libstdcxx"),
+                                   .libstdcxx_glibc = ce_cell(&rows.at[i], "libstdcxx_glibc")});
     return NULL;
 }
 

@@ -35,6 +35,7 @@ ce_error *ce_release_archives(ce_ctx *ctx, const ce_release *release, const char
 typedef struct {
     ce_archive archive;
     const char *serves, *cc_min, *cudnn;
+    const char *libstdcxx, *libstdcxx_glibc; /* from `libstdcxx_floors`, or NULL */
 } ce_library_build;
 
 typedef CE_VEC(ce_library_build) ce_library_builds;

@@ -67,6 +67,22 @@ static ce_framework read_framework(ce_arena *arena, const ce_row *row)
     };
 }
 
+static ce_error *read_recommended(ce_ctx *ctx, ce_framework *framework)
+{
+    ce_rows rows;
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/recommended_libraries.sql", framework->name));
+    for (size_t i = 0; i < rows.len; i++) {
+        const ce_row *row = &rows.at[i];
+        CE_PUSH(ctx->arena, framework->recommended,
+                (ce_recommendation){.first = ce_cell(row, "first"),
+                                    .last = ce_cell(row, "last"),
+                                    .cuda = ce_cell(row, "cuda"),
+                                    .library = ce_cell(row, "library"),
+                                    .at_least = ce_cell(row, "at_least")});
+    }
+    return NULL;
+}
+
 ce_error *ce_catalog_load(ce_ctx *ctx, ce_catalog *out)
 {
     ce_arena *arena = ctx->arena;
@@ -89,6 +105,7 @@ ce_error *ce_catalog_load(ce_ctx *ctx, ce_catalog *out)
             CE_PUSH(arena, framework->builds, read_build(arena, out, &rows.at[j]));
             framework->builds.at[j].framework = framework;
         }
+        CE_TRY(read_recommended(ctx, framework));
     }
     return NULL;
 }

@@ -27,6 +27,11 @@ typedef struct {
 
 typedef CE_VEC(ce_build) ce_builds;
 
+typedef struct {
+    const char *first, *last, *cuda;
+    const char *library, *at_least;
+} ce_recommendation;
+
 struct ce_framework {
     const char *name, *title;
     ce_strs packages, aliases, modules, parts, extras;
@@ -36,6 +41,7 @@ struct ce_framework {
     const char *build_file, *cuda_key, *cudnn_key;
     ce_strs cpu_mark, binaries;
     ce_builds builds; /* the most wanted first */
+    CE_VEC(ce_recommendation) recommended;
 };
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "features/feature.h"
 #include "ops/install.h"
+#include "ops/optional_library.h"
 #include "plan/compare.h"
 #include "platform/os.h"
 #include "prefix/check.h"
@@ -114,6 +115,8 @@ static ce_error *fetch_and_lay_out(job *j, size_t first)
         has_users_file |= artifacts[i].users_file;
         if (err && planned && items[i].unreachable)
             CE_PUSH(j->ctx->arena, j->result->unreachable, supplier_of(&artifacts[i]));
+        if (err && items[i].unreachable && artifacts[i].optional)
+            j->result->optional_unreachable = artifacts[i].component;
         if (err && &artifacts[i] == installer)
             j->result->installer_failed = items[i].unreachable || items[i].not_understood;
     }
@@ -243,7 +246,10 @@ ce_error *ce_apply_plan(ce_ctx *ctx, const ce_plan *plan, const ce_apply_options
     CE_TRY(ce_check_programs_can_run(ctx, plan));
     ce_env wanted = ce_env_for_plan(ctx, plan);
     wanted.fingerprint = ce_plan_fingerprint(ctx->arena, plan);
-    return apply(ctx, &wanted, options, out);
+    ce_error *err = apply(ctx, &wanted, options, out);
+    if (err && err->code == CE_UNREACHABLE && out->optional_unreachable)
+        return ce_apply_without(ctx, plan, out->optional_unreachable, options, err, out);
+    return err;
 }
 
 ce_error *ce_rebuild_env(ce_ctx *ctx, const ce_env *env)

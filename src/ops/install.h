@@ -30,6 +30,7 @@ typedef struct {
                              */
     ce_suppliers unreachable; /* after CE_UNREACHABLE, those at fault */
     bool installer_failed;    /* a toolkit's installer could not be had, or was not understood */
+    const char *optional_unreachable; /* an optional library that is among the unreachable */
 } ce_applied;
 
 /* Plans and applies, telling the reasons, and turns to the next source when one is out of reach. */

@@ -37,6 +37,25 @@ static void warn_of_frameworks(ce_ctx *ctx, const ce_env *env, ce_found_framewor
     }
 }
 
+static void warn_of_recommended(ce_ctx *ctx, const ce_env *env, ce_found_frameworks found)
+{
+    const char *cuda = ce_version_head(ctx->arena, env->plan.toolkit, 2);
+    for (size_t i = 0; i < found.len && !env->adopted; i++) {
+        const ce_found_framework *one = &found.at[i];
+        if (one->cpu_only || one->need.own_libraries || !ce_strs_has(one->need.toolkits, cuda))
+            continue;
+        ce_library_needs libraries = ce_build_recommended(ctx->arena, &one->build, one->version);
+        for (size_t n = 0; n < libraries.len; n++) {
+            const char *name = libraries.at[n].name;
+            if (!ce_plan_library(&env->plan, name) && !ce_strs_has(env->plan.request.without, name))
+                ce_warn(ctx,
+                        "%s has no %s, so %s takes the system's if there is one; `cudaenv add %s "
+                        "--name %s` adds it",
+                        env->name, name, one->need.who, name, env->name);
+        }
+    }
+}
+
 ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python)
 {
     ce_arena *arena = ctx->arena;
@@ -49,6 +68,7 @@ ce_error *ce_python_link(ce_ctx *ctx, const ce_env *env, const ce_python *python
     CE_TRY(ce_link_write(ctx, &catalog, found, python, env, &link));
     ce_links_remember(ctx, python);
     warn_of_frameworks(ctx, env, found, python);
+    warn_of_recommended(ctx, env, found);
     if (link.own_libraries && !env->plan.own_libraries)
         ce_note(ctx, "Its packages bring CUDA libraries of their own, which stay in front.");
     bool sees_bindings = python->tag && ce_is_folder(ce_path(arena, env->folder,

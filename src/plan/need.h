@@ -11,6 +11,8 @@ typedef struct {
     const char *preferred; /* a series to take when it fits */
 } ce_library_need;
 
+typedef CE_VEC(ce_library_need) ce_library_needs;
+
 /* What a framework, a binding or a diagnosed program requires. All needs are solved together. */
 typedef struct {
     const char *who;       /* "tensorflow 2.4.1", for reasons and conflicts */
@@ -23,6 +25,9 @@ typedef struct {
     ce_strs parts;
     bool adds_parts; /* its parts never replace the default profile */
     CE_VEC(ce_library_need) libraries;
+    /* Libraries among `parts` that it can do without. One that cannot be had is left out with a
+     * warning, and has no say in the choice of the toolkit. */
+    ce_library_needs recommended;
     bool own_libraries; /* it brings CUDA libraries, which the prefix's must not shadow */
     bool is_optional;   /* `drop` may take its parts and libraries away */
 } ce_need;

@@ -27,6 +27,7 @@ typedef struct {
     const char *local;     /* a file to use instead of downloading */
     bool users_file;       /* `local` is the user's own, so a receipt remembers where it was */
     const char *installed; /* for a wheel that a Python environment holds, its .dist-info there */
+    bool optional;         /* if it is out of reach, the plan is applied without its component */
     const char *entry;     /* the store entry's name, once fetched */
 } ce_artifact;
 

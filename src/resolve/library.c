@@ -14,7 +14,8 @@ typedef struct {
     const ce_toolkit *toolkit;
     const ce_component *component;
     CE_VEC(demand) demands;
-    const char *line; /* the series to come nearest to; NULL takes the newest */
+    CE_VEC(demand) wishes; /* of the needs that only recommend it */
+    const char *line;      /* the series to come nearest to; NULL takes the newest */
     const char *line_reason;
     const ce_gpu *oldest_gpu;
     ce_library_builds builds;
@@ -72,21 +73,32 @@ static int64_t magnitude(const char *version, int missing_part)
     return value;
 }
 
-enum { RANKS = 4 };
+/* True also for a machine whose description does not tell. */
+static bool may_lack_libstdcxx(const search *s, const ce_library_build *build)
+{
+    const ce_machines *machines = &s->r->input->machines;
+    for (size_t i = 0; build->libstdcxx && i < machines->len; i++)
+        if (!machines->at[i].glibc)
+            return true;
+    return !ce_glibc_allows(s->r, build->libstdcxx_glibc);
+}
 
-/* Lower is better: verifiable, then in the line or at least its major, then by source, then near.
- */
+enum { RANKS = 5 };
+
+/* Lower is better: verifiable, then in the line or at least its major, then sure to load, then by
+ * source, then near. */
 static void rank(const search *s, const ce_library_build *build, int64_t out[RANKS])
 {
     const char *version = build->archive.version;
     bool in_line = !s->line || ce_version_in(version, s->line);
     out[0] = !build->archive.sha256 && !build->archive.md5;
     out[1] = in_line ? 0 : 1 + (ce_version_part(version, 0) != ce_version_part(s->line, 0));
-    out[2] = 0;
+    out[2] = may_lack_libstdcxx(s, build);
+    out[3] = 0;
     for (size_t i = 0; i < s->sources.len; i++)
         if (ce_streq(s->sources.at[i]->name, build->archive.source))
-            out[2] = (int64_t)i;
-    out[3] = in_line ? 0 : llabs(magnitude(version, 0) - magnitude(s->line, 999));
+            out[3] = (int64_t)i;
+    out[4] = in_line ? 0 : llabs(magnitude(version, 0) - magnitude(s->line, 999));
 }
 
 /* The builds come newest first, so the first of equal rank wins. */
@@ -133,7 +145,8 @@ static bool is_as_fitting(const search *s, const ce_library_build *other,
     int64_t best_rank[RANKS], other_rank[RANKS];
     rank(s, best, best_rank);
     rank(s, other, other_rank);
-    return other_rank[0] <= best_rank[0] && other_rank[1] <= best_rank[1];
+    return other_rank[0] <= best_rank[0] && other_rank[1] <= best_rank[1] &&
+           other_rank[2] <= best_rank[2];
 }
 
 /* `update` learns releases that a partial source's table does not have yet. */
@@ -164,6 +177,22 @@ static const ce_library_build *choose_build(const search *s, progress *furthest)
     return is_as_fitting(s, other, best) ? other : best;
 }
 
+/* A wish does not bind a library that was asked for by name, since that would fail the plan. */
+static void gather_wishes(search *s, bool binding)
+{
+    const ce_needs *needs = &s->r->input->needs;
+    for (size_t i = 0; i < needs->len; i++) {
+        for (size_t n = 0; n < needs->at[i].recommended.len; n++) {
+            demand wish = {.who = needs->at[i].who, .need = needs->at[i].recommended.at[n]};
+            if (!ce_streq(wish.need.name, s->component->name))
+                continue;
+            CE_PUSH(s->r->arena, s->wishes, wish);
+            if (binding)
+                CE_PUSH(s->r->arena, s->demands, wish);
+        }
+    }
+}
+
 static void gather_demands(search *s)
 {
     const ce_plan_input *input = s->r->input;
@@ -191,6 +220,7 @@ static void gather_demands(search *s)
         s->line = need->preferred ? need->preferred : need->series;
         s->line_reason = ce_format(s->r->arena, "%s asks for", s->demands.at[i].who);
     }
+    gather_wishes(s, !ce_strs_has(s->r->wanted.named, name));
 }
 
 /* An upgrade keeps the major version, which programs were linked against. Any other change keeps
@@ -355,6 +385,9 @@ static void explain(const search *s, const ce_library_build *build, ce_plan *pla
         else if (got == MEETS_DEMANDS &&
                  ce_version_compare(newer->archive.release, build->archive.release) > 0)
             limit = ce_format(arena, "; later ones need glibc %s", newer->archive.glibc);
+        else if (got == USABLE && !build->libstdcxx && may_lack_libstdcxx(s, newer) &&
+                 ce_streq(newer->archive.source, build->archive.source))
+            limit = ce_format(arena, "; later ones need the libstdc++ of GCC %s", newer->libstdcxx);
     }
     if (s->line && ce_version_in(version, s->line))
         why = ce_format(arena, "in the %s line that %s", s->line, s->line_reason);
@@ -389,10 +422,60 @@ static ce_error *add_build(const search *s, const ce_library_build *chosen, ce_p
     return NULL;
 }
 
-static void record(const ce_resolver *r, const char *name, const char *version, ce_plan *plan)
+static void record(const search *s, const char *version, ce_plan *plan)
 {
-    CE_PUSH(r->arena, plan->libraries,
-            (ce_library_choice){.name = name, .version = ce_version_head(r->arena, version, 3)});
+    ce_arena *arena = s->r->arena;
+    CE_PUSH(arena, plan->libraries,
+            (ce_library_choice){.name = s->component->name,
+                                .version = ce_version_head(arena, version, 3)});
+    for (size_t i = 0; i < s->wishes.len; i++) {
+        const demand *wish = &s->wishes.at[i];
+        if (!ce_version_between(version, wish->need.at_least, NULL))
+            ce_plan_warn(arena, plan, "%s asks for %s %s or later, and gets %s", wish->who,
+                         s->component->title, wish->need.at_least, version);
+    }
+}
+
+static bool is_optional(const search *s)
+{
+    return s->wishes.len && !ce_strs_has(s->r->wanted.named, s->component->name);
+}
+
+/* A copy that does not load would only hide the system's, so it comes only when asked for. */
+static ce_error *check_libstdcxx(const search *s, const ce_library_build *build, ce_plan *plan)
+{
+    if (!may_lack_libstdcxx(s, build))
+        return NULL;
+    const char *needs =
+        ce_format(s->r->arena,
+                  "%s's %s %s loads only with the libstdc++ of GCC %s "
+                  "or later, which systems have from glibc %s",
+                  ce_source_named(build->archive.source)->title, s->component->title,
+                  build->archive.version, build->libstdcxx, build->libstdcxx_glibc);
+    const char *other = "the sources wheels and nvidia have builds without that need";
+    if (is_optional(s) && !ce_glibc_allows(s->r, build->libstdcxx_glibc) &&
+        !ce_version_before(s->r, s->component->name))
+        return ce_fail(CE_UNAVAILABLE, "%s; %s", needs, other);
+    ce_plan_warn(s->r->arena, plan, "%s; %s", needs, other);
+    return NULL;
+}
+
+/* What the environment already holds is never given up for a download that fails. */
+static void mark_optional(const search *s, ce_plan *plan)
+{
+    const char *name = s->component->name;
+    if (!is_optional(s))
+        return;
+    for (size_t i = 0; i < plan->artifacts.len; i++) {
+        ce_artifact *artifact = &plan->artifacts.at[i];
+        if (ce_streq(artifact->component, name))
+            artifact->optional =
+                !ce_routes_kept(&s->r->input->routes, ce_source_of(artifact), name);
+    }
+    ce_plan_reason(s->r->arena, plan,
+                   "%s opens %s for some of its work, and would otherwise take the system's; "
+                   "`--without %s` leaves it out",
+                   s->wishes.at[0].who, s->component->title, name);
 }
 
 /* A framework that loads the wheel has settled that it runs here. */
@@ -472,7 +555,7 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         ce_add_file(r, file, r->wanted.parts, plan);
         ce_plan_reason(r->arena, plan, "%s %s comes from %s", s.component->title, file->version,
                        file->path);
-        record(r, name, file->version, plan);
+        record(&s, file->version, plan);
         return NULL;
     }
     if (stays_as_it_is(&s)) {
@@ -482,7 +565,7 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
     const ce_installed_wheel *wheel = installed_build(&s);
     if (wheel) {
         ce_add_installed(r, wheel, r->wanted.parts, plan);
-        record(r, name, wheel->archive.version, plan);
+        record(&s, wheel->archive.version, plan);
         return NULL;
     }
     progress furthest = NO_BUILD;
@@ -490,6 +573,7 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
     if (!usual)
         return no_build(&s, furthest);
     const ce_library_build *best = prefer_stored(&s, usual, plan);
+    CE_TRY(check_libstdcxx(&s, best, plan));
     CE_TRY(add_build(&s, best, plan));
     if (best == usual)
         explain(&s, best, plan);
@@ -497,7 +581,8 @@ static ce_error *add_library(const ce_resolver *r, const ce_toolkit *toolkit, co
         ce_plan_reason(r->arena, plan, "%s %s comes from %s, because the store already has it",
                        s.component->title, best->archive.version,
                        ce_source_named(best->archive.source)->title);
-    record(r, name, best->archive.version, plan);
+    record(&s, best->archive.version, plan);
+    mark_optional(&s, plan);
     return NULL;
 }
 

@@ -136,6 +136,25 @@ def test_tensorflow_opens_every_library_after_activation_and_through_a_link(real
         assert all(comes_from(output, name.split(".")[0], prefix) for name in opened)
 
 
+def test_jax_finds_the_environments_nccl(real):
+    root = venv("jax010", "3.11", "jax[cuda12-local]==0.10.2")
+    real("unlink", "--python", root)
+    install(real, "--for", root)
+    # XLA opens it by this name at the first collective operation, which needs several GPUs.
+    code = """
+import ctypes, jax
+version = ctypes.c_int()
+ctypes.CDLL("libnccl.so.2").ncclGetVersion(ctypes.byref(version))
+print(version.value)"""
+    activated = run(real, "jax-0.10", root, code).out
+    real("link", "jax-0.10", "--python", root)
+    command = [root / "bin/python", "-c", code + PRINT_MAPS]
+    linked = subprocess.check_output(command, env={"PATH": "/usr/bin:/bin"}, text=True)
+    for output in (activated, linked):
+        assert int(output.split()[0]) >= 21801
+        assert comes_from(output, "libnccl", real.prefix("jax-0.10"))
+
+
 def pycuda_toolkit(real, name, root):
     code = (
         "import pycuda.driver as d, pycuda.gpuarray; print('built for %d.%d' % d.get_version()[:2])"

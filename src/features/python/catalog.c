@@ -2,6 +2,7 @@
 
 #include "base/version.h"
 #include "features/python/interpreter.h"
+#include "features/python/specifier.h"
 
 bool ce_is_arm_linux(const char *platform)
 {
@@ -93,4 +94,17 @@ ce_need ce_build_need(ce_arena *arena, const ce_build *build, const char *versio
         CE_PUSH(arena, need.libraries,
                 (ce_library_need){.name = build->library, .series = build->first});
     return need;
+}
+
+ce_library_needs ce_build_recommended(ce_arena *arena, const ce_build *build, const char *version)
+{
+    const char *release = version ? ce_py_release(arena, version) : build->last;
+    ce_library_needs libraries = {0};
+    for (size_t i = 0; i < build->framework->recommended.len; i++) {
+        const ce_recommendation *row = &build->framework->recommended.at[i];
+        if (ce_version_between(release, row->first, row->last) && ce_build_is_for(build, row->cuda))
+            CE_PUSH(arena, libraries,
+                    (ce_library_need){.name = row->library, .at_least = row->at_least});
+    }
+    return libraries;
 }

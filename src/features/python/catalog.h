@@ -24,3 +24,6 @@ const char *ce_range_prose(ce_arena *arena, const char *first, const char *last)
 /* What the build asks of an environment. `version` may be NULL; `own` says that it loads CUDA
  * libraries of its own. */
 ce_need ce_build_need(ce_arena *arena, const ce_build *build, const char *version, bool own);
+
+/* The libraries that it opens on Linux for only some of its work. `version` may be NULL. */
+ce_library_needs ce_build_recommended(ce_arena *arena, const ce_build *build, const char *version);

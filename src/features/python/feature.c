@@ -10,14 +10,28 @@
 #include "platform/presence.h"
 #include "resolve/fit.h"
 
-/* A library that the framework can do without comes only when asked for, in the series it loads. */
-static ce_need need_of(ce_arena *arena, const ce_want *want, const ce_request *request)
+static void recommend(ce_arena *arena, const ce_want *want, ce_strs without, ce_need *need)
+{
+    need->recommended = ce_build_recommended(arena, want->chosen, want->version);
+    ce_strs parts = {0}; /* a new list, since the need's is the catalog's own */
+    for (size_t i = 0; i < need->parts.len; i++)
+        CE_PUSH(arena, parts, need->parts.at[i]);
+    for (size_t i = 0; i < need->recommended.len; i++)
+        if (!ce_strs_has(without, need->recommended.at[i].name))
+            CE_PUSH(arena, parts, need->recommended.at[i].name);
+    need->parts = parts;
+}
+
+/* An optional library, unlike a recommended one, comes only when asked for. */
+static ce_need need_of(ce_arena *arena, const ce_want *want, const ce_plan_input *input)
 {
     ce_need need = ce_want_need(arena, want);
     ce_strs optional = ce_split(arena, want->chosen->optional, "=");
-    if (optional.len == 2 && ce_request_wants(request, optional.at[0], NULL))
+    if (optional.len == 2 && ce_request_wants(&input->request, optional.at[0], NULL))
         CE_PUSH(arena, need.libraries,
                 (ce_library_need){.name = optional.at[0], .preferred = optional.at[1]});
+    if (!need.own_libraries && !ce_platform_is_windows(input->machines.at[0].platform))
+        recommend(arena, want, input->request.without, &need);
     return need;
 }
 
@@ -31,7 +45,7 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
     for (size_t i = 0; i < wants->wants.len; i++) {
         const ce_want *want = &wants->wants.at[i];
-        ce_need need = need_of(ctx->arena, want, &input->request);
+        ce_need need = need_of(ctx->arena, want, input);
         if (want->environment)
             CE_TRY(
                 ce_offer_installed_wheels(ctx, want->environment, &need, input, &wants->warnings));

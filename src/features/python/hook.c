@@ -20,6 +20,9 @@ static bool opens(ce_arena *arena, const ce_framework *framework, const char *co
     if (ce_strs_has(framework->parts, ce_format(arena, "%s:lib", component)) ||
         ce_strs_has(framework->parts, ce_format(arena, "%s:jit", component)))
         return true;
+    for (size_t i = 0; i < framework->recommended.len; i++)
+        if (ce_streq(framework->recommended.at[i].library, component))
+            return true;
     for (size_t i = 0; i < framework->builds.len; i++) {
         const ce_build *build = &framework->builds.at[i];
         if (ce_streq(build->library, component) || (build->cudnn && ce_streq(component, "cudnn")))
