@@ -1,6 +1,7 @@
 #include "cli/plan_output.h"
 #include "cli/probably_meant.h"
 #include "cli/request_options.h"
+#include "doctor/install_advice.h"
 #include "doctor/tested_install.h"
 #include "features/python/wants.h"
 #include "ops/project_request.h"
@@ -74,6 +75,7 @@ static ce_error *run(ce_cli *cli)
     if (link)
         CE_TRY(ce_python_linkable(cli->ctx, ce_request_python(cli->arena, &request), &python));
     cli->ctx->dry_run = ce_flag(cli, "dry-run");
+    ce_advise_install(cli->ctx, &request, machines);
     if (cli->ctx->dry_run)
         return dry_run(cli, &request, machines);
     ce_applied applied;
