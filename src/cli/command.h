@@ -30,6 +30,11 @@ typedef struct {
     bool repeats;
 } ce_option;
 
+#define CE_DRY_RUN_OPTION                                                                          \
+    {                                                                                              \
+        .name = "dry-run", .help = "Say what would change, and change nothing"                     \
+    }
+
 typedef enum {
     CE_GROUP_INSTALL,
     CE_GROUP_USE,

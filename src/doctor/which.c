@@ -1,10 +1,13 @@
 #include "doctor/which.h"
 
 #include "base/path.h"
+#include "base/version.h"
+#include "doctor/build_parts.h"
 #include "doctor/why/loader.h"
 #include "features/python/interpreter.h"
 #include "platform/os.h"
 #include "prefix/place.h"
+#include "resolve/parts.h"
 #include "shell/activation.h"
 
 typedef struct {
@@ -169,53 +172,66 @@ static const ce_component *owner_by_name(const ce_inventory *inventory, const ch
         {.pattern = "ptxas*", .component = "nvcc"},
         {.pattern = "nvlink*", .component = "nvcc"},
         {.pattern = "fatbinary*", .component = "nvcc"},
-        {.pattern = "nvvm*", .component = "nvcc"},
+        {.pattern = "nvvm.h", .component = "nvcc"},
         {.pattern = "cuda_*.h*", .component = "cudart"},
         {.pattern = "cub/*", .component = "cccl"},
         {.pattern = "thrust/*", .component = "cccl"},
         {.pattern = "cuda/*", .component = "cccl"},
         {.pattern = "ncu", .component = "nsight-compute"},
-        {.pattern = "ncu-ui", .component = "nsight-compute"},
+        {.pattern = "ncu.*", .component = "nsight-compute"},
+        {.pattern = "ncu-ui*", .component = "nsight-compute"},
         {.pattern = "nsys*", .component = "nsight-systems"},
     };
-    const char *bare = ce_starts_with(name, "lib") ? name + strlen("lib") : name;
     /* Later rows have the longer names, as cuSPARSELt's is beside cuSPARSE's. */
     for (size_t i = inventory->components.len; i-- > 0;) {
         const ce_component *component = &inventory->components.at[i];
-        if (!ce_streq(component->group, "skipped") && ce_matches_any(component->files, bare) &&
-            (!ce_streq(kind, "bin") || ce_strs_has(component->kinds, kind)))
+        if (!ce_streq(component->group, "skipped") && ce_strs_has(component->kinds, kind) &&
+            ce_matches_any(component->files, name))
             return component;
     }
     for (size_t i = 0; i < CE_COUNT(unlisted); i++)
-        if (ce_glob(unlisted[i].pattern, bare))
+        if (ce_glob(unlisted[i].pattern, name))
             return ce_component_find(inventory, unlisted[i].component);
     return NULL;
 }
 
-static const ce_component *owner_of(const search *s, const char *kind)
+/* Notes what a shared library's name tells. False when it is not one of CUDA's. */
+static bool identify(const search *s, ce_library_name *library, ce_which *out)
+{
+    if (!ce_library_identify(s->arena, &s->loader.d->names, s->name, library))
+        return false;
+    const char *series = ce_version_head(s->arena, s->env->plan.toolkit, 2);
+    out->of_driver = ce_streq(library->product, "driver");
+    if (library->toolkits.len && !ce_strs_has(library->toolkits, series))
+        out->other_cuda = ce_toolkits_text(s->arena, library->toolkits);
+    return true;
+}
+
+/* COMPONENT:KIND, or NULL for a file that no part holds. */
+static const char *part_of(const search *s, const char *kind, ce_which *out)
 {
     const ce_diagnosis *d = s->loader.d;
     ce_library_name library;
-    if (ce_streq(kind, "lib") && ce_library_identify(s->arena, &d->names, s->name, &library))
-        return library.component ? ce_component_find(d->inventory, library.component) : NULL;
-    return owner_by_name(d->inventory, s->name, kind);
+    if (ce_streq(kind, "lib") && identify(s, &library, out)) {
+        const char *part_kind = ce_streq(library.component, "nvcc") ? "jit" : "lib";
+        return library.component ? ce_format(s->arena, "%s:%s", library.component, part_kind)
+                                 : NULL;
+    }
+    if (ce_streq(kind, "lib") || ce_streq(kind, "static"))
+        return ce_part_of_library(d, s->name);
+    const ce_component *owner = owner_by_name(d->inventory, s->name, kind);
+    return owner ? ce_format(s->arena, "%s:%s", owner->name, kind) : NULL;
 }
 
 static void name_part(const search *s, const char *kind, ce_which *out)
 {
-    const ce_component *owner = owner_of(s, kind);
-    if (!owner)
+    const char *part = part_of(s, kind, out);
+    if (!part)
         return;
-    /* An import library, and a static one that every program links, come with the headers. */
-    bool is_static = ce_streq(kind, "static") && ce_strs_has(owner->kinds, kind) &&
-                     (ce_glob("*.a", s->name) || ce_glob("*_static*", s->name));
-    if (ce_streq(kind, "static") && !is_static)
-        kind = "dev";
-    if (!ce_strs_has(owner->kinds, kind))
-        kind = owner->kinds.at[0];
-    out->title = owner->title;
-    out->thing = is_static ? ce_format(s->arena, "%s-static", owner->name) : owner->name;
-    out->held = ce_plan_has(&s->env->plan, ce_format(s->arena, "%s:%s", owner->name, kind));
+    out->title = ce_part_title(s->loader.d, part);
+    out->thing = ce_ends_with(part, ":static") ? ce_replace(s->arena, part, ":", "-")
+                                               : ce_part_component(s->arena, part);
+    out->held = ce_plan_has(&s->env->plan, part);
 }
 
 ce_error *ce_which_find(ce_ctx *ctx, const ce_env *env, const char *name, bool no_libs,

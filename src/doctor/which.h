@@ -9,10 +9,12 @@ typedef struct {
     bool inside;      /* it is the environment's own */
 
     /* Unless it is inside. These are NULL for a file that is not CUDA's, and for the driver's. */
-    const char *thing;    /* what `add` takes for it, such as "cublas" or "cufft-static" */
-    const char *title;    /* "cuBLAS" */
-    bool held;            /* the environment has that part, though not a file of this name */
-    const char *off_path; /* the environment's own copy, which is kept off the loader's path */
+    const char *thing;      /* what `add` takes for it, such as "cublas" or "cufft-static" */
+    const char *title;      /* "cuBLAS" */
+    bool held;              /* the environment has that part, though not a file of this name */
+    const char *off_path;   /* the environment's own copy, which is kept off the loader's path */
+    const char *other_cuda; /* the toolkits that have a file of this name, if its own has none */
+    bool of_driver;
 } ce_which;
 
 /* A program is looked for as `run` does, a shared library as the loader does, and a header or a

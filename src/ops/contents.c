@@ -1,5 +1,7 @@
 #include "ops/contents.h"
 
+#include "features/python/interpreter.h"
+#include "manifest/library_names.h"
 #include "ops/things.h"
 
 static ce_strs kinds_held(ce_arena *arena, const ce_plan *plan, const char *component)
@@ -54,6 +56,29 @@ static ce_held_component describe(ce_arena *arena, const ce_plan *plan, const ce
     return held;
 }
 
+/* An adopted toolkit has no archives, but on Linux its libraries' full names hold their versions.
+ */
+static ce_error *find_versions(ce_ctx *ctx, const ce_env *env, ce_held_components held)
+{
+    ce_library_names known;
+    CE_TRY(ce_library_names_load(ctx, &known));
+    for (size_t i = 0; i < env->library_folders.len; i++) {
+        ce_strs files = ce_list_matching(ctx->arena, env->library_folders.at[i], "*.so.*.*.*");
+        for (size_t j = 0; j < files.len; j++) {
+            ce_library_name name;
+            /* NVVM's own version is not nvcc's. */
+            if (!ce_library_identify(ctx->arena, &known, files.at[j], &name) ||
+                ce_streq(name.component, "nvcc"))
+                continue;
+            for (size_t k = 0; k < held.len; k++)
+                if (!held.at[k].version && ce_streq(held.at[k].name, name.component))
+                    held.at[k].version =
+                        strstr(ce_lower(ctx->arena, files.at[j]), ".so.") + strlen(".so.");
+        }
+    }
+    return NULL;
+}
+
 ce_error *ce_env_contents(ce_ctx *ctx, const ce_env *env, const ce_env_size *size,
                           ce_held_components *out)
 {
@@ -65,5 +90,5 @@ ce_error *ce_env_contents(ce_ctx *ctx, const ce_env *env, const ce_env_size *siz
         if (held.sources.len || ce_plan_has_binding(&env->plan, held.name))
             CE_PUSH(ctx->arena, *out, held);
     }
-    return NULL;
+    return env->adopted ? find_versions(ctx, env, *out) : NULL;
 }

@@ -177,6 +177,22 @@ static bool has_all(const char *line, ce_strs options)
     return true;
 }
 
+/* The given options, after those that the block's first line has already. */
+static ce_strs with_earlier(ce_arena *arena, ce_strs block_lines, ce_strs options)
+{
+    const char *words = block_lines.len ? block_lines.at[0] : "";
+    /* cudaenv's path comes first, and may hold anything. */
+    for (const char *later; (later = strstr(words, " init ")) != NULL;)
+        words = later + strlen(" init");
+    ce_strs all = {0}, earlier = ce_split(arena, words, " )`");
+    for (size_t i = 0; i < earlier.len; i++)
+        if (ce_starts_with(earlier.at[i], "--"))
+            ce_strs_add(arena, &all, earlier.at[i]);
+    for (size_t i = 0; i < options.len; i++)
+        ce_strs_add(arena, &all, options.at[i]);
+    return all;
+}
+
 ce_error *ce_startup_install(ce_ctx *ctx, const ce_shell *shell, const char *program,
                              ce_strs options, ce_startup_change *out)
 {
@@ -186,7 +202,9 @@ ce_error *ce_startup_install(ce_ctx *ctx, const ce_shell *shell, const char *pro
     CE_TRY(start(arena, shell, program, &file, &found, out));
     if (!found.blocks.len && found.own_line && has_all(found.own_text, options))
         return NULL;
-    CE_TRY(lines_for(arena, shell, options, &out->block));
+    CE_TRY(lines_for(arena, shell, with_earlier(arena, out->old_block, options), &out->block));
+    if (ce_streq(shell->name, "bash"))
+        out->login_file = ce_login_file_without(arena, file.path);
     const char *before = file.text, *end = line_end_for(shell, &file);
     for (size_t i = found.blocks.len; i-- > 1;)
         take_out(arena, &file, found.blocks.at[i]);

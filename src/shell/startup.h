@@ -10,11 +10,13 @@ typedef struct {
     ce_strs block;     /* the lines that load cudaenv, as they are after the change */
     ce_strs old_block; /* and before it */
     size_t own_line;   /* the number of a line of the user's that loads the hook, or 0 */
+    /* The file that bash reads at a login, if that does not lead to this one; else NULL. */
+    const char *login_file;
 } ce_startup_change;
 
 /* `program` is the shell as it was typed or found, which tells one PowerShell from the other.
- * `options` are those of `init`, such as "--auto". A line of the user's that has them all is
- * enough. */
+ * `options` are those of `init`, such as "--auto", and join those that the block has. A line of
+ * the user's that has them all is enough. */
 ce_error *ce_startup_install(ce_ctx *ctx, const ce_shell *shell, const char *program,
                              ce_strs options, ce_startup_change *out);
 ce_error *ce_startup_uninstall(ce_ctx *ctx, const ce_shell *shell, const char *program,

@@ -56,6 +56,20 @@ static ce_error *find(ce_arena *arena, const ce_shell *shell, const char *progra
     return NULL;
 }
 
+const char *ce_login_file_without(ce_arena *arena, const char *bashrc)
+{
+    static const char *const names[] = {".bash_profile", ".bash_login", ".profile"};
+    const char *home = ce_path_parent(arena, bashrc);
+    for (size_t i = 0; i < CE_COUNT(names); i++) {
+        const char *path = ce_path(arena, home, names[i]);
+        char *text = NULL;
+        if (ce_is_file(path) && ce_ok(ce_read_file(arena, path, LARGEST_FILE, &text, NULL)))
+            return strstr(text, "bashrc") ? NULL : path;
+    }
+    /* Git Bash writes one that reads .bashrc when it finds none. */
+    return ce_os_is_windows() ? NULL : ce_path(arena, home, names[0]);
+}
+
 static size_t unit_size(const ce_startup_file *file)
 {
     return file->encoding == CE_UTF8 ? 1 : 2;

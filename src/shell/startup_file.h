@@ -18,6 +18,10 @@ typedef struct {
 ce_error *ce_startup_file_read(ce_arena *arena, const ce_shell *shell, const char *program,
                                ce_startup_file *out);
 
+/* At a login, as over SSH, bash reads another file instead of .bashrc. This is that file, or where
+ * it would be, unless it mentions .bashrc; otherwise NULL. */
+const char *ce_login_file_without(ce_arena *arena, const char *bashrc);
+
 /* Replaces `text` from `start` up to `end`, in memory. For UTF-16 the new text must be ASCII. */
 void ce_startup_file_splice(ce_arena *arena, ce_startup_file *file, size_t start, size_t end,
                             const char *text);

@@ -331,3 +331,16 @@ def test_cmds_prompt_follows_every_switch(cudaenv, two):
         session.add(line, "echo [%PROMPT%]")
     session.run()
     assert session.out.splitlines() == ["[(13.0) ready$G]", "[(11.0) ready$G]", "[ready$G]"]
+
+
+@pytest.mark.windows("the profile's place is in the registry")
+def test_each_powershell_has_its_own_profile_in_the_documents_folder(cudaenv):
+    for shell, folder in (("powershell", "WindowsPowerShell"), ("pwsh", "PowerShell")):
+        file = cudaenv.json("init", shell, "--install", "--dry-run")["file"]
+        assert file.endswith(f"\\Documents\\{folder}\\Microsoft.PowerShell_profile.ps1")
+    rc = cudaenv.root / "user/.bashrc"
+    rc.write_bytes(b"a=1")
+    cudaenv("init", "git-bash", "--install", env={"HOME": rc.parent})
+    assert b"cudaenv.exe init bash" in rc.read_bytes().replace(b"'", b"")
+    cudaenv("init", "bash", "--uninstall", env={"HOME": rc.parent})
+    assert rc.read_bytes() == b"a=1"

@@ -106,6 +106,24 @@ def test_links_are_checked_against_the_virtual_environments(cudaenv):
     assert [path for path in (a, b, c, d, e) if f"{path} is linked" in result.err] == [a, e]
 
 
+def test_dry_runs_of_the_small_commands_change_nothing(cudaenv):
+    write_environment(cudaenv, "old", "12.6.3")
+    write_environment(cudaenv, "new", "12.9.1")
+    venv = pythons.Layout(cudaenv.cwd / "venv", windows=target.WINDOWS).root
+    cudaenv("link", "old", "--python", venv)
+    cudaenv("default", "old")
+    before = snapshot(cudaenv.home), snapshot(cudaenv.cwd)
+    for line in (
+        "pin new",
+        "default new",
+        "default --unset",
+        "link new --python venv",
+        "unlink venv",
+    ):
+        assert cudaenv(*line.split(), "--dry-run").text.startswith("Would"), line
+    assert (snapshot(cudaenv.home), snapshot(cudaenv.cwd)) == before
+
+
 def test_which_finds_what_wins_and_gives_the_add_for_what_comes_from_outside(cudaenv, two):
     def own(name, path):
         return cudaenv.target.path(cudaenv.prefix(name) / path)
@@ -134,5 +152,6 @@ def test_which_finds_what_wins_and_gives_the_add_for_what_comes_from_outside(cud
         assert result.out == cudaenv.target.path(outside / file) + "\n"
         assert f"`cudaenv add {thing} --name small`" in result.err
     assert "`cudaenv add cudss`" in cudaenv.error("which", "cudss_none.h", status=1)["hint"]
+    assert "CUDA 11.0 to" in cudaenv.error("which", "libcublas.so.11", status=1)["hint"]
     assert cudaenv("which", "nonesuch", status=1).out == ""
     assert cudaenv.error("which", "../x", status=2)["code"] == "usage"

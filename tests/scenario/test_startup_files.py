@@ -82,11 +82,11 @@ def test_the_rest_of_the_file_stays_byte_for_byte(cudaenv, home):
         assert cudaenv.json("init", shell, "--install", "--dry-run")["changed"]
         assert real.read_bytes() == before
         cudaenv("init", shell, "--install", "--auto")
-        assert "had --auto" in cudaenv("init", shell, "--install", "--prompt").err
+        cudaenv("init", shell, "--install", "--prompt")
         after = real.read_bytes()
         assert after.startswith(before) and link.is_symlink()
         added = after[len(before) :].decode(encoding)
-        assert re.findall(rf"init {shell} [-a-z]+", added) == [f"init {shell} --prompt"]
+        assert re.findall(r"init \w+(?: --\w+)*", added) == [f"init {shell} --auto --prompt"]
         assert set(re.findall(r"\r?\n", added)) == {line_end}
         cudaenv("init", shell, "--uninstall", "--dry-run")
         assert real.read_bytes() == after
@@ -120,6 +120,10 @@ def test_what_the_user_wrote_is_never_lost(cudaenv, home):
     assert "cudaenv init bash" in cudaenv.error("init", "bash", "--install", status=1)["hint"]
     assert (rc.read_text(), os.listdir(home)) == ("a=1\n", [".bashrc"])
 
+    rc.chmod(0o644)
+    assert ".bash_profile" in cudaenv("init", "bash", "--install").err
+    (home / ".profile").write_text(". ~/.bashrc\n")
+    assert cudaenv("init", "bash", "--install").err == ""
     (home / ".cshrc").touch()
     assert cudaenv.json("init", "tcsh", "--install")["file"] == str(home / ".cshrc")
     assert "cmd /k" in cudaenv.error("init", "cmd", "--install", status=1)["hint"]

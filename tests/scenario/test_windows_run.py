@@ -42,6 +42,8 @@ def test_a_program_with_its_own_rules_gets_the_line_as_typed(cudaenv, env):
     script = cudaenv.root / "typed.bat"
     script.write_text(f'@"{wine.path(cudaenv.command[-1])}" run -- {wine.path(PROBE)} {typed}\n')
     assert cudaenv("run", "--", script).out == f'"{wine.path(PROBE)}" {typed}\n'
+    script.write_text(script.read_text().replace(" run -- ", f" run {env.name} "))
+    assert cudaenv("run", script).out == f'"{wine.path(PROBE)}" {typed}\n'
 
 
 def test_a_batch_files_arguments_stay_text(cudaenv, env):

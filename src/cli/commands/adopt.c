@@ -59,7 +59,10 @@ static ce_error *run(ce_cli *cli)
 }
 
 static const ce_option options[] = {
-    {.name = "name", .value = "NAME", .help = "The environment's name, instead of major.minor"},
+    {.name = "name",
+     .value = "NAME",
+     .help = "The environment's name, instead of major.minor",
+     .letter = 'n'},
     {0},
 };
 

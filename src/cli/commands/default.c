@@ -3,9 +3,8 @@
 #include "prefix/environments.h"
 #include "shell/persist.h"
 
-static ce_error *show(ce_cli *cli)
+static ce_error *show(ce_cli *cli, const char *name)
 {
-    const char *name = ce_env_default_name(cli->ctx);
     if (cli->json) {
         json_t *json = ce_json_own(cli->arena, json_object());
         ce_json_set(json, "default", name);
@@ -28,6 +27,19 @@ static ce_error *check_options(const ce_cli *cli)
     return NULL;
 }
 
+static ce_error *dry_run(ce_cli *cli, const char *name)
+{
+    if (!name && !ce_flag(cli, "unset"))
+        return show(cli, ce_env_default_name(cli->ctx));
+    if (cli->json)
+        return show(cli, name);
+    if (name)
+        ce_say(cli, "Would make %s the default", name);
+    else
+        ce_say(cli, "Would unset the default");
+    return NULL;
+}
+
 static ce_error *run(ce_cli *cli)
 {
     bool unset = ce_flag(cli, "unset"), persist = ce_flag(cli, "persist");
@@ -37,12 +49,14 @@ static ce_error *run(ce_cli *cli)
         CE_TRY(ce_env_select(cli->ctx, cli->args.at[0], &env));
     else if (persist)
         CE_TRY(ce_env_select(cli->ctx, ce_env_default_name(cli->ctx), &env));
+    if (ce_flag(cli, "dry-run"))
+        return dry_run(cli, env.name);
     if (unset || ce_flag(cli, "no-persist"))
         CE_TRY(ce_env_unpersist(cli->ctx));
     else if (persist || (env.name && ce_env_persisted_name(cli->ctx)))
         CE_TRY(ce_env_persist(cli->ctx, &env));
     if (!unset && !env.name)
-        return show(cli);
+        return show(cli, ce_env_default_name(cli->ctx));
     CE_TRY(ce_env_set_default(cli->ctx, env.name));
     if (env.name)
         ce_note(cli->ctx, "The default is now %s", env.name);
@@ -54,7 +68,7 @@ static ce_error *run(ce_cli *cli)
     if (persist)
         ce_note(cli->ctx, "Programs that you start from now on get its variables; `cudaenv default "
                           "--no-persist` undoes that");
-    return cli->json ? show(cli) : NULL;
+    return cli->json ? show(cli, ce_env_default_name(cli->ctx)) : NULL;
 }
 
 static const ce_option options[] = {
@@ -62,6 +76,7 @@ static const ce_option options[] = {
      .help = "On Windows, also set your own variables, for programs started from the desktop"},
     {.name = "no-persist", .help = "Undo --persist"},
     {.name = "unset", .help = "Have no default, and undo --persist"},
+    CE_DRY_RUN_OPTION,
     {0},
 };
 

@@ -21,10 +21,9 @@ static ce_hook_options hook_options(const ce_cli *cli)
 }
 
 /* Those that shape the hook, and so belong in the line that loads it. */
-static const char *const hook_flags[] = {"--auto", "--prompt", "--default"};
-
 static ce_strs given_flags(const ce_cli *cli)
 {
+    static const char *const hook_flags[] = {"--auto", "--prompt", "--default"};
     ce_strs given = {0};
     for (size_t i = 0; i < CE_COUNT(hook_flags); i++)
         if (ce_flag(cli, hook_flags[i] + strlen("--")))
@@ -109,13 +108,12 @@ static void say_installed(ce_cli *cli, const ce_shell *shell, const ce_startup_c
         ce_say(cli, "%s the hook to %s:", ctx->dry_run ? "Would add" : "Added", change->file);
     for (size_t i = 0; change->changed && i < change->block.len; i++)
         ce_say(cli, "    %s", change->block.at[i]);
-    for (size_t i = 0; change->old_block.len && i < CE_COUNT(hook_flags); i++)
-        if (strstr(change->old_block.at[0], hook_flags[i]) &&
-            !ce_strs_has(given_flags(cli), hook_flags[i]))
-            ce_note(ctx, "It had %s before; give that too to keep it.", hook_flags[i]);
     if (change->changed && !ctx->dry_run)
         ce_note(ctx, "It works in new shells. For this one, run:\n    %s",
                 ce_startup_source_line(cli->arena, shell, change->file));
+    if (change->login_file)
+        ce_note(ctx, "At a login, as over SSH, bash reads only %s. Add `. ~/.bashrc` to it.",
+                ce_os_native_path(cli->arena, change->login_file));
 }
 
 static void say_uninstalled(ce_cli *cli, const ce_startup_change *change)
@@ -207,7 +205,8 @@ const ce_command ce_cmd_init = {
         "SHELL is bash, zsh, sh, fish, tcsh, powershell or cmd; Git Bash is bash. Without it, the "
         "shell that you are in is meant.\n"
         "--install writes a marked block into the shell's start-up file, with the other options "
-        "that you give, and leaves the rest of the file as it is. You can also put one of the "
+        "that you give and those that it had, and leaves the rest of the file as it is. You can "
+        "also put one of the "
         "lines below there yourself.\n"
         "With --auto the hook only ever activates what is installed. It downloads "
         "nothing, and runs nothing that a folder names.",

@@ -1,12 +1,14 @@
 #include "cli/output.h"
 #include "ops/python.h"
 #include "prefix/environments.h"
+#include "shell/activation.h"
 
 static const ce_option options[] = {
     {.name = "python",
      .value = "PATH",
      .help = "The virtual or conda environment, or its interpreter (default: the active one)",
      .complete = CE_COMPLETE_FILE},
+    CE_DRY_RUN_OPTION,
     {0},
 };
 
@@ -16,11 +18,15 @@ static ce_error *run(ce_cli *cli)
     ce_python python;
     CE_TRY(ce_python_linkable(cli->ctx, ce_value(cli, "python"), &python));
     CE_TRY(ce_env_select(cli->ctx, ce_arg(cli, 0), &env));
-    CE_TRY(ce_python_link(cli->ctx, &env, &python));
+    bool dry_run = ce_flag(cli, "dry-run");
+    CE_TRY(dry_run ? ce_env_check_usable(cli->ctx, &env) : ce_python_link(cli->ctx, &env, &python));
     const char *root = ce_os_native_path(cli->arena, python.root);
     if (!cli->json) {
-        ce_say(cli, "Linked %s to %s. Restart the interpreters and kernels that run there.", root,
-               env.name);
+        if (dry_run)
+            ce_say(cli, "Would link %s to %s.", root, env.name);
+        else
+            ce_say(cli, "Linked %s to %s. Restart the interpreters and kernels that run there.",
+                   root, env.name);
         return NULL;
     }
     json_t *json = ce_json_own(cli->arena, json_object());

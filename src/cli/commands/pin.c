@@ -46,9 +46,10 @@ static ce_error *run(ce_cli *cli)
     const char *wanted = NULL, *path = ce_os_absolute(cli->arena, CE_PIN_FILE);
     CE_TRY(choose(cli, cli->args.at[0], &wanted));
     const char *line = ce_format(cli->arena, "%s\n", wanted);
-    CE_TRY(ce_replace_file(path, line, strlen(line)));
+    bool dry_run = ce_flag(cli, "dry-run");
+    CE_TRY(dry_run ? NULL : ce_replace_file(path, line, strlen(line)));
     path = ce_os_native_path(cli->arena, path);
-    ce_note(cli->ctx, "Pinned %s in %s", wanted, path);
+    ce_note(cli->ctx, "%s %s in %s", dry_run ? "Would pin" : "Pinned", wanted, path);
     if (cli->json) {
         json_t *json = ce_json_own(cli->arena, json_object());
         ce_json_set(json, "pinned", wanted);
@@ -58,6 +59,8 @@ static ce_error *run(ce_cli *cli)
     return NULL;
 }
 
+static const ce_option options[] = {CE_DRY_RUN_OPTION, {0}};
+
 const ce_command ce_cmd_pin = {
     .name = "pin",
     .group = CE_GROUP_USE,
@@ -66,6 +69,7 @@ const ce_command ce_cmd_pin = {
     .description = "In this folder and below, activate, run and the rest then use that version. "
                    "You can also give the name of an installed environment.",
     .examples = "cudaenv pin 12.6",
+    .options = options,
     .min_args = 1,
     .max_args = 1,
     .complete = CE_COMPLETE_VERSION,

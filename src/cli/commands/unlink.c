@@ -8,6 +8,7 @@ static const ce_option options[] = {
      .value = "PATH",
      .help = "The same as the argument",
      .complete = CE_COMPLETE_FILE},
+    CE_DRY_RUN_OPTION,
     {0},
 };
 
@@ -17,8 +18,11 @@ static ce_error *run(ce_cli *cli)
     ce_python python;
     CE_TRY(ce_python_linkable(cli->ctx, where ? where : ce_arg(cli, 0), &python));
     ce_link link = ce_link_read(cli->arena, &python);
-    CE_TRY(ce_link_remove(cli->arena, &python));
-    ce_links_forget(cli->ctx, &python);
+    bool dry_run = ce_flag(cli, "dry-run");
+    if (!dry_run) {
+        CE_TRY(ce_link_remove(cli->arena, &python));
+        ce_links_forget(cli->ctx, &python);
+    }
     const char *root = ce_os_native_path(cli->arena, python.root);
     const char *name = link.folder ? ce_path_name(link.folder) : NULL;
     if (cli->json) {
@@ -27,7 +31,7 @@ static ce_error *run(ce_cli *cli)
         ce_json_set(json, "python", root);
         ce_say_json(cli, json);
     } else if (name) {
-        ce_say(cli, "Unlinked %s from %s.", root, name);
+        ce_say(cli, "%s %s from %s.", dry_run ? "Would unlink" : "Unlinked", root, name);
     } else {
         ce_say(cli, "%s is not linked.", root);
     }

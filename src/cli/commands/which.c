@@ -9,7 +9,7 @@
 /* The command that gives the environment the file, or NULL. */
 static const char *add_command(ce_cli *cli, const ce_env *env, const ce_which *found)
 {
-    if (!found->thing || found->held || found->off_path || env->adopted)
+    if (!found->thing || found->held || found->off_path || found->other_cuda || env->adopted)
         return NULL;
     const char *name = ce_flag(cli, "name") ? ce_format(cli->arena, " --name %s", env->name) : "";
     return ce_format(cli->arena, "cudaenv add %s%s", found->thing, name);
@@ -25,8 +25,14 @@ static const char *explanation(ce_cli *cli, const ce_env *env, const ce_which *f
                          env->plan.own_libraries
                              ? "stays off the loader path, as its framework brings libraries"
                              : "is not searched first");
+    if (found->of_driver && !found->path)
+        return "it comes with NVIDIA's driver and with no toolkit; `cudaenv doctor` checks the "
+               "driver";
     if (!found->thing)
         return NULL;
+    if (found->other_cuda)
+        return ce_format(arena, "it belongs to CUDA %s, and %s has CUDA %s", found->other_cuda,
+                         env->name, env->plan.toolkit);
     const char *add = add_command(cli, env, found);
     if (add)
         return ce_format(arena, "`%s` gives %s its own", add, env->name);
@@ -55,8 +61,8 @@ static ce_error *run(ce_cli *cli)
                                name, env.name),
                        "%s",
                        why ? why
-                           : "name a library as its file is named, such as libcublas.so.12 or "
-                             "cublas64_12.dll; `cudaenv show` lists the parts");
+                           : "give a file's whole name, such as nvcc, libcublas.so.12 or "
+                             "cublas_v2.h; `cudaenv show` lists the parts");
     const char *path = ce_os_native_path(cli->arena, found.path);
     if (cli->json) {
         json_t *json = ce_json_own(cli->arena, json_object());
