@@ -59,7 +59,7 @@ static ce_local_files with_earlier_files(ce_arena *arena, const ce_plan *old,
         ce_request_wants(&input->request, a->component, &version);
         const char *replacement =
             ce_streq(a->component, "toolkit") ? input->request.source : version;
-        if (a->users_file && !replacement)
+        if (a->users_file && !replacement && !ce_strs_has(input->request.without, a->component))
             CE_PUSH(arena, files,
                     (ce_local_file){.path = a->local,
                                     .component = a->component,
