@@ -52,6 +52,28 @@ def test_show_names_the_parts_the_advisories_and_why_it_is_meant(cudaenv, two):
     assert meant(env=cudaenv.json("activate", "small")["variables"]) == ("small", "active")
 
 
+@pytest.mark.linux("only there do libraries' names hold their versions")
+def test_adopted_and_site_environments_are_shown_and_searched_too(cudaenv):
+    kit, site = cudaenv.root / "kit", cudaenv.root / "site"
+    names = ("cudart.so.12", "cublas.so.12", "cublas.so.12.6.4.1")
+    files = {f"lib64/lib{name}": "" for name in names}
+    archives.write_tree(kit, files | {"version.json": '{"cuda": {"version": "12.6.3"}}'})
+    cudaenv.use_machine(gpus=["9.0"])
+    cudaenv("adopt", kit, "-n", "kit")
+    shown = cudaenv.json("show")
+    versions = {part["name"]: part["version"] for part in shown["components"]}
+    assert versions == {"cudart": None, "cublas": "12.6.4.1"}
+    assert (shown["meant_by"], shown["size_bytes"], len(shown["findings"])) == ("only", None, 1)
+    assert cudaenv.json("which", "libcublas.so.12")["inside"]
+    assert "adopted" in cudaenv.error("which", "cudss_none.h", status=1)["hint"]
+
+    write_environment(cudaenv, "theirs", "12.9.1", home=site)
+    cudaenv.env["CUDAENV_SITE_HOME"] = site
+    assert cudaenv.json("show", "theirs")["site"]
+    hint = cudaenv.error("which", "cudss_none.h", "-n", "theirs", status=1)["hint"]
+    assert "--name NEW --with cudss" in hint
+
+
 def test_sizes_count_shared_files_once_and_dry_runs_foretell_what_is_freed(cudaenv, two):
     sizes, big = listed(cudaenv), cudaenv.json("show", "big")
     cublas = next(part["size_bytes"] for part in big["components"] if part["name"] == "cublas")

@@ -9,7 +9,8 @@
 /* The command that gives the environment the file, or NULL. */
 static const char *add_command(ce_cli *cli, const ce_env *env, const ce_which *found)
 {
-    if (!found->thing || found->held || found->off_path || found->other_cuda || env->adopted)
+    if (!found->thing || found->held || found->off_path || found->other_cuda || env->adopted ||
+        env->site)
         return NULL;
     const char *name = ce_flag(cli, "name") ? ce_format(cli->arena, " --name %s", env->name) : "";
     return ce_format(cli->arena, "cudaenv add %s%s", found->thing, name);
@@ -39,6 +40,11 @@ static const char *explanation(ce_cli *cli, const ce_env *env, const ce_which *f
     if (found->held)
         return ce_format(arena, "%s has %s of CUDA %s, but no file of this name", env->name,
                          found->title, env->plan.toolkit);
+    if (env->site)
+        return ce_format(arena,
+                         "%s is the site's and lacks it; `cudaenv install %s --name NEW --with %s` "
+                         "makes one of your own that has it",
+                         env->name, env->plan.toolkit, found->thing);
     return ce_format(arena, "%s is an adopted toolkit that lacks it", env->name);
 }
 
