@@ -45,8 +45,8 @@ def test_the_table_of_commands(reader, catalog):
     driver.system_file(reader, "/etc/ld.so.cache")
     compilers.have(reader, "11.4.0")
     for command in commands:
-        if command[0] == "install":
-            catalog.stock(*command[1:])
+        if command[0] in ("install", "add"):
+            catalog.stock(*command[1:], command=command[0])
         result = reader(*command)
         if command == ["doctor"]:
             assert "Tesla V100, compute capability 7.0" in result.text
