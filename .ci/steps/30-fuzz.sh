@@ -21,7 +21,7 @@ sources=(
     src/base/{arena,json,path,str,text,version}.c
     src/config/{settings,settings_file}.c
     src/doctor/explain/{clues,explain,facts,weigh_builds,weigh_libraries,log_text}.c
-    src/doctor/symbol_owner.c
+    src/doctor/{symbol_owner,mixing/build_records}.c
     src/features/python/{marker,packages,requirement,requirements_file,specifier}.c
     src/machine/description.c src/manifest/{import,library_names}.c
     src/net/{extents,failure,host,net,proxy,ranges,request,session}.c

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "config/settings_file.h"
+#include "doctor/mixing/build_records.h"
 #include "features/python/interpreter.h"
 #include "features/python/requirement.h"
 #include "features/python/specifier.h"
@@ -197,11 +198,25 @@ static void read_record(ce_ctx *ctx, fuzz_bytes in)
     REQUIRE(fault || memchr(in.at, ',', in.size));
 }
 
+/* The input serves as Ninja's commands and as its log of dependencies. */
+static void read_build(ce_ctx *ctx, fuzz_bytes in)
+{
+    ce_arena *arena = ctx->arena;
+    fuzz_file(arena, "build/a.o", in);
+    fuzz_file(arena, "build/.ninja_deps", in);
+    const char *folder = ce_path_parent(arena, fuzz_file(arena, "build/build.ninja", in));
+    ce_build_records records = ce_build_records_read(arena, folder);
+    REQUIRE(records.generated);
+    for (size_t i = 0; i < records.headers.len; i++)
+        REQUIRE(ce_os_is_absolute(records.headers.at[i]));
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static void (*const kinds[])(ce_ctx *, fuzz_bytes) = {
-        read_lock,    read_bundle,  read_project, read_pin,          read_settings, read_machine,
-        read_receipt, read_listing, read_ranges,  read_requirements, read_metadata, read_record};
+        read_lock,     read_bundle,  read_project, read_pin,    read_settings,
+        read_machine,  read_receipt, read_listing, read_ranges, read_requirements,
+        read_metadata, read_record,  read_build};
     if (!size)
         return 0;
     ce_arena *arena = ce_arena_new();

@@ -205,7 +205,7 @@ a @ https://index.invalid/a-1.0-py3-none-any.whl
 """
 # In the order of the table in fuzz_file.c.
 FILE_KINDS = """lock bundle project pin settings machine receipt listing ranges requirements
-metadata record"""
+metadata record build"""
 
 
 def stored_files():
@@ -230,6 +230,14 @@ def stored_files():
         yield from ((kind, data) for data in sorted(contents, key=len)[:8])
 
 
+def ninja_log():
+    paths = [b"a.o\0", b"/cuda/include/cuda.h"]
+    log = b"# ninjadeps\n" + struct.pack("<I", 4)
+    for number, path in enumerate(paths):
+        log += struct.pack("<I", len(path) + 4) + path + struct.pack("<i", ~number)
+    return log + struct.pack("<IIQI", 1 << 31 | 16, 0, 0, 1)
+
+
 def files(_):
     metadata = "".join(f"Requires-Dist: {line}\n" for line in REQUIREMENTS.splitlines()[3:])
     bundle = short_tar({"cudaenv.lock": "{}", "long/" * 30 + "a": "b"})
@@ -246,6 +254,8 @@ def files(_):
         *(("requirements", line) for line in REQUIREMENTS.splitlines()),
         ("metadata", f"Name: a\n{metadata}Requires-Dist: a-1-cp311-cp311-linux_x86_64.whl\n\nText"),
         ("record", "a-1.dist-info/RECORD,,\na/__init__.py,sha256=47DEQpj8HBSa-_TImW,0\n../b,,1\n"),
+        ("build", ninja_log()),
+        ("build", 'build a: link "/my\\ cuda/libcublas.so" C:\\cuda\\cudart.lib\n'),
         *stored_files(),
     ]
     for kind, data in seeds:
