@@ -204,14 +204,13 @@ def preference(wheel: Wheel) -> tuple[tuple[int, ...], int, str]:
 def entry_rows(entry: Entry, wheels: dict[tuple[str, str], list[Wheel]]) -> Iterator[list[str]]:
     license = license_of(entry)
     for ending, platform in PLATFORMS.items():
-        found = [
-            (packaging, wheel)
-            for packaging in reversed(entry.packagings)
-            for wheel in sorted(wheels[entry.project, packaging], key=preference)
-            if wheel.file.endswith(f"{ending}.whl")
-        ]
-        if found:
-            packaging, wheel = found[0]
+        found: dict[str, Wheel] = {}
+        for packaging in reversed(entry.packagings):
+            for wheel in sorted(wheels[entry.project, packaging], key=preference):
+                if wheel.file.endswith(f"{ending}.whl"):
+                    found.setdefault(packaging, wheel)
+        # A framework may pin a library's earlier packaging, and a lock then needs its hash.
+        for packaging, wheel in list(found.items())[: 1 if entry.product == "cuda" else None]:
             yield [
                 *("wheels", entry.product, entry.release, platform, entry.built, entry.project),
                 packaging if entry.product == "cuda" else entry.version,

@@ -84,6 +84,10 @@ def test_only_the_compiler_is_downloaded(cudaenv):
     assert artifact(plan, "nvidia-cuda-nvrtc-cu12")["version"] == "12.6.77"
     assert plan["libraries"] == {"cudnn": "9.5.1", "nccl": "2.26.2"}
     assert plan["own_libraries"] and not cudaenv.home.exists()
+    # PyTorch pins the first packaging of this NCCL, which `freeze` needs the hash of.
+    assert artifact(plan, "nvidia-nccl-cu12")["sha256"]
+    named = cudaenv.json("install", "12.6", "--with", "nccl=2.26.2", "--dry-run", env=NO_MIRROR)
+    assert [".post1" in a["path"] for a in named["artifacts"] if a["component"] == "nccl"] == [True]
 
 
 def test_the_prefix_has_their_headers_and_libraries_and_they_stay_as_they_are(catalog, venv):

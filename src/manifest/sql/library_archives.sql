@@ -11,4 +11,5 @@ LEFT JOIN libstdcxx_floors AS f ON f.source = a.source AND f.product = a.product
   SELECT max(first COLLATE version) FROM libstdcxx_floors
   WHERE source = a.source AND product = a.product AND version_between(a.release, first, ''))
 WHERE a.path NOT IN (SELECT path FROM builds GROUP BY path HAVING count(DISTINCT sha256) > 1)
-ORDER BY a.version COLLATE version DESC, a.built COLLATE version DESC, a.name;
+ORDER BY a.version COLLATE version DESC, a.built COLLATE version DESC, a.name,
+  a.path NOT GLOB '*.post*'; -- a wheel that was packaged again comes before its first packaging
