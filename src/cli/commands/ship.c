@@ -116,6 +116,7 @@ static const ce_option options[] = {
      .complete = CE_COMPLETE_FOLDER,
      .letter = 'o'},
     {.name = "name",
+     .letter = 'n',
      .value = "NAME",
      .help = "Take the libraries from this environment, instead of the one that run would mean",
      .complete = CE_COMPLETE_ENV},

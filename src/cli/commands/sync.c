@@ -52,6 +52,7 @@ static ce_error *run(ce_cli *cli)
 
 static const ce_option options[] = {
     {.name = "name",
+     .letter = 'n',
      .value = "NAME",
      .help = "Name the environment this, whatever the lock says",
      .complete = CE_COMPLETE_ENV},
