@@ -80,6 +80,8 @@ static const char *how_it_differs(ce_arena *arena, const ce_plan *installed, con
 {
     enum { MOST = 3 };
     ce_strs ways = {0};
+    if (!ce_streq(installed->toolkit, locked->toolkit))
+        return ce_format(arena, "CUDA %s", installed->toolkit);
     if (!ce_streq(installed->source, locked->source))
         CE_PUSH(arena, ways, ce_format(arena, "the source %s", installed->source));
     ce_differences differences = ce_plan_differences(arena, installed, locked);

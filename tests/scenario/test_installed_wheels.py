@@ -189,25 +189,13 @@ def test_a_wheel_that_the_manifest_lacks_is_taken_but_never_locked_or_downloaded
         ("--with cudnn=8", {"cudnn"}, set()),
         ("--without nccl", set(), {"nccl"}),
         ("--profile full", {"cublas", "cudnn"}, set()),
+        ("--source nvidia", {"cublas", "cusparse"}, {"cudnn"}),
     ],
 )
 def test_the_request_comes_first(cudaenv, venv, more, fetched, absent):
     plan = cudaenv.json("install", "--for", venv.root, *more.split(), "--dry-run", env=NO_MIRROR)
     assert downloaded(plan) >= fetched
     assert not absent & {each["component"] for each in plan["artifacts"]}
-
-
-@pytest.mark.parametrize("source", ["conda", "nvidia"])
-def test_another_source_supplies_only_what_is_downloaded(catalog, venv, source):
-    cudaenv = catalog.cudaenv
-    plan = install(catalog, venv, "--source", source)
-    assert {each["source"] for each in plan["artifacts"] if "installed" not in each} == {source}
-    prefix = cudaenv.prefix("torch-2.7")
-    assert (prefix / "lib64/libcublas.so").samefile(venv.site / CUBLAS)
-    assert (prefix / "include/cudnn.h").exists() and (prefix / "include/nccl.h").exists()
-    assert not cudaenv.json("install", "--for", venv.root)["changed"]
-    cudaenv("lock", "--for", venv.root, "--source", source, "--without", "gcc")
-    assert ".whl" not in (cudaenv.cwd / "cudaenv.lock").read_text()
 
 
 def test_without_the_wheels_a_linker_finds_the_stubs(catalog):

@@ -134,7 +134,7 @@ const ce_command ce_cmd_ship = {
     .name = "ship",
     .group = CE_GROUP_PROVISION,
     .arguments = "PROGRAM... -o DIR",
-    .summary = "Copy programs and the libraries that they need into a folder that runs anywhere",
+    .summary = "Copy programs and the libraries that they need into a folder for other machines",
     .description =
         "DIR/NAME starts each program, with no cudaenv and no variable set. The folder gets the "
         "environment's libraries that the programs link or open by name, the project's own "

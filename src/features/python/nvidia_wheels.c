@@ -61,14 +61,11 @@ ce_error *ce_nvidia_wheels(ce_ctx *ctx, const ce_python *python, const char *pla
 }
 
 /* Nothing is downloaded for them here, so their source need not be listed or in reach. Other
- * machines do have to download what a lock names. A framework that loads its own wheels gets them
- * even under another --source, since its extensions must link no other copy. */
-static bool wheels_count(const ce_routes *routes, const ce_need *need)
+ * machines do have to download what a lock names. */
+static bool wheels_count(const ce_routes *routes)
 {
-    if (routes->only == &ce_source_wheels)
-        return true;
-    if (routes->only && (routes->for_others || !need->own_libraries))
-        return false;
+    if (routes->only)
+        return routes->only == &ce_source_wheels;
     return (!routes->for_others || ce_sources_have(routes->listed, &ce_source_wheels)) &&
            (!routes->kept.len || ce_routes_kept(routes, &ce_source_wheels, CE_TOOLKIT_PRODUCT));
 }
@@ -107,7 +104,7 @@ ce_error *ce_offer_installed_wheels(ce_ctx *ctx, const ce_python *python, ce_nee
     ce_arena *arena = ctx->arena;
     const char *platform = input->machines.at[0].platform;
     bool files_fit = input->routes.for_others || ce_streq(platform, ce_os_platform());
-    if (!files_fit || !wheels_count(&input->routes, need))
+    if (!files_fit || !wheels_count(&input->routes))
         return NULL;
     const ce_inventory *inventory = NULL;
     ce_installed_wheels wheels;
