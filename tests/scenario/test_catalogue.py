@@ -71,6 +71,7 @@ def upstream():
 
 
 @pytest.mark.parametrize("platform", PLATFORMS)
+@pytest.mark.exhaustive
 def test_every_release_plans(cudaenv, upstream, platform):
     cudaenv.env["CUDAENV_MIRROR"] = None
     cudaenv.use_machine(None, [], platform=platform)

@@ -158,6 +158,7 @@ def install_fixes(cudaenv, log, driver, gpu):
     return [each for each in findings if (each["fix"] or "").startswith("cudaenv install")]
 
 
+@pytest.mark.exhaustive
 def test_the_fix_can_be_planned_on_the_machine(cudaenv):
     """For every case that yields an install, with all of the sources and with each alone."""
     if not target.WINDOWS:

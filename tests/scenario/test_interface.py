@@ -27,6 +27,7 @@ def without_repeats(facts):
         pytest.param("results", marks=pytest.mark.linux("the examples run scripts and a Python")),
     ],
 )
+@pytest.mark.exhaustive
 def test_what_each_release_offered_is_still_offered(cudaenv, kind):
     offered = getattr(interface, kind)(cudaenv)
     file = STORED / cudaenv.json("--version")["version"] / f"{kind}.txt"

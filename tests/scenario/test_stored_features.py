@@ -239,6 +239,7 @@ def test_gc_keeps_what_is_in_use_and_remove_frees_the_rest(stored):
 
 @pytest.mark.parametrize("kind", ["lock", "bundle"])
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.exhaustive
 def test_a_lock_with_the_mirror_or_a_bundle_alone_fills_an_empty_home(stored, name, kind):
     need_its_python(stored, name)
     expected = toolkit_files(stored.prefix(name))
@@ -265,6 +266,7 @@ def test_a_lock_with_the_mirror_or_a_bundle_alone_fills_an_empty_home(stored, na
         ("platforms", "windows", "12.6", "8.6"),
     ],
 )
+@pytest.mark.exhaustive
 def test_each_machine_gets_its_own_plan(stored, kind, name, machine, toolkit, arch):
     use_an_empty_home(stored)
     if kind == "bundle":
@@ -278,6 +280,7 @@ def test_each_machine_gets_its_own_plan(stored, kind, name, machine, toolkit, ar
 @pytest.mark.parametrize(
     ("name", "over_http"), [*((name, False) for name in INSTALLED), ("libraries", True)]
 )
+@pytest.mark.exhaustive
 def test_the_mirror_serves_install(stored, name, over_http):
     need_its_python(stored, name)
     expected = toolkit_files(stored.prefix(name))
@@ -292,6 +295,7 @@ def test_the_mirror_serves_install(stored, name, over_http):
 
 # A lock that names no version takes newer releases as the manifest gains them.
 @pytest.mark.parametrize("name", [*CASES, "platforms"])
+@pytest.mark.exhaustive
 def test_locking_again_gives_the_same_bytes(stored, name):
     need_its_python(stored, name)
     use_an_empty_home(stored)

@@ -69,6 +69,7 @@ def test_each_part_comes_from_the_first_source_that_has_it(
 
 @pytest.mark.parametrize("platform", ["linux-x86_64", "linux-sbsa", "windows-x86_64"])
 @pytest.mark.linux("it makes 200 plans, which do not depend on the host")
+@pytest.mark.exhaustive
 def test_wheels_lose_no_part_and_change_no_build(cudaenv, platform):
     with closing(sqlite3.connect(target.BUILD / "manifest.db")) as db:
         query = """SELECT release FROM archives WHERE product = 'cuda' AND platform = ?
