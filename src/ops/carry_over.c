@@ -129,15 +129,23 @@ static void settle_compiler(carrier *c)
     c->input.leaves_compiler_open = true;
 }
 
+/* The artifacts get the order that planning gives them: the compiler's follow NVIDIA's. */
 static void restore(const carrier *c, ce_plan *plan)
 {
     const ce_plan *old = c->old;
-    for (size_t i = 0; i < old->artifacts.len; i++) {
-        const ce_artifact *artifact = &old->artifacts.at[i];
-        if ((c->compiler && ce_streq(artifact->component, CE_COMPILER_COMPONENT)) ||
-            (c->bindings && ce_plan_has_binding(old, artifact->component)))
-            CE_PUSH(c->arena, plan->artifacts, *artifact);
-    }
+    ce_artifacts planned = plan->artifacts;
+    size_t next = 0;
+    plan->artifacts = (ce_artifacts){0};
+    for (; next < planned.len && !planned.at[next].folder; next++)
+        CE_PUSH(c->arena, plan->artifacts, planned.at[next]);
+    for (size_t i = 0; c->compiler && i < old->artifacts.len; i++)
+        if (ce_streq(old->artifacts.at[i].component, CE_COMPILER_COMPONENT))
+            CE_PUSH(c->arena, plan->artifacts, old->artifacts.at[i]);
+    for (; next < planned.len; next++)
+        CE_PUSH(c->arena, plan->artifacts, planned.at[next]);
+    for (size_t i = 0; c->bindings && i < old->artifacts.len; i++)
+        if (ce_plan_has_binding(old, old->artifacts.at[i].component))
+            CE_PUSH(c->arena, plan->artifacts, old->artifacts.at[i]);
     if (c->compiler) {
         plan->managed_gcc = old->managed_gcc;
         plan->host = old->host;

@@ -98,6 +98,7 @@ typedef struct {
     /* Only on this machine, so never in a lock. */
     ce_host_choice host;
     ce_compiler host_compiler; /* if chosen; it has no path when nvcc would take it anyway */
+    bool compat_was_tried;     /* the environment that is being changed has the verdict */
     ce_request request;
 } ce_plan;
 

@@ -41,6 +41,17 @@ def test_it_is_turned_on_after_a_probe(cudaenv, catalog):
     assert "compat" in (cudaenv.prefix("13.1") / "activate.sh").read_text()
 
 
+def test_it_stays_on_when_a_machine_that_does_not_need_it_adds_a_part(cudaenv, catalog):
+    driver.install(cudaenv, "535.54.03", "12.2", [A100])
+    stock(cudaenv, catalog)
+    cudaenv("install", *INSTALL)
+    driver.install(cudaenv, "590.48.01", "13.1", [RTX_3090])
+    catalog.change("add", "curand")
+    assert is_on(cudaenv)
+    cudaenv("drop", "compat")
+    assert not is_on(cudaenv) and not (cudaenv.prefix("13.1") / "compat").exists()
+
+
 @pytest.mark.parametrize("result", [804, "crash"])
 def test_a_failed_probe_installs_nothing_that_cannot_run(cudaenv, catalog, result):
     driver.install(cudaenv, "535.54.03", "12.2", [A100])

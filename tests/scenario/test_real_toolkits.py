@@ -155,3 +155,19 @@ def test_conda_forges_debugger_and_system_profiler_run(cudaenv):
     assert "exited normally" in debugged.out and "python" not in debugged.text.lower()
     cudaenv("run", "--", "nsys", "profile", "-o", "report", "/bin/true")
     assert (cudaenv.cwd / "report.nsys-rep").stat().st_size
+
+
+@pytest.mark.real
+def test_an_upgrade_and_the_way_back_give_each_its_own_nvcc(cudaenv):
+    def nvcc():
+        return cudaenv("run", "nvcc", "--version").out.split(", V")[1].split()[0]
+
+    for release in ("12.9.0", "12.9"):
+        packages.stock(cudaenv, release, "--profile", "minimal")
+    cudaenv("install", "12.9.0", "--profile", "minimal", "--source", "conda")
+    files = toolkit_files(cudaenv.prefix("12.9"))
+    assert nvcc() == "12.9.41"
+    undo = cudaenv.json("upgrade")["undo"]
+    assert nvcc() == "12.9.86"
+    cudaenv("sync", undo, "--offline")
+    assert toolkit_files(cudaenv.prefix("12.9")) == files

@@ -197,6 +197,17 @@ def test_a_change_builds_on_the_stored_request(stored, name):
     assert_it_works(stored, name)
 
 
+def test_each_environment_is_frozen_and_added_to_as_it_is(stored):
+    """Whatever machine and Python they were made for, and whichever are here."""
+    for name in CASES:
+        [frozen] = stored.json("freeze", name, "-o", ROOT / f"{name}.frozen")["plans"]
+        assert not stored.json("add", "cudart", "--name", name, "--dry-run")["changed"], name
+        added = stored.json("add", "binutils", "--name", name, "--dry-run")
+        assert [each["name"] for each in added["changes"]] == ["binutils"], name
+        kept = [each["sha256"] for each in added["artifacts"] if each["component"] != "binutils"]
+        assert kept == [each["sha256"] for each in frozen["artifacts"]], name
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_repair_restores_what_the_environment_and_the_store_lost(stored, name):
     need_its_python(stored, name)

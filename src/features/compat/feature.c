@@ -23,6 +23,16 @@ static ce_error *without_compat(ce_arena *arena, ce_plan *plan, const ce_fit *fi
     return NULL;
 }
 
+/* The machine that changes an environment may not be the one that needs this. */
+static void keep_as_it_is(ce_arena *arena, const ce_plan *before, ce_plan *plan)
+{
+    for (size_t i = 0; i < before->artifacts.len; i++)
+        if (ce_streq(before->artifacts.at[i].component, "compat"))
+            CE_PUSH(arena, plan->artifacts, before->artifacts.at[i]);
+    plan->compat = before->compat;
+    plan->compat_was_tried = true;
+}
+
 static ce_error *plan_compat(ce_ctx *ctx, const ce_planning *planning, ce_plan *plan)
 {
     const ce_plan_input *input = &planning->input;
@@ -30,6 +40,11 @@ static ce_error *plan_compat(ce_ctx *ctx, const ce_planning *planning, ce_plan *
     ce_toolkits toolkits;
     if (!ce_request_wants(&plan->request, "compat", NULL))
         return NULL;
+    const ce_change *change = input->change;
+    if (change && !ce_request_wants(&(ce_request){.with = change->added}, "compat", NULL)) {
+        keep_as_it_is(ctx->arena, change->before, plan);
+        return NULL;
+    }
     CE_TRY(ce_toolkits_load(ctx, &toolkits));
     const ce_toolkit *toolkit = ce_toolkit_find(toolkits, plan->toolkit);
     if (!toolkit)
@@ -115,10 +130,22 @@ static ce_error *try_library(ce_ctx *ctx, ce_trial *trial, const char **problem)
     return NULL;
 }
 
+static ce_error *keep_verdict(ce_ctx *ctx, ce_env *env)
+{
+    ce_env before;
+    CE_TRY(ce_env_read(ctx, env->folder, &before));
+    for (size_t i = 0; i < before.variables.len; i++)
+        if (ce_streq(before.variables.at[i].value, COMPAT_FOLDER))
+            ce_variables_add(ctx->arena, &env->variables, before.variables.at[i]);
+    return NULL;
+}
+
 static ce_error *probe_compat(ce_ctx *ctx, ce_env *env, ce_trial *trial)
 {
     if (env->plan.compat == CE_COMPAT_UNUSED)
         return NULL;
+    if (env->plan.compat_was_tried)
+        return keep_verdict(ctx, env);
     ce_machine here;
     CE_TRY(ce_machine_detect(ctx, &here));
     const char *cuda = ce_version_head(ctx->arena, env->plan.toolkit, 2), *problem = NULL;
