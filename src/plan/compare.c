@@ -44,12 +44,6 @@ static const char *version_of(const ce_plan *plan, const char *component)
     return ce_plan_has_binding(plan, component) ? "" : plan->toolkit;
 }
 
-static const char *thing_of(ce_arena *arena, const char *part)
-{
-    return ce_ends_with(part, ":static") ? ce_replace(arena, part, ":", "-")
-                                         : ce_strndup(arena, part, strcspn(part, ":"));
-}
-
 /* Its parts, and its other things as if each were a part. */
 static ce_strs holdings(ce_arena *arena, const ce_plan *plan)
 {
@@ -69,7 +63,7 @@ static ce_strs parts_of(ce_arena *arena, ce_strs held, const char *thing)
 {
     ce_strs parts = {0};
     for (size_t i = 0; i < held.len; i++)
-        if (ce_streq(thing_of(arena, held.at[i]), thing))
+        if (ce_streq(ce_part_thing(arena, held.at[i]), thing))
             CE_PUSH(arena, parts, held.at[i]);
     ce_strs_sort(parts);
     return parts;
@@ -85,7 +79,8 @@ ce_differences ce_plan_differences(ce_arena *arena, const ce_plan *before, const
                                 .after = after->toolkit});
     ce_strs had = holdings(arena, before), has = holdings(arena, after), things = {0};
     for (size_t i = 0; i < had.len + has.len; i++)
-        ce_strs_add(arena, &things, thing_of(arena, i < had.len ? had.at[i] : has.at[i - had.len]));
+        ce_strs_add(arena, &things,
+                    ce_part_thing(arena, i < had.len ? had.at[i] : has.at[i - had.len]));
     ce_strs_sort(things);
     for (size_t i = 0; i < things.len; i++) {
         const char *thing = things.at[i], *component = ce_thing_component(arena, thing);

@@ -37,6 +37,17 @@ const char *ce_thing_component(ce_arena *arena, const char *thing)
     return ce_strndup(arena, thing, strlen(thing) - strlen(STATIC_SUFFIX));
 }
 
+const char *ce_part_component(ce_arena *arena, const char *part)
+{
+    return ce_strndup(arena, part, strcspn(part, ":"));
+}
+
+const char *ce_part_thing(ce_arena *arena, const char *part)
+{
+    return ce_ends_with(part, ":static") ? ce_replace(arena, part, ":", "-")
+                                         : ce_part_component(arena, part);
+}
+
 /* Of two with one name, the later counts. */
 static const ce_addition *find_addition(ce_additions list, const char *name)
 {

@@ -21,6 +21,10 @@ const char *ce_addition_text(ce_arena *arena, ce_addition addition);
 bool ce_thing_is_static(const char *thing);
 const char *ce_thing_component(ce_arena *arena, const char *thing);
 
+/* A part is COMPONENT:KIND. */
+const char *ce_part_component(ce_arena *arena, const char *part);
+const char *ce_part_thing(ce_arena *arena, const char *part); /* its name for `add` and `drop` */
+
 /* NULL or empty when not given. A receipt keeps all but `name` and `force`. */
 typedef struct {
     const char *version;

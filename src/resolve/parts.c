@@ -1,16 +1,5 @@
 #include "resolve/parts.h"
 
-const char *ce_part_component(ce_arena *arena, const char *part)
-{
-    return ce_strndup(arena, part, strcspn(part, ":"));
-}
-
-const char *ce_part_thing(ce_arena *arena, const char *part)
-{
-    return ce_ends_with(part, ":static") ? ce_replace(arena, part, ":", "-")
-                                         : ce_part_component(arena, part);
-}
-
 bool ce_goes_with_nvcc(const ce_inventory *inventory, const char *component)
 {
     return ce_streq(component, "nvcc") ||

@@ -23,8 +23,6 @@ ce_wanted ce_parts_wanted(ce_arena *arena, const ce_inventory *inventory,
 ce_wanted ce_parts_adding(ce_arena *arena, const ce_inventory *inventory, const char *profile,
                           ce_strs held, ce_additions things);
 
-const char *ce_part_component(ce_arena *arena, const char *part);
-const char *ce_part_thing(ce_arena *arena, const char *part); /* its name for `add` and `drop` */
 /* The parts that a part brings along itself. */
 ce_strs ce_part_needs(ce_arena *arena, const ce_inventory *inventory, const char *part);
 /* Whether the component is nvcc or one that it needs, and so must be of nvcc's own toolkit. */
