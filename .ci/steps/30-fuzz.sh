@@ -22,11 +22,11 @@ sources=(
     src/config/{settings,settings_file}.c
     src/doctor/explain/{clues,explain,facts,weigh_builds,weigh_libraries,log_text}.c
     src/doctor/{symbol_owner,mixing/build_records}.c
-    src/features/python/{marker,packages,requirement,requirements_file,specifier}.c
+    src/features/python/{packages,requirements_file}.c src/requirement/*.c
     src/machine/description.c src/manifest/{import,library_names}.c
     src/net/{extents,failure,host,net,proxy,ranges,request,session}.c
     src/plan/{bundle,lock,lock_read,plan_read,request,tracked_file}.c
-    src/prefix/{env,pin}.c src/project/*.c src/source/{apt_index,installed_wheel}.c
+    src/prefix/{env,pin}.c src/project/*.c src/project/*/*.c src/source/{apt_index,installed_wheel}.c
     src/store/{listing,partial}.c
 )
 flags=(-g -std=gnu11 -Isrc -D_GNU_SOURCE -DCE_SANITIZE '-DCE_VERSION="0"' -fno-sanitize-recover=all

@@ -203,6 +203,12 @@ static int compare_strings(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+void ce_strs_append(ce_arena *arena, ce_strs *list, ce_strs more)
+{
+    for (size_t i = 0; i < more.len; i++)
+        CE_PUSH(arena, *list, more.at[i]);
+}
+
 void ce_strs_sort(ce_strs list)
 {
     if (list.len > 1)

@@ -40,6 +40,7 @@ char *ce_join_prose(ce_arena *arena, ce_strs list, const char *word);
 
 bool ce_strs_has(ce_strs list, const char *text);
 void ce_strs_add(ce_arena *arena, ce_strs *list, const char *text); /* unless it is there */
+void ce_strs_append(ce_arena *arena, ce_strs *list, ce_strs more);
 void ce_strs_sort(ce_strs list);
 /* A list of the arguments up to NULL. The strings are not copied. */
 ce_strs ce_strs_of(ce_arena *arena, ...);

@@ -12,6 +12,8 @@ typedef struct {
     bool discard_errors; /* otherwise standard error joins the output */
     /* May be NULL. Asked now and then while the child runs; true ends it like the time limit. */
     bool (*enough)(void *state);
+    /* May be NULL. Gets the output as it comes. */
+    void (*heard)(void *state, const char *bytes, size_t length);
     void *state;
 } ce_spawn;
 

@@ -6,7 +6,7 @@
 #include "plan/tracked_file.h"
 #include "platform/os.h"
 #include "platform/presence.h"
-#include "project/toml.h"
+#include "project/syntax/toml.h"
 
 enum { PROJECT_FORMAT = 1, LARGEST_PROJECT = 256 * 1024 };
 

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "features/python/requirement.h"
-#include "features/python/specifier.h"
+#include "requirement/requirement.h"
+#include "requirement/specifier.h"
 
 static void versions_sort_as_python_sorts_them(void **state)
 {

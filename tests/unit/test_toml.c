@@ -1,4 +1,4 @@
-#include "project/toml.h"
+#include "project/syntax/toml.h"
 #include "unit.h"
 
 #include <stdlib.h>

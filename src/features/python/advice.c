@@ -2,8 +2,8 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "features/python/specifier.h"
 #include "platform/file.h"
+#include "requirement/specifier.h"
 #include "resolve/fit.h"
 #include "shell/shell.h"
 

@@ -4,8 +4,8 @@
 #include "base/path.h"
 #include "base/version.h"
 #include "features/feature.h"
-#include "features/python/specifier.h"
 #include "manifest/conda_packages.h"
+#include "requirement/specifier.h"
 
 enum { UNPACKED_TIMES = 5 };
 

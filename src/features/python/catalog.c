@@ -2,7 +2,7 @@
 
 #include "base/version.h"
 #include "features/python/interpreter.h"
-#include "features/python/specifier.h"
+#include "requirement/specifier.h"
 
 bool ce_is_arm_linux(const char *platform)
 {

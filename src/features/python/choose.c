@@ -1,7 +1,7 @@
 /* Which build of each framework to plan for, and why one cannot run here. */
 #include "base/version.h"
-#include "features/python/specifier.h"
 #include "features/python/wants.h"
+#include "requirement/specifier.h"
 #include "resolve/fit.h"
 #include "resolve/gpu_verdict.h"
 

@@ -5,11 +5,11 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "binfmt/binary.h"
-#include "features/python/requirement.h"
-#include "features/python/specifier.h"
 #include "manifest/library_names.h"
 #include "platform/file.h"
 #include "platform/presence.h"
+#include "requirement/requirement.h"
+#include "requirement/specifier.h"
 
 enum { MOST_WHEEL_BYTES = 64 * 1024 * 1024 };
 

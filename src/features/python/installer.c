@@ -9,12 +9,6 @@
 
 enum { OLDEST_MANYLINUX = 5, USUAL_MANYLINUX = 28, NEWEST_MANYLINUX = 99 };
 
-static void append(ce_arena *arena, ce_strs *list, ce_strs more)
-{
-    for (size_t i = 0; i < more.len; i++)
-        CE_PUSH(arena, *list, more.at[i]);
-}
-
 /* Whether the tool must be told about an interpreter that it cannot look at. */
 static bool is_remote(const ce_installer *installer)
 {
@@ -64,7 +58,7 @@ static ce_error *run(const ce_installer *installer, ce_strs argv, ce_strs variab
     ce_spawn spawn = {.argv = argv,
                       .env = CE_STRS(arena, CE_NO_LINK, "PIP_DISABLE_PIP_VERSION_CHECK=1",
                                      "PIP_NO_INPUT=1", "NO_COLOR=1")};
-    append(arena, &spawn.env, variables);
+    ce_strs_append(arena, &spawn.env, variables);
     ce_detail(installer->ctx, "running %s", ce_join(arena, argv, " "));
     CE_TRY(ce_os_run(arena, &spawn, result));
     result->output =
@@ -117,7 +111,7 @@ static ce_strs target_options(const ce_installer *installer)
     ce_strs options =
         CE_STRS(arena, "--implementation", "cp", "--python-version", installer->python.version);
     if (ce_ends_with(installer->python.tag, "t"))
-        append(arena, &options, CE_STRS(arena, "--abi", installer->python.tag));
+        ce_strs_append(arena, &options, CE_STRS(arena, "--abi", installer->python.tag));
     if (ce_platform_is_windows(installer->platform)) {
         CE_PUSH(arena, options, "--platform=win_amd64");
         return options;
@@ -136,25 +130,26 @@ static ce_strs command_line(const ce_installer *installer, const ce_requirement 
 {
     ce_arena *arena = installer->ctx->arena;
     ce_strs argv = {0};
-    append(arena, &argv, installer->command);
+    ce_strs_append(arena, &argv, installer->command);
     const char *native = ce_os_native_path(arena, folder);
     if (installer->uv)
-        append(arena, &argv,
-               CE_STRS(arena, "pip", "install", "--python", installer->python.program, "--target",
-                       ce_os_native_path(arena, ce_path(arena, folder, "unpacked"))));
+        ce_strs_append(arena, &argv,
+                       CE_STRS(arena, "pip", "install", "--python", installer->python.program,
+                               "--target",
+                               ce_os_native_path(arena, ce_path(arena, folder, "unpacked"))));
     else
-        append(arena, &argv,
-               CE_STRS(arena, build ? "wheel" : "download", build ? "-w" : "-d", native));
+        ce_strs_append(arena, &argv,
+                       CE_STRS(arena, build ? "wheel" : "download", build ? "-w" : "-d", native));
     CE_PUSH(arena, argv, "--no-deps");
     /* The tools' caches would hand back a wheel that was built against another toolkit. */
     if (build)
-        append(arena, &argv,
-               CE_STRS(arena, installer->uv ? "--no-cache" : "--no-cache-dir", "--no-binary",
-                       requirement->name));
+        ce_strs_append(arena, &argv,
+                       CE_STRS(arena, installer->uv ? "--no-cache" : "--no-cache-dir",
+                               "--no-binary", requirement->name));
     else
-        append(arena, &argv, CE_STRS(arena, "--only-binary", ":all:"));
+        ce_strs_append(arena, &argv, CE_STRS(arena, "--only-binary", ":all:"));
     if (!build && is_remote(installer))
-        append(arena, &argv, target_options(installer));
+        ce_strs_append(arena, &argv, target_options(installer));
     if (installer->ctx->offline)
         CE_PUSH(arena, argv, installer->uv ? "--offline" : "--no-index");
     ce_requirement bare = {.name = requirement->name, .specifiers = requirement->specifiers};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "features/python/interpreter.h"
-#include "features/python/requirement.h"
+#include "requirement/requirement.h"
 
 typedef struct {
     ce_ctx *ctx;

@@ -1,7 +1,7 @@
 /* Between a requirement and the manifest's builds, in both directions. */
 #include "base/version.h"
-#include "features/python/specifier.h"
 #include "features/python/wants.h"
+#include "requirement/specifier.h"
 
 #include <stdlib.h>
 

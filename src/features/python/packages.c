@@ -1,9 +1,9 @@
 /* Installed packages, from the names of their metadata folders. */
 #include "base/path.h"
 #include "features/python/interpreter.h"
-#include "features/python/requirement.h"
-#include "features/python/specifier.h"
 #include "platform/file.h"
+#include "requirement/requirement.h"
+#include "requirement/specifier.h"
 
 bool ce_matches_any(ce_strs patterns, const char *name)
 {

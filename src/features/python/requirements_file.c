@@ -1,8 +1,8 @@
 /* requirements.txt, with the files that it includes. */
 #include "base/map.h"
 #include "base/path.h"
-#include "features/python/requirement.h"
 #include "platform/file.h"
+#include "requirement/requirement.h"
 
 enum { LARGEST_FILE = 4 * 1024 * 1024, MOST_FILES = 64 };
 

@@ -5,7 +5,7 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "features/python/specifier.h"
+#include "requirement/specifier.h"
 
 enum { MOST_RESTARTS = 24, MOST_STEPS = 4096 };
 

@@ -3,9 +3,9 @@
 
 #include "base/path.h"
 #include "base/version.h"
-#include "features/python/specifier.h"
 #include "platform/os.h"
 #include "platform/presence.h"
+#include "requirement/specifier.h"
 #include "resolve/fit.h"
 
 typedef struct {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "features/python/installed.h"
-#include "features/python/requirement.h"
 #include "features/python/targets.h"
 #include "machine/machine.h"
+#include "project/declared.h"
+#include "requirement/requirement.h"
 
 typedef enum {
     CE_WANT_NAMED,     /* a requirement, which the user installs afterwards */

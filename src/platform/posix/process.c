@@ -109,7 +109,7 @@ static void become_child(const ce_spawn *spawn, const launch *child, int output,
 }
 
 /* Returns whether it read anything; at the end of the output it closes the pipe. */
-static bool collect(int *output, ce_buf *text, int wait_ms)
+static bool collect(const ce_spawn *spawn, int *output, ce_buf *text, int wait_ms)
 {
     struct pollfd ready = {.fd = *output, .events = POLLIN};
     if (poll(&ready, 1, wait_ms) <= 0)
@@ -118,6 +118,8 @@ static bool collect(int *output, ce_buf *text, int wait_ms)
     ssize_t count = read(*output, chunk, sizeof chunk);
     if (count > 0 && text->len < CE_OUTPUT_LIMIT)
         ce_buf_add_bytes(text, chunk, (size_t)count);
+    if (count > 0 && spawn->heard)
+        spawn->heard(spawn->state, chunk, (size_t)count);
     if (count == 0) {
         close(*output);
         *output = -1;
@@ -132,7 +134,7 @@ static void supervise(ce_arena *arena, pid_t pid, int output, const ce_spawn *sp
     int64_t started = ce_os_now_ms(), killed = 0;
     int status = SIGKILL;
     while (waitpid(pid, &status, WNOHANG) == 0) {
-        collect(&output, &text, output < 0 ? 1 : POLL_MS);
+        collect(spawn, &output, &text, output < 0 ? 1 : POLL_MS);
         int64_t now = ce_os_now_ms();
         bool late = (spawn->timeout_ms > 0 && now - started > spawn->timeout_ms) ||
                     (!killed && spawn->enough && spawn->enough(spawn->state));
@@ -145,7 +147,7 @@ static void supervise(ce_arena *arena, pid_t pid, int output, const ce_spawn *sp
         if (killed && now - killed > REAP_MS)
             break;
     }
-    while (text.len < CE_OUTPUT_LIMIT && collect(&output, &text, 0))
+    while (text.len < CE_OUTPUT_LIMIT && collect(spawn, &output, &text, 0))
         continue;
     if (output >= 0)
         close(output);

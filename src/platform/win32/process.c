@@ -137,7 +137,7 @@ ce_error *ce_os_exec(ce_arena *arena, ce_strs argv, ce_strs env)
     ExitProcess(status);
 }
 
-static bool collect(HANDLE output, ce_buf *text)
+static bool collect(const ce_spawn *spawn, HANDLE output, ce_buf *text)
 {
     char chunk[16 * 1024];
     DWORD count = 0;
@@ -146,6 +146,8 @@ static bool collect(HANDLE output, ce_buf *text)
         return false;
     if (text->len < CE_OUTPUT_LIMIT)
         ce_buf_add_bytes(text, chunk, count);
+    if (spawn->heard)
+        spawn->heard(spawn->state, chunk, count);
     return true;
 }
 
@@ -155,8 +157,8 @@ static void supervise(ce_arena *arena, HANDLE process, HANDLE job, HANDLE output
     ce_buf text = {.arena = arena};
     int64_t started = ce_os_now_ms();
     bool killed = false;
-    while (!killed &&
-           WaitForSingleObject(process, collect(output, &text) ? 0 : POLL_MS) == WAIT_TIMEOUT) {
+    while (!killed && WaitForSingleObject(process, collect(spawn, output, &text) ? 0 : POLL_MS) ==
+                          WAIT_TIMEOUT) {
         result->timed_out =
             (spawn->timeout_ms > 0 && ce_os_now_ms() - started > spawn->timeout_ms) ||
             (spawn->enough && spawn->enough(spawn->state));
@@ -170,7 +172,7 @@ static void supervise(ce_arena *arena, HANDLE process, HANDLE job, HANDLE output
     } else {
         GetExitCodeProcess(process, &status);
     }
-    while (text.len < CE_OUTPUT_LIMIT && collect(output, &text))
+    while (text.len < CE_OUTPUT_LIMIT && collect(spawn, output, &text))
         continue;
     /* An unhandled exception ends a process with its code: 0xC0000005 for a bad address. */
     result->crashed = status >> 28 == 0xC || status == (DWORD)EXCEPTION_BREAKPOINT;

@@ -1,4 +1,4 @@
-#include "features/python/specifier.h"
+#include "requirement/specifier.h"
 
 #include "base/version.h"
 

@@ -1,4 +1,4 @@
-#include "project/toml.h"
+#include "project/syntax/toml.h"
 
 #include "base/map.h"
 #include "base/text.h"

@@ -1,8 +1,8 @@
 /* Environment markers: the condition after a requirement's semicolon. */
 #include "base/version.h"
-#include "features/python/requirement.h"
-#include "features/python/specifier.h"
-#include "resolve/fit.h"
+#include "machine/machine.h"
+#include "requirement/requirement.h"
+#include "requirement/specifier.h"
 
 enum { DEEPEST_NESTING = 32 };
 

@@ -1,8 +1,8 @@
-#include "features/python/requirement.h"
+#include "requirement/requirement.h"
 
 #include "base/path.h"
-#include "features/python/specifier.h"
-#include "resolve/fit.h"
+#include "machine/machine.h"
+#include "requirement/specifier.h"
 
 enum { LONGEST_REQUIREMENT = 4096 };
 

@@ -1,0 +1,77 @@
+/* What a project's own files declare. Reading them runs nothing and contacts nothing. */
+#pragma once
+
+#include "requirement/requirement.h"
+
+typedef struct {
+    const char *file; /* absolute; NULL for what was typed */
+    size_t line;
+} ce_origin;
+
+/* "envs/gpu.yml, line 12", with the path below `folder` where it lies there. */
+const char *ce_origin_text(ce_arena *arena, const char *folder, ce_origin origin);
+
+/* A Python package. conda's names and versions are turned into pip's. */
+typedef struct {
+    /* Its marker holds. The name is NULL only for a location that tells none. */
+    ce_requirement requirement;
+    /* A URL, which may start with "git+", or an absolute path; NULL when it comes from an index. */
+    const char *location;
+    bool editable;
+    const char *index; /* the URL that the project names for this one package, or NULL */
+    ce_strs hashes;    /* "sha256:DIGITS" of the files that may be taken */
+    /* It was a conda package, so pip's build of that version may be another, or may not exist. */
+    bool from_conda;
+    /* For a folder: what its own build files say. */
+    bool compiles_cuda;     /* it builds CUDA code, so it needs nvcc */
+    bool builds_on_torch;   /* its build imports PyTorch */
+    ce_strs build_requires; /* requirements, as text */
+    ce_origin origin;
+} ce_dependency;
+
+typedef CE_VEC(ce_dependency) ce_dependencies;
+
+typedef struct {
+    const char *value; /* NULL when no file says */
+    ce_origin origin;
+} ce_stated;
+
+typedef CE_VEC(ce_stated) ce_stated_list;
+
+typedef struct {
+    const char *folder; /* the project's root */
+    ce_strs files;      /* all that were read */
+    const char *winner; /* the file that gave the Python packages, or NULL when none does */
+    /* Sentences with no full stop: which file won and why, and what was passed over. */
+    ce_strs reasons, warnings;
+
+    /* What is to be installed. It has the dependencies of the local folders among them too. */
+    ce_dependencies dependencies;
+    bool closed;                 /* from a lock or hashed: it is pinned, and nothing is missing */
+    ce_dependencies constraints; /* limits on packages that something else may bring */
+    ce_strs extras_taken;        /* the project's optional groups that are among them */
+    /* The project itself, where it can be installed as a package; else its location is NULL. */
+    ce_dependency itself;
+    ce_stated index;              /* replaces the user's */
+    ce_stated_list extra_indexes; /* URLs */
+    ce_stated_list find_links;    /* URLs or absolute paths */
+    ce_stated_list python;        /* specifiers that must all hold, such as ">=3.9" */
+    ce_stated python_preferred;   /* "3.11", from .python-version or a base image */
+
+    /* From a base image, a conda package such as cudatoolkit, or CMake's find_package(). */
+    ce_stated cuda;               /* "11.3" or "12" */
+    ce_stated cuda_at_least;      /* "11.4" */
+    ce_stated cudnn;              /* a series: "8" */
+    ce_stated compiler;           /* why the project needs nvcc, such as "a devel image" */
+    ce_stated_list architectures; /* "7.0", "8.6"; "native", "all" and their kin are left out */
+    ce_stated_list cuda_targets;  /* "cublas" and "cudart_static" of CUDA::cublas and so on */
+} ce_declared;
+
+typedef struct {
+    ce_marker_facts markers; /* its extras are the optional groups that the user asked for */
+} ce_declared_options;
+
+/* Reads a file of any known kind, or chooses among the files of a folder. An error names the file
+ * and the line; for a folder with nothing known, it lists what was looked for. */
+ce_error *ce_declared_read(ce_arena *arena, const char *path, const ce_declared_options *options,
+                           ce_declared *out);
