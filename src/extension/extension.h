@@ -25,7 +25,7 @@ typedef struct {
  * Packages that the framework's own index has for each build, such as torchvision, are ordinary
  * here: see features/python/makers.h. */
 ce_error *ce_extension_route_of(ce_ctx *ctx, const ce_extension_target *target,
-                                const ce_dependency *package, ce_extension_route *route,
+                                const ce_required *package, ce_extension_route *route,
                                 const char **reason);
 
 typedef struct {
@@ -47,5 +47,5 @@ typedef struct {
 
 /* Installs the package by its route, and builds one that has none. It never replaces the framework.
  * With nothing to do it starts no program, so it is quick to repeat. */
-ce_error *ce_extension_add(ce_ctx *ctx, const ce_extension_job *job, const ce_dependency *package,
+ce_error *ce_extension_add(ce_ctx *ctx, const ce_extension_job *job, const ce_required *package,
                            ce_extension_added *out);

@@ -27,9 +27,9 @@ typedef struct {
     bool builds_on_torch;   /* its build imports PyTorch */
     ce_strs build_requires; /* requirements, as text */
     ce_origin origin;
-} ce_dependency;
+} ce_required;
 
-typedef CE_VEC(ce_dependency) ce_dependencies;
+typedef CE_VEC(ce_required) ce_required_list;
 
 typedef struct {
     const char *value; /* NULL when no file says */
@@ -46,12 +46,12 @@ typedef struct {
     ce_strs reasons, warnings;
 
     /* What is to be installed. It has the dependencies of the local folders among them too. */
-    ce_dependencies dependencies;
-    bool closed;                 /* from a lock or hashed: it is pinned, and nothing is missing */
-    ce_dependencies constraints; /* limits on packages that something else may bring */
-    ce_strs extras_taken;        /* the project's optional groups that are among them */
+    ce_required_list dependencies;
+    bool closed;                  /* from a lock or hashed: it is pinned, and nothing is missing */
+    ce_required_list constraints; /* limits on packages that something else may bring */
+    ce_strs extras_taken;         /* the project's optional groups that are among them */
     /* The project itself, where it can be installed as a package; else its location is NULL. */
-    ce_dependency itself;
+    ce_required itself;
     ce_stated index;              /* replaces the user's */
     ce_stated_list extra_indexes; /* URLs */
     ce_stated_list find_links;    /* URLs or absolute paths */
