@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "features/python/tool_output.h"
 #include "platform/os.h"
 #include "resolve/fit.h"
 
@@ -89,9 +90,7 @@ static ce_error *fetch_failure(const ce_installer *installer, const ce_requireme
 {
     ce_arena *arena = installer->ctx->arena;
     const char *wanted = ce_requirement_text(arena, requirement);
-    const char *network = line_matching(
-        arena, output,
-        CE_STRS(arena, "*connection broken*", "*Could not fetch URL*", "*Failed to fetch*"));
+    const char *network = ce_tool_network_fault(arena, output);
     if (network)
         return ce_hint(ce_fail(CE_DOWNLOAD, "%s cannot reach its index for %s: %.300s",
                                installer->uv ? "uv" : "pip", wanted, network),

@@ -21,7 +21,7 @@ typedef struct {
     const char *title; /* "installing torch 2.7.1", to follow "while" or to precede "failed" */
     ce_strs argv;
     ce_strs env;        /* as in ce_spawn */
-    const char *folder; /* to run in, or NULL */
+    const char *folder; /* to run in; NULL is the home */
     const char *log;    /* the output is written there when it fails */
     /* Gets each line of output as it comes. Without it, downloads and builds become notes. */
     void (*on_line)(void *state, const char *line);
