@@ -65,11 +65,19 @@ typedef struct {
     ce_stated compiler;           /* why the project needs nvcc, such as "a devel image" */
     ce_stated_list architectures; /* "7.0", "8.6"; "native", "all" and their kin are left out */
     ce_stated_list cuda_targets;  /* "cublas" and "cudart_static" of CUDA::cublas and so on */
+
+    ce_strs included; /* the readers' own record of the requirements files that they followed */
 } ce_declared;
 
 typedef struct {
     ce_marker_facts markers; /* its extras are the optional groups that the user asked for */
+    /* Patterns for the packages that are or bring a GPU framework, such as "torch" and "cupy-*".
+     * The caller fills them in from the manifest. In a folder, a file that names one wins. */
+    ce_strs framework_packages;
 } ce_declared_options;
+
+/* Whether the folder has a file that ce_declared_read() would look at. */
+bool ce_is_project_folder(ce_arena *arena, const char *folder);
 
 /* Reads a file of any known kind, or chooses among the files of a folder. An error names the file
  * and the line; for a folder with nothing known, it lists what was looked for. */
