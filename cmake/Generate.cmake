@@ -3,10 +3,10 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 set(scripts ${CMAKE_CURRENT_LIST_DIR}/scripts)
 file(MAKE_DIRECTORY ${generated})
 
-# Every file in a `sql` or `templates` folder under src; see src/base/embedded.h.
+# Every file in a `sql`, `templates` or `data` folder under src; see src/base/embedded.h.
 function(cudaenv_embed_files out)
   file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/*)
-  list(FILTER names INCLUDE REGEX "/(sql|templates)/")
+  list(FILTER names INCLUDE REGEX "/(sql|templates|data)/")
   file(CONFIGURE OUTPUT ${generated}/embedded.list CONTENT "${names}")
   list(TRANSFORM names PREPEND ${PROJECT_SOURCE_DIR}/src/)
   add_custom_command(

@@ -1,4 +1,4 @@
-/* Files compiled into the binary: everything in a `sql` or `templates` folder under src. */
+/* Files compiled into the binary: everything in a `sql`, `templates` or `data` folder under src. */
 #pragma once
 
 #include <stddef.h>
