@@ -79,13 +79,13 @@ conda_install() {
 # What cudaenv is built with. ISA-L is optional, and makes gzip and zip faster.
 apt_build=(gcc libc6-dev make cmake sqlite3 ca-certificates libcurl4-openssl-dev libarchive-dev
     libsqlite3-dev libjansson-dev libpcre2-dev nettle-dev libxxhash-dev liblzma-dev
-    libzstd-dev liblz4-dev libbz2-dev zlib1g-dev libisal-dev)
+    libzstd-dev liblz4-dev libbz2-dev zlib1g-dev libisal-dev libyaml-dev)
 dnf_build=(gcc make cmake sqlite libcurl-devel libarchive-devel sqlite-devel jansson-devel pcre2-devel
-    nettle-devel xxhash-devel xz-devel libzstd-devel lz4-devel bzip2-devel zlib-devel)
+    nettle-devel xxhash-devel xz-devel libzstd-devel lz4-devel bzip2-devel zlib-devel libyaml-devel)
 pacman_build=(gcc make cmake sqlite curl libarchive jansson pcre2 nettle xxhash xz zstd lz4
-    bzip2 zlib)
+    bzip2 zlib libyaml)
 conda_build=(c-compiler make cmake sqlite libcurl libarchive jansson pcre2 nettle xxhash xz
-    zstd lz4-c bzip2 zlib isa-l)
+    zstd lz4-c bzip2 zlib isa-l yaml)
 
 # Puts unpacked Debian packages on the paths of the build.
 use_unpacked() {

@@ -31,7 +31,7 @@ sources=(
 )
 flags=(-g -std=gnu11 -Isrc -D_GNU_SOURCE -DCE_SANITIZE '-DCE_VERSION="0"' -fno-sanitize-recover=all
     "-fsanitize=fuzzer,address,undefined" -fno-sanitize-coverage=stack-depth)
-libraries=(-l{archive,sqlite3,pcre2-8,jansson,nettle,xxhash,lzma,zstd,lz4,bz2,z})
+libraries=(-l{archive,sqlite3,pcre2-8,jansson,yaml,nettle,xxhash,lzma,zstd,lz4,bz2,z})
 if grep -q CE_HAVE_ISAL "$build/compile_commands.json"; then
     flags+=(-DCE_HAVE_ISAL)
     libraries+=(-lisal)

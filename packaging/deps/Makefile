@@ -10,7 +10,7 @@ COMMON := -DNDEBUG -ffunction-sections -fdata-sections -w -pipe \
 OPTIMIZE := -O2
 have = $(patsubst %,-DHAVE_%=1,$1)
 
-DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 z bz2 jansson xxhash
+DIRECT := sqlite3 pcre2-8 zstd archive lzma lz4 z bz2 jansson yaml xxhash
 all: $(patsubst %,out/lib/lib%.a,curl $(DIRECT) nettle isal)
 
 out/lib out/include:
@@ -86,6 +86,12 @@ jansson_FIRST := jansson/src/jansson_config.h
 jansson/src/jansson_config.h:
 	touch jansson/src/jansson_private_config.h
 	sed -e 's/@json_inline@/inline/' -e 's/@json_have_[a-z_]*@/1/' $@.in >$@
+
+# Only the parser is needed.
+yaml_SOURCES := $(patsubst %,yaml/src/%.c,api reader scanner parser)
+yaml_HEADERS := yaml/include/yaml.h
+yaml_FLAGS := -Iyaml/include -DYAML_VERSION_MAJOR=0 -DYAML_VERSION_MINOR=2 \
+	-DYAML_VERSION_PATCH=5 '-DYAML_VERSION_STRING="0.2.5"'
 
 xxhash_SOURCES := xxhash/xxhash.c
 xxhash_HEADERS := xxhash/xxhash.h

@@ -6,7 +6,7 @@
 #include "plan/tracked_file.h"
 #include "platform/os.h"
 #include "platform/presence.h"
-#include "project/syntax/toml.h"
+#include "project/entries.h"
 
 enum { PROJECT_FORMAT = 1, LARGEST_PROJECT = 256 * 1024 };
 
@@ -20,7 +20,7 @@ typedef struct {
     ce_project project;
 } reading;
 
-static ce_error *take_one(const ce_toml_entry *entry, const char *choices, ce_arena *arena,
+static ce_error *take_one(const ce_project_entry *entry, const char *choices, ce_arena *arena,
                           const char **out)
 {
     if (entry->is_array || !*entry->values.at[0])
@@ -33,7 +33,7 @@ static ce_error *take_one(const ce_toml_entry *entry, const char *choices, ce_ar
     return NULL;
 }
 
-static void take_words(ce_arena *arena, const ce_toml_entry *entry, bool lower, ce_strs *list)
+static void take_words(ce_arena *arena, const ce_project_entry *entry, bool lower, ce_strs *list)
 {
     const char *all = ce_join(arena, entry->values, ",");
     ce_strs words = ce_split(arena, lower ? ce_lower(arena, all) : all, ",; ");
@@ -62,7 +62,7 @@ static ce_error *take_path_or_name(const reading *r, const char *value, const ch
     return ce_trust_check(r->arena, r->trust, path);
 }
 
-static ce_error *take_targets(reading *r, const ce_toml_entry *entry)
+static ce_error *take_targets(reading *r, const ce_project_entry *entry)
 {
     for (size_t i = 0; i < entry->values.len; i++) {
         const char *target = NULL;
@@ -73,7 +73,7 @@ static ce_error *take_targets(reading *r, const ce_toml_entry *entry)
 }
 
 /* In [libraries] and [bindings]: a version, "*" or true for any, false for none. */
-static ce_error *take_addition(reading *r, const ce_toml_entry *entry, const char *name)
+static ce_error *take_addition(reading *r, const ce_project_entry *entry, const char *name)
 {
     const char *value = "";
     CE_TRY(take_one(entry, NULL, r->arena, &value));
@@ -87,7 +87,7 @@ static ce_error *take_addition(reading *r, const ce_toml_entry *entry, const cha
     return NULL;
 }
 
-static bool take_list(reading *r, const char *key, const ce_toml_entry *entry)
+static bool take_list(reading *r, const char *key, const ce_project_entry *entry)
 {
     ce_request *request = &r->project.request;
     if (ce_streq(key, "with") || ce_streq(key, "libraries") || ce_streq(key, "bindings"))
@@ -113,7 +113,7 @@ static ce_error *unknown_key(ce_arena *arena, const char *key)
                  : ce_hint(err, "the keys are %s", ce_join_prose(arena, known, "and"));
 }
 
-static ce_error *take_single(reading *r, const char *key, const ce_toml_entry *entry)
+static ce_error *take_single(reading *r, const char *key, const ce_project_entry *entry)
 {
     ce_request *request = &r->project.request;
     const char *value = "";
@@ -142,7 +142,7 @@ static ce_error *take_single(reading *r, const char *key, const ce_toml_entry *e
     return NULL;
 }
 
-static ce_error *take_entry(reading *r, const ce_toml_entry *entry)
+static ce_error *take_entry(reading *r, const ce_project_entry *entry)
 {
     const char *key = ce_replace(r->arena, ce_lower(r->arena, entry->key), "_", "-");
     if (ce_starts_with(key, "libraries.") || ce_starts_with(key, "bindings.")) {
@@ -161,7 +161,7 @@ static ce_error *take_entry(reading *r, const ce_toml_entry *entry)
     return ce_streq(key, "format") || take_list(r, key, entry) ? NULL : take_single(r, key, entry);
 }
 
-static ce_error *check_format(const ce_toml_entry *entry)
+static ce_error *check_format(const ce_project_entry *entry)
 {
     int64_t format = 0;
     if (!ce_streq_case(entry->key, "format"))
@@ -177,8 +177,8 @@ static ce_error *check_format(const ce_toml_entry *entry)
 
 static ce_error *take_text(reading *r, const char *text)
 {
-    ce_toml toml = {0};
-    CE_TRY(ce_toml_parse(r->arena, text, &toml));
+    ce_project_entries toml = {0};
+    CE_TRY(ce_project_entries_parse(r->arena, text, &toml));
     /* A newer format explains its own unknown keys, wherever it stands. */
     for (size_t i = 0; i < toml.len; i++)
         CE_TRY(ce_context(check_format(&toml.at[i]), "line %zu", toml.at[i].line));

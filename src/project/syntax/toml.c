@@ -1,243 +1,186 @@
-#include "project/syntax/toml.h"
+/* TOML's tables, arrays and keys. */
+#include "project/syntax/toml_scan.h"
 
-#include "base/map.h"
-#include "base/text.h"
-
-#include <stdlib.h>
-
-enum { DEEPEST = 8, LONGEST_KEY = 200, LAST_CHARACTER = 0x10FFFF };
+typedef ce_toml_scanner scanner;
 
 typedef struct {
-    ce_arena *arena;
-    const char *at;
-    size_t line;
-    ce_map defined; /* keys and table headers */
-    ce_toml entries;
-} parser;
+    ce_data *node;
+    int depth;
+} place;
 
-static ce_error *fail(const parser *p, const char *cause)
+/* Makes a table below `at`, and moves there. */
+static ce_error *add(scanner *s, place *at, const char *key, ce_data_maker maker)
 {
-    return ce_fail(CE_BAD_INPUT, "line %zu: %s", p->line, cause);
-}
-
-static bool take(parser *p, const char *text)
-{
-    if (!ce_starts_with(p->at, text))
-        return false;
-    p->at += strlen(text);
-    p->line += *text == '\n';
-    return true;
-}
-
-/* Text pasted from a web page brings no-break spaces. */
-static void skip_spaces(parser *p)
-{
-    while (take(p, " ") || take(p, "\t") || take(p, "\xC2\xA0"))
-        continue;
-}
-
-static void skip_comment(parser *p)
-{
-    skip_spaces(p);
-    if (*p->at == '#')
-        p->at += strcspn(p->at, "\n");
-}
-
-static void skip_lines(parser *p)
-{
-    do
-        skip_comment(p);
-    while (take(p, "\n"));
-}
-
-static ce_error *read_code_point(parser *p, size_t digits, ce_buf *out)
-{
-    if (strspn(p->at, "0123456789abcdefABCDEF") < digits)
-        return fail(p, "an escape lacks digits; write a Windows path in 'single quotes'");
-    unsigned long code = strtoul(ce_strndup(p->arena, p->at, digits), NULL, 16);
-    if (!code || code > LAST_CHARACTER || (code >= 0xD800 && code <= 0xDFFF))
-        return fail(p, "an escape names no character");
-    p->at += digits;
-    ce_utf8_add(out, (uint32_t)code);
+    if (++at->depth > CE_DEEPEST_VALUE)
+        return ce_fail(CE_BAD_INPUT, "line %zu: tables are nested too deeply; the limit is %d",
+                       s->line, CE_DEEPEST_VALUE);
+    if (++s->nodes > CE_MOST_VALUES)
+        return ce_fail(CE_BAD_INPUT, "line %zu: there are more than %d values", s->line,
+                       CE_MOST_VALUES);
+    ce_data *node = CE_NEW(s->arena, ce_data);
+    *node = (ce_data){.kind = CE_DATA_TABLE, .maker = maker, .key = key, .line = s->line};
+    ce_data_add(s->arena, at->node, node);
+    at->node = node;
     return NULL;
 }
 
-static ce_error *read_escape(parser *p, bool multiline, ce_buf *out)
+static ce_data *existing(const scanner *s, place at, const char *key)
 {
-    static const char letters[] = "btnfr\"\\", meanings[] = "\b\t\n\f\r\"\\";
-    if (multiline && p->at[strspn(p->at, " \t")] == '\n') {
-        do
-            skip_spaces(p);
-        while (take(p, "\n"));
-        return NULL;
+    return s->dialect == CE_TOML_LENIENT ? NULL : ce_data_get(at.node, key);
+}
+
+static ce_error *already_set(const scanner *s, const ce_data *node)
+{
+    return ce_fail(CE_BAD_INPUT, "line %zu: %.100s is already set on line %zu", s->line, node->key,
+                   node->line);
+}
+
+/* A value is complete as written. A header may pass through any other table, and means the latest
+ * of an array of tables. A dotted key may not add to a table that has its own header. */
+static ce_error *enter(scanner *s, place *at, const char *key, ce_data_maker maker)
+{
+    ce_data *node = existing(s, *at, key);
+    if (!node)
+        return add(s, at, key, maker);
+    if (node->maker == CE_BY_VALUE || (maker == CE_BY_DOTTED_KEY && node->maker == CE_BY_HEADER))
+        return already_set(s, node);
+    if (maker == CE_BY_DOTTED_KEY)
+        node->maker = maker;
+    bool array = node->kind == CE_DATA_ARRAY;
+    *at = (place){.node = array ? node->last : node, .depth = at->depth + 1 + array};
+    return NULL;
+}
+
+/* Moves through the tables that a dotted key names, and gives its last piece. */
+static ce_error *read_keys(scanner *s, place *at, ce_data_maker maker, const char **last)
+{
+    for (;;) {
+        ce_toml_skip_spaces(s);
+        CE_TRY(ce_toml_read_key(s, last));
+        ce_toml_skip_spaces(s);
+        if (!ce_toml_take(s, '.'))
+            return NULL;
+        CE_TRY(enter(s, at, *last, maker));
     }
-    if (take(p, "u"))
-        return read_code_point(p, 4, out);
-    if (take(p, "U"))
-        return read_code_point(p, 8, out);
-    const char *letter = *p->at ? strchr(letters, *p->at) : NULL;
-    if (!letter)
-        return fail(p, "an unknown escape; write a Windows path in 'single quotes'");
-    ce_buf_add_char(out, meanings[letter - letters]);
-    p->at++;
-    return NULL;
 }
 
-static ce_error *read_string(parser *p, const char **out)
+static ce_error *read_value(scanner *s, place at);
+
+static ce_error *read_pair(scanner *s, place at)
 {
-    char quote = *p->at;
-    const char *triple = quote == '"' ? "\"\"\"" : "'''";
-    bool multiline = take(p, triple);
-    const char *end = multiline ? triple : triple + 2;
-    parser start = *p;
-    take(p, multiline ? "\n" : end);
-    ce_buf text = {.arena = p->arena};
-    /* Quotes just before the closing three belong to the string. */
-    while (!ce_starts_with(p->at, end) || (multiline && p->at[3] == quote)) {
-        if (!*p->at || (*p->at == '\n' && !multiline))
-            return fail(&start, "a string is left open");
-        if (quote == '"' && take(p, "\\")) {
-            CE_TRY(read_escape(p, multiline, &text));
-            continue;
-        }
-        p->line += *p->at == '\n';
-        ce_buf_add_char(&text, *p->at++);
+    const char *key = NULL;
+    CE_TRY(read_keys(s, &at, CE_BY_DOTTED_KEY, &key));
+    if (!ce_toml_take(s, '='))
+        return ce_toml_fail(s->line, "expected = after the key");
+    const ce_data *earlier = existing(s, at, key);
+    if (earlier)
+        return already_set(s, earlier);
+    CE_TRY(add(s, &at, key, CE_BY_VALUE));
+    ce_toml_skip_spaces(s);
+    return read_value(s, at);
+}
+
+static ce_error *read_array(scanner *s, place at)
+{
+    at.node->kind = CE_DATA_ARRAY;
+    for (bool more = true;; more = ce_toml_take(s, ',')) {
+        ce_toml_skip_lines(s);
+        if (ce_toml_take(s, ']'))
+            return NULL;
+        if (!*s->at)
+            return ce_toml_fail(at.node->line, "an array is left open");
+        if (!more)
+            return ce_toml_fail(s->line, "expected a comma or ]");
+        place item = at;
+        CE_TRY(add(s, &item, NULL, CE_BY_VALUE));
+        CE_TRY(read_value(s, item));
+        ce_toml_skip_lines(s);
     }
-    take(p, end);
-    *out = ce_buf_text(&text);
-    return ce_is_utf8(*out) ? NULL : fail(&start, "a string is not UTF-8; save the file as UTF-8");
 }
 
-static bool at_quote(const parser *p)
+static ce_error *read_inline_table(scanner *s, place at)
 {
-    return *p->at == '"' || *p->at == '\'';
+    bool strict = s->dialect == CE_TOML_STRICT;
+    void (*skip)(scanner *) = strict ? ce_toml_skip_spaces : ce_toml_skip_lines;
+    for (bool more = true;; more = ce_toml_take(s, ',')) {
+        skip(s);
+        if (!(strict && more && at.node->count) && ce_toml_take(s, '}'))
+            return NULL;
+        if (!more)
+            return ce_toml_fail(s->line, "expected a comma or }");
+        CE_TRY(read_pair(s, at));
+        skip(s);
+    }
 }
 
-static const char *read_word(parser *p, const char *also)
+static ce_error *read_value(scanner *s, place at)
 {
-    const char *start = p->at;
-    while (ce_is_alpha(*p->at) || ce_is_digit(*p->at) || (*p->at && strchr(also, *p->at)))
-        p->at++;
-    return ce_strndup(p->arena, start, (size_t)(p->at - start));
+    if (ce_toml_take(s, '['))
+        return read_array(s, at);
+    if (ce_toml_take(s, '{'))
+        return read_inline_table(s, at);
+    return ce_toml_read_scalar(s, at.node);
 }
 
-static ce_error *read_key(parser *p, const char *table, const char **out)
+static ce_error *open_table(scanner *s, place *at, const char *key)
 {
-    *out = table;
-    do {
-        skip_spaces(p);
-        const char *piece = "";
-        if (at_quote(p))
-            CE_TRY(read_string(p, &piece));
-        else
-            piece = read_word(p, "_-");
-        if (!*piece)
-            return fail(p, "expected a key, as in `cuda = \"12.6\"`");
-        *out = **out ? ce_format(p->arena, "%s.%s", *out, piece) : piece;
-        if (strlen(*out) > LONGEST_KEY)
-            return fail(p, "the key is too long");
-        skip_spaces(p);
-    } while (take(p, "."));
+    ce_data *node = existing(s, *at, key);
+    if (!node)
+        return add(s, at, key, CE_BY_HEADER);
+    if (node->maker != CE_BY_LONGER_HEADER)
+        return already_set(s, node);
+    node->maker = CE_BY_HEADER;
+    node->line = s->line;
+    *at = (place){.node = node, .depth = at->depth + 1};
     return NULL;
 }
 
-static ce_error *define(parser *p, const char *key)
+static ce_error *open_array_item(scanner *s, place *at, const char *key)
 {
-    size_t line = 0;
-    if (ce_map_get(&p->defined, key, &line))
-        return fail(p, ce_format(p->arena, "%s is already set on line %zu", key, line));
-    ce_map_put(&p->defined, key, p->line);
-    return NULL;
-}
-
-static ce_error *read_scalar(parser *p, ce_strs *values)
-{
-    const char *value = NULL;
-    if (at_quote(p)) {
-        CE_TRY(read_string(p, &value));
-    } else if (*p->at == '[' || *p->at == '{') {
-        return fail(p, "an array may hold only strings and numbers");
-    } else if (ce_starts_with(p->at, "\xE2\x80")) {
-        return fail(p, "typographic quotes; use plain \" instead");
+    ce_data *node = existing(s, *at, key);
+    if (!node) {
+        CE_TRY(add(s, at, key, CE_BY_HEADER));
+        at->node->kind = CE_DATA_ARRAY;
+    } else if (node->kind == CE_DATA_ARRAY && node->maker == CE_BY_HEADER) {
+        *at = (place){.node = node, .depth = at->depth + 1};
     } else {
-        value = read_word(p, "._-+");
-        if (!*value)
-            return fail(p, "expected a value");
-        bool number = ce_is_digit(*value) && !value[strspn(value, "0123456789.")];
-        if (!number && !ce_streq(value, "true") && !ce_streq(value, "false"))
-            return fail(p, ce_format(p->arena, "write \"%.60s\" in quotes", value));
+        return already_set(s, node);
     }
-    CE_PUSH(p->arena, *values, value);
-    return NULL;
+    return add(s, at, NULL, CE_BY_HEADER);
 }
 
-static ce_error *read_array(parser *p, ce_strs *values)
+static ce_error *read_header(scanner *s, place *at)
 {
-    parser start = *p;
-    for (bool more = true;; more = take(p, ",")) {
-        skip_lines(p);
-        if (take(p, "]"))
-            return NULL;
-        if (!*p->at)
-            return fail(&start, "an array is left open");
-        if (!more)
-            return fail(p, "expected a comma or ]");
-        CE_TRY(read_scalar(p, values));
-        skip_lines(p);
+    const char *key = NULL;
+    bool array = ce_toml_take(s, '[');
+    CE_TRY(read_keys(s, at, CE_BY_LONGER_HEADER, &key));
+    if (!ce_starts_with(s->at, array ? "]]" : "]"))
+        return ce_toml_fail(s->line, "expected ] after the table's name");
+    s->at += 1 + array;
+    return array ? open_array_item(s, at, key) : open_table(s, at, key);
+}
+
+ce_error *ce_toml_parse(ce_arena *arena, const char *text, size_t length, ce_toml_dialect dialect,
+                        const ce_data **root)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    CE_TRY(ce_toml_check_bytes(text, length, dialect));
+    scanner s = {.arena = arena, .at = text, .line = 1, .dialect = dialect, .scratch.arena = arena};
+    s.at += ce_starts_with(text, mark) ? strlen(mark) : 0;
+    const place top = {.node = CE_NEW(arena, ce_data)};
+    *top.node = (ce_data){.kind = CE_DATA_TABLE, .line = 1};
+    place table = top;
+    for (ce_toml_skip_lines(&s); *s.at; ce_toml_skip_lines(&s)) {
+        if (ce_toml_take(&s, '[')) {
+            table = top;
+            CE_TRY(read_header(&s, &table));
+        } else {
+            CE_TRY(read_pair(&s, table));
+        }
+        ce_toml_skip_comment(&s);
+        if (*s.at && !ce_toml_take_line_end(&s))
+            return ce_toml_fail(s.line, "expected the end of the line");
     }
-}
-
-static ce_error *read_pair(parser *p, const char *table, int depth);
-
-static ce_error *read_inline_table(parser *p, const char *table, int depth)
-{
-    if (depth > DEEPEST)
-        return fail(p, "tables are nested too deeply");
-    for (bool more = true;; more = take(p, ",")) {
-        skip_lines(p);
-        if (take(p, "}"))
-            return NULL;
-        if (!more)
-            return fail(p, "expected a comma or }");
-        CE_TRY(read_pair(p, table, depth));
-        skip_lines(p);
-    }
-}
-
-static ce_error *read_pair(parser *p, const char *table, int depth)
-{
-    ce_toml_entry entry = {.line = p->line};
-    CE_TRY(read_key(p, table, &entry.key));
-    if (!take(p, "="))
-        return fail(p, "expected = after the key");
-    CE_TRY(define(p, entry.key));
-    skip_spaces(p);
-    if (take(p, "{"))
-        return read_inline_table(p, entry.key, depth + 1);
-    entry.is_array = take(p, "[");
-    CE_TRY(entry.is_array ? read_array(p, &entry.values) : read_scalar(p, &entry.values));
-    CE_PUSH(p->arena, p->entries, entry);
-    return NULL;
-}
-
-static ce_error *read_header(parser *p, const char **table)
-{
-    if (*p->at == '[')
-        return fail(p, "a project file has no [[arrays of tables]]");
-    CE_TRY(read_key(p, "", table));
-    return take(p, "]") ? define(p, *table) : fail(p, "expected ] after the table's name");
-}
-
-ce_error *ce_toml_parse(ce_arena *arena, const char *text, ce_toml *out)
-{
-    parser p = {.arena = arena, .at = text, .line = 1, .defined.arena = arena};
-    const char *table = "";
-    for (skip_lines(&p); *p.at; skip_lines(&p)) {
-        CE_TRY(take(&p, "[") ? read_header(&p, &table) : read_pair(&p, table, 0));
-        skip_comment(&p);
-        if (*p.at && *p.at != '\n')
-            return fail(&p, "expected the end of the line");
-    }
-    *out = p.entries;
+    *root = top.node;
     return NULL;
 }

@@ -1,19 +1,18 @@
-/* The part of TOML 1.0 that a project file needs: tables, inline tables, dotted keys, every kind
- * of string, booleans, numbers, and arrays of those. Anything else is refused by name. */
+/* TOML 1.0. */
 #pragma once
 
-#include "base/error.h"
-#include "base/str.h"
+#include "project/syntax/data.h"
 
-typedef struct {
-    const char *key; /* with its tables, joined by dots */
-    size_t line;
-    /* One, unless it is an array. Numbers and booleans stay as written: 12.10 is not 12.1. */
-    ce_strs values;
-    bool is_array;
-} ce_toml_entry;
+typedef enum {
+    CE_TOML_STRICT,
+    /* Also inline tables that span lines or end with a comma, which uv and pixi take. */
+    CE_TOML_OPEN_INLINE,
+    /* Also what cudaenv.toml has always allowed: a bare 12.6.3, no-break spaces, control
+     * characters, and comments in any encoding. Tables are not merged and no key counts as
+     * repeated, so the tree is in the file's order and the caller checks for repeats. */
+    CE_TOML_LENIENT,
+} ce_toml_dialect;
 
-typedef CE_VEC(ce_toml_entry) ce_toml;
-
-/* Takes text with "\n" line ends. An error starts with the line's number. */
-ce_error *ce_toml_parse(ce_arena *arena, const char *text, ce_toml *out);
+/* A NUL follows the `length` bytes. An error starts with the line's number. */
+ce_error *ce_toml_parse(ce_arena *arena, const char *text, size_t length, ce_toml_dialect dialect,
+                        const ce_data **root);

@@ -1,4 +1,4 @@
-#include "project/syntax/toml.h"
+#include "project/entries.h"
 #include "unit.h"
 
 #include <stdlib.h>
@@ -14,8 +14,8 @@ static const char *const sample = "# a project\n"
 
 static const char *describe(ce_arena *arena, const char *text)
 {
-    ce_toml toml = {0};
-    ce_error *err = ce_toml_parse(arena, text, &toml);
+    ce_project_entries toml = {0};
+    ce_error *err = ce_project_entries_parse(arena, text, &toml);
     ce_buf out = {.arena = arena};
     if (err)
         ce_buf_add(&out, err->message);
@@ -36,6 +36,21 @@ static void reads_every_form(void **state)
                         "1:a=\xE2\x82\xAC\xF0\x9F\x98\x80 ");
 }
 
+/* TOML forbids each of these, but released versions took them. */
+static void keeps_what_earlier_releases_allowed(void **state)
+{
+    static const char *const cases[][2] = {
+        {"a = 12.6.3\nb = [08, 9.]", "1:a=12.6.3 2:b=[08|9. "},
+        {"a\xC2\xA0=\xC2\xA0'x\x01' # \x7F", "1:a=x\x01 "},
+        {"t = {\n a = 1, # one\n}\nt.b = 2", "2:t.a=1 4:t.b=2 "},
+        {"t.a = 1\nc = 2\n[t]\nb = 3", "1:t.a=1 2:c=2 4:t.b=3 "},
+        {"t = ['x']\nt.a = 1", "1:t=[x 2:t.a=1 "},
+        {"'''a''' = '''x''''''", "1:a=x''' "},
+    };
+    for (size_t i = 0; i < CE_COUNT(cases); i++)
+        assert_string_equal(describe(*state, cases[i][0]), cases[i][1]);
+}
+
 static void names_the_line_and_the_cause(void **state)
 {
     static const char *const cases[][2] = {
@@ -54,7 +69,8 @@ static void names_the_line_and_the_cause(void **state)
         {"a = 1 b = 2", "line 1: expected the end of the line"},
         {"a: 1", "line 1: expected = after the key"},
         {"[[a]]", "line 1: a project file has no"},
-        {"a={a={a={a={a={a={a={a={a={a=1", "line 1: tables are nested too deeply"},
+        {"a = \"\\u0000\"", "line 1: an escape names no character"},
+        {"a.b = 1\n'a.b' = 2", "line 2: a.b is already set on line 1"},
     };
     for (size_t i = 0; i < CE_COUNT(cases); i++)
         assert_string_equal(ce_strndup(*state, describe(*state, cases[i][0]), strlen(cases[i][1])),
@@ -73,8 +89,8 @@ static void check_mutation(uint64_t *seed, size_t *accepted)
     for (size_t i = 0; i < length; i++)
         lines += text[i] == '\n';
     ce_arena *arena = ce_arena_new();
-    ce_toml toml = {0};
-    ce_error *err = ce_toml_parse(arena, text, &toml);
+    ce_project_entries toml = {0};
+    ce_error *err = ce_project_entries_parse(arena, text, &toml);
     if (err)
         assert_in_range(strtoul(err->message + strlen("line "), NULL, 10), 1, lines);
     for (size_t i = 0; i < toml.len; i++) {
@@ -99,6 +115,7 @@ static void survives_mutations(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {UNIT(reads_every_form), UNIT(names_the_line_and_the_cause),
+                                       UNIT(keeps_what_earlier_releases_allowed),
                                        UNIT(survives_mutations)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
