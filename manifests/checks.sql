@@ -19,3 +19,6 @@ FROM archives GROUP BY source, release, built, path HAVING count(*) > 1;
 
 SELECT 'header ' || header || ' names no component'
 FROM headers WHERE component NOT IN (SELECT name FROM components);
+
+SELECT 'the index ' || url || ' is on no host of maker_hosts'
+FROM maker_indexes WHERE NOT EXISTS (SELECT 1 FROM maker_hosts WHERE url LIKE 'https://' || host || '/%');

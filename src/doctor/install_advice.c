@@ -4,7 +4,8 @@
 #include "config/command_word.h"
 #include "doctor/trial.h"
 #include "features/python/hook.h"
-#include "features/python/wants.h"
+#include "features/python/makers.h"
+#include "features/python/project_wants.h"
 #include "ops/install.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
@@ -130,7 +131,7 @@ static ce_error *check_installed(ce_ctx *ctx, const ce_request *request, ce_mach
     ce_arena *arena = ctx->arena;
     ce_plan_input input = ce_plan_input_of(ctx, request, machines);
     ce_wants wants;
-    ce_request_enter_projects(arena, &input.request);
+    CE_TRY(ce_request_enter_projects(ctx, &input.request));
     CE_TRY(ce_wants_read(ctx, &input.request, machines.at[0].platform, &wants));
     CE_TRY(ce_wants_choose(ctx, &input.request, machines, &wants));
     ce_strs names = {0};
@@ -144,6 +145,8 @@ static ce_error *check_installed(ce_ctx *ctx, const ce_request *request, ce_mach
         CE_PUSH(arena, names, need.who);
     }
     const ce_env *env = NULL;
+    for (size_t i = 0; i < wants.projects.len; i++)
+        CE_TRY(ce_project_needs(ctx, wants.projects.at[i], machines, &wants, &input.needs));
     CE_TRY(names.len ? find_serving(ctx, &input, &env) : NULL);
     if (!env)
         return NULL;

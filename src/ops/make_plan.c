@@ -5,6 +5,15 @@
 #include "ops/things.h"
 #include "resolve/resolve.h"
 
+/* The resolver sees only needs, so it cannot name the releases that would end their conflict. */
+static ce_error *resolve(ce_ctx *ctx, const ce_planning *planning, ce_plan *out)
+{
+    ce_error *err = ce_resolve(ctx, &planning->input, out);
+    if (err && err->code == CE_CONFLICT && planning->wants.way_out)
+        return ce_hint(err, "%s", planning->wants.way_out);
+    return err;
+}
+
 ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
 {
     ce_planning planning = {.input = *input};
@@ -17,7 +26,7 @@ ce_error *ce_make_plan(ce_ctx *ctx, const ce_plan_input *input, ce_plan *out)
         if ((*feature)->require)
             CE_TRY((*feature)->require(ctx, &planning));
     do
-        CE_TRY(ce_resolve(ctx, &planning.input, out));
+        CE_TRY(resolve(ctx, &planning, out));
     while (ce_rule_out_absent(ctx, out, &planning.input.routes));
     CE_TRY(ce_mention_smaller_download(ctx, &planning.input.routes, out));
     for (const ce_feature *const *feature = ce_features; *feature; feature++)

@@ -45,12 +45,3 @@ bool ce_wheel_suits(ce_arena *arena, const ce_wheel_name *wheel, const char *tag
                     const char *platform);
 /* The processor's name in Linux wheels and markers: "x86_64", "aarch64" or "ppc64le". */
 const char *ce_wheel_processor(const char *platform);
-
-typedef struct {
-    ce_requirements requirements; /* those whose markers hold, narrowed by constraint files */
-    const char *index_variant;    /* the last piece of an index's URL, such as "cu118", or NULL */
-} ce_requirements_file;
-
-/* Follows -r and -c. Lines that name no package, such as folders and repositories, are skipped. */
-ce_error *ce_requirements_read(ce_arena *arena, const char *path, const ce_marker_facts *facts,
-                               ce_requirements_file *out);

@@ -14,6 +14,7 @@
 #include "platform/os.h"
 #include "prefix/env.h"
 #include "prefix/pin.h"
+#include "project/declared.h"
 #include "project/project.h"
 #include "requirement/requirement.h"
 #include "requirement/specifier.h"
@@ -167,11 +168,13 @@ static void use_requirement(ce_arena *arena, const ce_requirement *requirement)
 
 static void read_requirements(ce_ctx *ctx, fuzz_bytes in)
 {
-    ce_requirements_file file;
+    ce_declared project;
     const char *path = fuzz_file(ctx->arena, "python/requirements.txt", in);
-    if (ce_ok(ce_requirements_read(ctx->arena, path, &facts, &file)))
-        for (size_t i = 0; i < file.requirements.len; i++)
-            use_requirement(ctx->arena, &file.requirements.at[i]);
+    if (ce_ok(
+            ce_declared_read(ctx->arena, path, &(ce_declared_options){.markers = facts}, &project)))
+        for (size_t i = 0; i < project.dependencies.len; i++)
+            if (project.dependencies.at[i].requirement.name)
+                use_requirement(ctx->arena, &project.dependencies.at[i].requirement);
 }
 
 static void read_metadata(ce_ctx *ctx, fuzz_bytes in)

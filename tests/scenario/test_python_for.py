@@ -32,21 +32,25 @@ def outline(found):
 
 
 def step(found):
-    (only,) = found["next_steps"]
-    return only.replace("'", "").replace('"', "").split(" -m pip install ")[1]
+    """The arguments of the last command. A maker's index comes in one before it."""
+    return found["next_steps"][-1].replace("'", "").replace('"', "").split(" -m pip install ")[1]
 
 
 @pytest.mark.parametrize(
     ("typed", "expected", "to_install"),
     [
-        ("tensorflow==2.4.1", ("tensorflow-2.4", "11.0", "8"), "tensorflow==2.4.1"),
-        ("TensorFlow = 2.10", ("tensorflow-2.10", "11.2", "8"), "tensorflow==2.10.*"),
+        ("tensorflow==2.4.1", ("tensorflow-2.4", "11.0", "8"), "tensorflow==2.4.1 protobuf<3.21"),
+        ("TensorFlow = 2.10", ("tensorflow-2.10", "11.2", "8"), "tensorflow==2.10.* numpy<2"),
         (
             "tensorflow>=2.12,<2.14",
             ("tensorflow-2.13", "11.8", "8"),
-            "tensorflow==2.13.*,>=2.12,<2.14",
+            "tensorflow==2.13.*",
         ),
-        ("tensorflow==2.0.4", ("tensorflow-2.0", "10.0", "7"), "tensorflow-gpu==2.0.4"),
+        (
+            "tensorflow==2.0.4",
+            ("tensorflow-2.0", "10.0", "7"),
+            "tensorflow-gpu==2.0.4 protobuf<3.21 numpy<1.20",
+        ),
         (
             "tensorflow[and-cuda]==2.18.0",
             ("tensorflow-2.18", "12.5", ""),
@@ -55,11 +59,19 @@ def step(found):
         ("torch==2.7.0+cu128", ("torch-2.7", "12.8", ""), "torch==2.7.0+cu128"),
         ("pytorch==2.6.0", ("torch-2.6", "12.4", ""), "torch==2.6.0"),
         ("onnxruntime_gpu==1.20", ("onnxruntime-1.20", "12.9", "9"), "onnxruntime-gpu==1.20"),
-        ("onnxruntime-gpu==1.18.1", ("onnxruntime-1.18", "11.8", "8"), "onnxruntime-gpu==1.18.1"),
-        ("jax==0.4.20", ("jax-0.4", "12.2", "8"), "jax[cuda12_local]==0.4.20"),
+        (
+            "onnxruntime-gpu==1.18.1",
+            ("onnxruntime-1.18", "11.8", "8"),
+            "onnxruntime-gpu==1.18.1 numpy<2",
+        ),
+        ("jax==0.4.20", ("jax-0.4", "12.2", "8"), "jax[cuda12_local]==0.4.20 numpy<2 scipy<1.13"),
         ("jax[cuda13]==0.8.0", ("jax-0.8", "13.0", ""), "jax[cuda13]==0.8.0"),
         ("cupy-cuda110", ("cupy-12.3", "11.0", ""), "cupy-cuda110>=12.0.0,<12.3.1"),
-        ("ctranslate2==4.4.0", ("ctranslate2-4.4", "12.2", "8"), "ctranslate2==4.4.0"),
+        (
+            "ctranslate2==4.4.0",
+            ("ctranslate2-4.4", "12.2", "8"),
+            "ctranslate2==4.4.0 setuptools<81",
+        ),
         ("tensorrt-cu12==10.3.0", ("tensorrt-10.3", "12.5", ""), "tensorrt-cu12==10.3.0"),
         ("numba==0.60.0", ("numba-0.60", "12.9", ""), "numba==0.60.0"),
         ("pycuda==2024.1", ("pycuda-2024.1", "12.9", ""), "--no-cache-dir pycuda==2024.1"),
@@ -90,7 +102,8 @@ def test_pytorch_gets_its_own_nvcc_and_headers_even_on_an_older_driver(cudaenv):
 def test_needs_are_solved_together_or_the_conflict_is_named(cudaenv):
     found = plan(cudaenv, "tensorflow==2.13.0", "torch")
     assert outline(found) == ("tensorflow-2.13+torch-2.7", "11.8", "8")
-    assert "torch==2.7.0+cu118" in found["next_steps"][1]
+    assert "/whl/cu118" in found["next_steps"][0]
+    assert step(found) == "tensorflow==2.13.0 torch==2.7.*"
     same_cudnn = ("tensorflow-2.15+ctranslate2-4.4", "12.2", "8")
     assert outline(plan(cudaenv, "tensorflow==2.15.0", "ctranslate2<4.6")) == same_cudnn
     code, text = refusal(cudaenv, "tensorflow==2.4.1", "--for", "onnxruntime-gpu==1.22")
@@ -270,7 +283,7 @@ REQUIREMENTS = """# Für die GPU
 ./local-package
 NumPy >= 1.20  # torch==1.4
 Torch[opt-einsum]>=2.1 \\
-    --hash=sha256:0123
+    ; python_version >= "3"
 tensorflow==2.4.1; python_version < "3.9"
 tensorflow-gpu==2.0; sys_platform == 'win32' and (python_version >= "3" or os_name == "nt")
 """
@@ -290,7 +303,7 @@ def test_requirements_files_as_people_save_them(cudaenv, encoding, newline):
         (cudaenv.cwd / name).write_text(text, encoding, newline=newline)
     found = plan(cudaenv, "requirements.txt", more=["--python", "3.11"])
     assert outline(found) == ("torch-2.3", "11.8", "")
-    assert step(found).endswith("requirements.txt torch[opt-einsum]==2.3.0+cu118")
+    assert step(found).endswith("requirements.txt torch[opt-einsum]==2.3.*")
     older = plan(cudaenv, ".", more=["--python", "3.8"])
     assert outline(older) == ("torch-2.3+tensorflow-2.4", "11.0", "8")
 
@@ -302,7 +315,11 @@ def test_requirements_files_as_people_save_them(cudaenv, encoding, newline):
         ("torch; python_version <\n", 1, "is not a marker"),
         ("-r absent.txt\n", 1, "absent.txt"),
         ("numpy\n", 3, "requires no framework"),
-        ("torch==2.6.0\ntorch==2.7.0\n", 3, "==2.6.0,==2.7.0"),
+        (
+            "torch==2.6.0\ntorch==2.7.0\n",
+            3,
+            "line 2) contradicts torch==2.6.0 (requirements.txt, line 1)",
+        ),
         ("#" * 5_000_000, 1, "requirements.txt"),
     ],
     ids=["syntax", "marker", "include", "none", "contradiction", "huge"],
@@ -315,6 +332,6 @@ def test_a_bad_requirements_file(cudaenv, text, status, message):
 def test_a_path_that_is_missing_or_of_another_kind(cudaenv):
     assert "does not exist" in refusal(cudaenv, "requirements.txt", status=1)[1]
     (cudaenv.cwd / "pyproject.toml").touch()
-    assert "pip freeze" in refusal(cudaenv, "pyproject.toml", status=1)[1]
+    assert "requires no framework" in refusal(cudaenv, "pyproject.toml")[1]
     (cudaenv.cwd / "torch").mkdir()
     assert plan(cudaenv, "torch")["name"].startswith("torch-")

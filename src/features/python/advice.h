@@ -8,4 +8,4 @@
 const char *ce_wants_name(ce_arena *arena, const ce_wants *wants);
 
 /* Adds the reasons, the warnings and the commands that remain. */
-void ce_wants_advise(ce_arena *arena, const ce_wants *wants, ce_plan *plan);
+void ce_wants_advise(ce_ctx *ctx, const ce_wants *wants, ce_plan *plan);

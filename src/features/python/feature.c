@@ -5,7 +5,9 @@
 #include "features/python/advice.h"
 #include "features/python/bindings.h"
 #include "features/python/hook.h"
+#include "features/python/makers.h"
 #include "features/python/nvidia_wheels.h"
+#include "features/python/project_wants.h"
 #include "platform/os.h"
 #include "platform/presence.h"
 #include "resolve/fit.h"
@@ -39,7 +41,7 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
 {
     ce_plan_input *input = &planning->input;
     ce_wants *wants = &planning->wants;
-    ce_request_enter_projects(ctx->arena, &input->request);
+    CE_TRY(ce_request_enter_projects(ctx, &input->request));
     CE_TRY(ce_wants_read(ctx, &input->request, input->machines.at[0].platform, wants));
     if (wants->wants.len)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
@@ -51,6 +53,8 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
                 ce_offer_installed_wheels(ctx, want->environment, &need, input, &wants->warnings));
         CE_PUSH(ctx->arena, input->needs, need);
     }
+    for (size_t i = 0; i < wants->projects.len; i++)
+        CE_TRY(ce_project_needs(ctx, wants->projects.at[i], input->machines, wants, &input->needs));
     const char *name = ce_wants_name(ctx->arena, wants);
     if (name)
         input->default_name = name;
@@ -72,7 +76,7 @@ static bool needs_hook(const ce_wants *wants, const ce_plan *plan)
 
 static ce_error *plan_python(ce_ctx *ctx, const ce_planning *planning, ce_plan *plan)
 {
-    ce_wants_advise(ctx->arena, &planning->wants, plan);
+    ce_wants_advise(ctx, &planning->wants, plan);
     CE_TRY(ce_bindings_plan(ctx, &planning->wants, &planning->input, plan));
     plan->python.hook = needs_hook(&planning->wants, plan);
     return NULL;

@@ -68,9 +68,10 @@ static ce_builds of_package(ce_arena *arena, const ce_want *want)
     return kept.len ? kept : all;
 }
 
-static bool is_elsewhere(const ce_build *build)
+bool ce_build_is_elsewhere(const ce_build *build, bool windows)
 {
-    return ce_streq(build->selector, "local") || ce_streq(build->selector, "index");
+    return ce_streq(build->selector, "local") || ce_streq(build->selector, "index") ||
+           (windows && ce_streq(build->windows, "local"));
 }
 
 static const char *made_with(const ce_build *build)
@@ -85,12 +86,12 @@ static const char *made_with(const ce_build *build)
 static int compare_variants(const void *left, const void *right)
 {
     const ce_build *a = left, *b = right;
-    int order = is_elsewhere(a) - is_elsewhere(b);
+    int order = ce_build_is_elsewhere(a, false) - ce_build_is_elsewhere(b, false);
     order = order ? order : ce_version_compare(made_with(b), made_with(a));
     return order ? order : ce_version_compare(b->first, a->first);
 }
 
-ce_error *ce_want_match(ce_arena *arena, ce_want *want, const char *index)
+ce_error *ce_want_match(ce_arena *arena, ce_want *want)
 {
     const ce_requirement *requirement = &want->requirement;
     ce_builds all = of_package(arena, want), meeting = {0};
@@ -111,14 +112,44 @@ ce_error *ce_want_match(ce_arena *arena, ce_want *want, const char *index)
     want->builds = made_for(arena, meeting, cuda);
     if (!want->builds.len)
         return unknown_variant(arena, want, meeting);
-    ce_builds indexed = made_for(arena, want->builds, ce_cuda_in_name(arena, index));
-    if (indexed.len && comes_from_own_index(want->framework))
-        want->builds = indexed;
     const char *pinned = ce_specifiers_pinned(arena, requirement->specifiers);
     want->version = pinned && ce_version_parts(pinned) > 1 ? pinned : NULL;
     if (want->version)
         qsort(want->builds.at, want->builds.len, sizeof *want->builds.at, compare_variants);
     return NULL;
+}
+
+void ce_want_prefer_cuda(ce_arena *arena, ce_want *want)
+{
+    enum { SAME, SAME_MAJOR, OTHER };
+    const char *cuda = want->cuda.value;
+    ce_builds sorted = {0};
+    for (int rank = SAME; cuda && rank <= OTHER; rank++)
+        for (size_t i = 0; i < want->builds.len; i++) {
+            const ce_build *build = &want->builds.at[i];
+            int its = ce_build_is_for(build, ce_version_head(arena, cuda, 1)) ? SAME_MAJOR : OTHER;
+            if ((ce_build_is_for(build, cuda) ? SAME : its) == rank)
+                CE_PUSH(arena, sorted, *build);
+        }
+    if (cuda)
+        want->builds = sorted;
+}
+
+const char *ce_want_release(ce_arena *arena, const ce_want *want)
+{
+    const ce_build *build = want->chosen;
+    ce_strs specifiers = want->requirement.specifiers;
+    if (want->version)
+        return ce_py_release(arena, want->version);
+    if (ce_specifiers_allow(specifiers, build->last))
+        return build->last;
+    for (size_t i = 0; i < specifiers.len; i++) {
+        const char *bound = ce_py_release(arena, ce_specifier_version(specifiers.at[i]));
+        if (ce_specifiers_allow(specifiers, bound) &&
+            ce_version_between(bound, build->first, build->last))
+            return bound;
+    }
+    return build->first;
 }
 
 bool ce_want_is_own(const ce_want *want, const ce_build *build)
@@ -168,4 +199,29 @@ ce_requirement ce_build_requirement(ce_arena *arena, const ce_build *build, cons
         requirement.specifiers = ce_specifiers_range(arena, build->first, build->last);
     }
     return requirement;
+}
+
+bool ce_specifiers_agree(ce_arena *arena, ce_strs a, ce_strs b)
+{
+    ce_strs both = {0};
+    ce_strs_append(arena, &both, a);
+    ce_strs_append(arena, &both, b);
+    return ce_specifiers_meet(arena, both, "0", NULL);
+}
+
+ce_strs ce_specifiers_without_local(ce_arena *arena, ce_strs specifiers)
+{
+    ce_strs plain = {0};
+    for (size_t i = 0; i < specifiers.len; i++)
+        ce_strs_add(arena, &plain,
+                    ce_strndup(arena, specifiers.at[i], strcspn(specifiers.at[i], "+")));
+    return plain;
+}
+
+const char *ce_line_text(ce_arena *arena, const ce_declared *project, const ce_required *line)
+{
+    const char *text = ce_requirement_text(arena, &line->requirement);
+    if (!project || !line->origin.file)
+        return text;
+    return ce_format(arena, "%s (%s)", text, ce_origin_text(arena, project->folder, line->origin));
 }

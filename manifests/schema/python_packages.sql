@@ -1,0 +1,57 @@
+-- Packages that bring a framework. A package's rows go from its newest release to its oldest.
+CREATE TABLE bringers (
+  package TEXT NOT NULL,       -- normalised
+  extras TEXT NOT NULL,        -- it brings nothing without one of these; empty when it needs none
+  releases TEXT NOT NULL,      -- specifiers; empty for all
+  brings TEXT NOT NULL,        -- requirements of frameworks, and names of companions
+  -- `companion`: the framework's own index has a build of it for each variant.
+  -- `linked`: its wheel links the CUDA major version of the framework's default build.
+  -- `loose`: its metadata does not state this, so a project's own pins win without a conflict.
+  kind TEXT NOT NULL CHECK (kind IN ('', 'companion', 'linked', 'loose')),
+  cc_first TEXT NOT NULL,      -- the oldest GPUs that it runs on
+  needs_nvcc TEXT NOT NULL CHECK (needs_nvcc IN ('', 'yes')),  -- it compiles kernels as it runs
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
+-- Packages without CUDA code, unless an extra or a local version names a CUDA. Where a project has
+-- only such packages, the first row decides which gets its GPU build.
+CREATE TABLE cpu_packages (
+  package TEXT NOT NULL,
+  releases TEXT NOT NULL,      -- specifiers; empty for all
+  local TEXT NOT NULL,         -- only with this local version, or from an index that ends with it
+  gpu_package TEXT NOT NULL,
+  -- People choose it knowingly, so beside another framework it stays.
+  on_purpose TEXT NOT NULL CHECK (on_purpose IN ('', 'yes')),
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
+-- The hosts that a mirror stands in for, as MIRROR/hosts/HOST.
+CREATE TABLE maker_hosts (
+  host TEXT PRIMARY KEY,
+  maker TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Where the builds are that the user's index lacks. The first row that fits is taken.
+CREATE TABLE maker_indexes (
+  framework TEXT NOT NULL REFERENCES frameworks,
+  first TEXT NOT NULL,         -- the framework's releases; empty is no limit
+  last TEXT NOT NULL,
+  cuda TEXT NOT NULL,          -- the oldest toolkit that it serves, within its major; empty for any
+  option TEXT NOT NULL CHECK (option IN ('--index-url', '--find-links')),
+  url TEXT NOT NULL,           -- {variant} stands for the build's
+  -- The package there that holds the CUDA code of every build of these releases, whatever their
+  -- selector; its release, when that is not the framework's; and its local version.
+  package TEXT NOT NULL,
+  release TEXT NOT NULL,
+  local TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
+-- What old releases need of other packages and do not state.
+CREATE TABLE unstated_limits (
+  framework TEXT NOT NULL REFERENCES frameworks,
+  first TEXT NOT NULL,         -- empty is no limit
+  last TEXT NOT NULL,
+  requirement TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);

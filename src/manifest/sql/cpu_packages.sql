@@ -1,0 +1,1 @@
+SELECT * FROM cpu_packages ORDER BY rowid;

@@ -1,0 +1,1 @@
+SELECT * FROM maker_indexes ORDER BY rowid;

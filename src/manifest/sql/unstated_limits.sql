@@ -1,0 +1,1 @@
+SELECT * FROM unstated_limits ORDER BY rowid;
