@@ -4,7 +4,7 @@
 #include "features/python/step.h"
 #include "machine/machine.h"
 #include "manifest/frameworks.h"
-#include "plan/request.h"
+#include "plan/plan.h"
 #include "project/declared.h"
 
 typedef enum {
@@ -42,7 +42,14 @@ typedef struct {
 
 typedef struct {
     const char *name, *version;
-    bool changed; /* false when this very build was installed already */
+    bool changed;       /* false when this very build was installed already */
+    const char *before; /* the version that was installed, or NULL */
+    const char *origin; /* "installed", "kept", "prebuilt", "index" or "source" */
+    const char *wheel;  /* the kept file, or NULL */
+    ce_strs reasons;
+    CE_VEC(ce_strs) steps; /* the commands that ran, or with the context's `dry_run` would */
+    const ce_plan *plan;   /* of the environment that a build uses, or NULL */
+    int64_t downloaded;    /* for that environment */
 } ce_extension_added;
 
 /* Installs the package by its route, and builds one that has none. It never replaces the framework.

@@ -1,6 +1,7 @@
 #include "ops/remove.h"
 
 #include "base/path.h"
+#include "ops/kept_wheels.h"
 #include "ops/links.h"
 #include "platform/os.h"
 #include "prefix/environments.h"
@@ -85,6 +86,8 @@ static ce_error *collect(ce_ctx *ctx, ce_strs taken_as_gone, const ce_strs *only
         err = ce_store_collect(store, used, only, freed);
     if (!err && !only)
         err = ce_transactions_clean(ctx, freed);
+    if (!err && !only)
+        err = ce_kept_wheels_collect(ctx, freed);
     ce_store_close(store);
     warn_administrator(ctx, freed);
     return err;

@@ -95,6 +95,19 @@ static ce_error *check_known(const checker *c, const char *word, const char *nam
                    ce_join(c->arena, known_names(c, false), ", "));
 }
 
+ce_error *ce_resembles_thing(ce_ctx *ctx, const char *name, bool *resembles)
+{
+    checker c = {.ctx = ctx, .arena = ctx->arena};
+    ce_catalog catalog;
+    CE_TRY(ce_inventory_load(ctx, &c.inventory));
+    CE_TRY(ce_part_names(ctx, &c.known));
+    CE_TRY(ce_catalog_load(ctx, &catalog));
+    *resembles = ce_strs_has(c.known, name) || ce_version_typed(c.arena, name) ||
+                 ce_framework_of(&catalog, name) || nearest_names(&c, name).len ||
+                 ce_streq(name, "static") || ce_thing_is_static(name);
+    return NULL;
+}
+
 static ce_error *takes_no_version(const char *word, const char *name)
 {
     return ce_hint(ce_fail(CE_USAGE, "%s %s takes no version", word, name),

@@ -36,6 +36,9 @@ int ce_os_cores(void);
 /* The bytes of address space that this process may use, as `ulimit -v` and `-d` set them; INT64_MAX
  * without a limit. */
 int64_t ce_os_memory_limit(void);
+/* The bytes that new processes can take without swapping, within the container's limit; -1 when
+ * unknown. */
+int64_t ce_os_available_memory(void);
 
 int64_t ce_os_now_ms(void); /* monotonic */
 void ce_os_sleep_ms(int milliseconds);

@@ -6,10 +6,14 @@
 #include "platform/digest.h"
 #include "source/client.h"
 
+char *ce_built_wheels_below(ce_arena *arena, const char *toolkit, const char *platform)
+{
+    return ce_format(arena, "wheels/cuda-%s-%s", ce_version_head(arena, toolkit, 2), platform);
+}
+
 char *ce_built_wheels_folder(ce_arena *arena, const char *home, const ce_plan *plan)
 {
-    return ce_format(arena, "%s/wheels/cuda-%s-%s", home, ce_version_head(arena, plan->toolkit, 2),
-                     plan->platform);
+    return ce_path(arena, home, ce_built_wheels_below(arena, plan->toolkit, plan->platform));
 }
 
 static ce_error *locate(ce_ctx *ctx, const ce_routes *routes, const ce_plan *plan,

@@ -152,7 +152,7 @@ void ce_why_check_code(ce_why *why)
     /* The files themselves come first, so that a library is reported under its own name. */
     for (size_t p = 0; p < why->processes.len; p++)
         read_code(why, why->processes.at[p].modules.at[0], &seen);
-    for (size_t p = 0; p < why->processes.len; p++)
+    for (size_t p = 0; p < why->processes.len && !why->roots_only; p++)
         for (size_t i = 1; i < why->processes.at[p].modules.len; i++)
             read_code(why, why->processes.at[p].modules.at[i], &seen);
     for (size_t i = 0; i < why->code.len; i++)

@@ -54,6 +54,8 @@ static bool has_working_variant(const ce_why *why, const ce_module *missing)
 /* Among many files some are plugins, which are meant to fail where their library is absent. */
 static ce_severity severity_of(const ce_why *why, const ce_module *m)
 {
+    if (why->roots_only && !m->nvidia && !m->delayed)
+        return CE_SEVERITY_ERROR;
     bool core = m->nvidia &&
                 (ce_streq(m->library.product, "cuda") || ce_streq(m->library.product, "driver") ||
                  (ce_streq(m->library.product, "cudnn") && !why->module));
@@ -311,6 +313,9 @@ static bool is_absent(const ce_why *why, const ce_module *m)
 
 static ce_error *check_module(ce_why *why, const ce_process *process, const ce_module *m)
 {
+    bool is_driver = m->nvidia && ce_streq(m->library.product, "driver");
+    if (why->roots_only && m->parent && (m->parent->parent || is_driver))
+        return NULL;
     bool absent = is_absent(why, m);
     if (m->state == CE_MODULE_DAMAGED || m->state == CE_MODULE_WRONG_ARCH)
         report_unreadable(why, process, m);

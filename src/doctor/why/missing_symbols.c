@@ -45,6 +45,8 @@ static const char *gap_summary(ce_arena *arena, const ce_module *user, gap g)
 
 static ce_severity gap_severity(const ce_why *why, const ce_process *process, const gap *g)
 {
+    if (why->roots_only && !(g->provider && g->provider->delayed))
+        return CE_SEVERITY_ERROR;
     /* One file among many may be a plugin that is never used. */
     if (why->processes.len > 1 && !g->cuda)
         return CE_SEVERITY_WARNING;
@@ -133,6 +135,15 @@ static const ce_module *nvidia_module(const ce_process *process, const ce_module
     return NULL;
 }
 
+/* A package may load its files in an order that lets one use another's symbols. */
+static bool sibling_exports(const ce_why *why, const char *symbol)
+{
+    for (size_t i = 0; i < why->processes.len; i++)
+        if (any_exports(&why->processes.at[i], &(ce_import){.name = symbol}))
+            return true;
+    return false;
+}
+
 /* ELF does not record which library an unversioned symbol came from. */
 static void add_unversioned(ce_why *why, const ce_process *process, const ce_module *user,
                             const char *symbol, gaps *all)
@@ -145,7 +156,13 @@ static void add_unversioned(ce_why *why, const ce_process *process, const ce_mod
             add_gap(why, all, provider, symbol, true);
         return;
     }
-    if (!all_were_read(process) || ce_starts_with(symbol + strspn(symbol, "_"), "Py") ||
+    bool is_pythons = ce_starts_with(symbol + strspn(symbol, "_"), "Py");
+    if (why->roots_only) {
+        if (!process->foreign && !is_pythons && !sibling_exports(why, symbol))
+            add_gap(why, all, NULL, symbol, false);
+        return;
+    }
+    if (!all_were_read(process) || is_pythons ||
         (user->parent && !user->nvidia && !process->modules.at[0]->binary->program))
         return;
     if (why->processes.len == 1)
@@ -227,6 +244,8 @@ void ce_why_check_symbols(ce_why *why, const ce_process *process)
     for (size_t i = 0; i < process->modules.len; i++) {
         const ce_module *m = process->modules.at[i];
         /* Among many files, each gets its own turn as the root. */
+        if (i && why->roots_only)
+            return;
         if (ce_module_is_usable(m) && (!i || why->processes.len == 1 || m->nvidia))
             check_module(why, process, m);
     }

@@ -195,6 +195,23 @@ ce_error *ce_why_path(ce_diagnosis *d, const char *typed, ce_why *out)
     return ce_why_examine(out);
 }
 
+ce_error *ce_why_extension(ce_diagnosis *d, const ce_python *python, const char *host,
+                           const char *wheel, ce_strs files, ce_why *out)
+{
+    CE_TRY(ce_why_start(d, out));
+    out->one_folder = out->roots_only = true;
+    CE_TRY(wheel ? read_wheel(out, wheel) : NULL);
+    /* What it requires is installed by now, or will not be. */
+    out->required = (ce_strs){0};
+    for (size_t i = 0; i < files.len; i++)
+        if (ce_matches_any(binary_patterns(d->arena), ce_path_name(files.at[i])))
+            CE_PUSH(d->arena, out->files, files.at[i]);
+    ce_loader_enter_python(&out->loader, python);
+    if (host)
+        ce_why_enter_package(out, ce_path_parent(d->arena, host), host);
+    return ce_why_examine(out);
+}
+
 ce_error *ce_why_examine(ce_why *why)
 {
     size_t windows = 0, elf = 0;
@@ -219,5 +236,7 @@ ce_error *ce_why_examine(ce_why *why)
     for (size_t i = 0; i < why->processes.len; i++)
         ce_why_check_symbols(why, &why->processes.at[i]);
     ce_why_check_code(why);
+    if (why->roots_only)
+        return NULL;
     return ce_check_mixing(why->d, why->build, why->processes.at, why->processes.len, false);
 }

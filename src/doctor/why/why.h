@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doctor/why/loader.h"
+#include "features/python/interpreter.h"
 #include "resolve/gpu_verdict.h"
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
     const char *build;     /* the CMake build folder that was asked about, or NULL */
     bool one_folder;       /* the files are a whole folder or wheel, meant to be used together */
     bool package_preloads; /* its Python code loads libraries before it imports them */
+    bool roots_only;       /* what the files load is taken as sound, and each of them must load */
     ce_strs required;      /* the packages that pip would install with the wheel */
 
     CE_VEC(ce_process) processes; /* one for each of the files that is a binary */
@@ -35,6 +37,10 @@ typedef struct {
 /* A program, library, wheel or folder. */
 ce_error *ce_why_path(ce_diagnosis *d, const char *typed, ce_why *out);
 ce_error *ce_why_module(ce_diagnosis *d, const char *where, const char *module, ce_why *out);
+/* Whether a wheel's binaries, or with a NULL `wheel` these `files`, would load in an interpreter
+ * that has imported the package in the folder `host`, which may be NULL. */
+ce_error *ce_why_extension(ce_diagnosis *d, const ce_python *python, const char *host,
+                           const char *wheel, ce_strs files, ce_why *out);
 
 const char *ce_gpu_verdict_text(ce_arena *arena, const ce_gpu_verdict *verdict);
 const ce_code_report *ce_why_code_of(const ce_why *why, const ce_module *module); /* or NULL */

@@ -111,20 +111,20 @@ ce_error *ce_wheel_get(ce_wheel_source *source, const ce_requirement *requiremen
     return NULL;
 }
 
-/* The newest kept build that passes, in the user's home or the site's. */
-static const char *kept_build(ce_ctx *ctx, const ce_plan *plan, const ce_requirement *requirement,
-                              const char *tag)
+const char *ce_kept_wheel(ce_ctx *ctx, ce_strs folders, const ce_requirement *requirement,
+                          const char *tag)
 {
     const char *homes[] = {ce_setting_value(ctx, CE_SETTING_HOME),
                            ce_setting_value(ctx, CE_SETTING_SITE_HOME)};
     const char *path = NULL, *version = NULL;
-    for (size_t i = 0; i < CE_COUNT(homes) && homes[i]; i++) {
-        const char *folder = ce_built_wheels_folder(ctx->arena, homes[i], plan);
+    for (size_t i = 0; i < CE_COUNT(homes) * folders.len && homes[i / folders.len]; i++) {
+        const char *folder =
+            ce_path(ctx->arena, homes[i / folders.len], folders.at[i % folders.len]);
         ce_strs files = ce_list_matching(ctx->arena, folder, "*.whl");
         for (size_t j = 0; j < files.len; j++) {
             ce_wheel_name name;
             if (ce_wheel_name_parse(ctx->arena, files.at[j], &name) &&
-                ce_streq(name.name, requirement->name) &&
+                (!requirement->name || ce_streq(name.name, requirement->name)) &&
                 ce_wheel_suits(ctx->arena, &name, tag, NULL) &&
                 ce_specifiers_allow(requirement->specifiers, name.version) &&
                 (!version || ce_py_version_compare(name.version, version) > 0)) {
@@ -158,7 +158,9 @@ ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirem
 {
     ce_ctx *ctx = source->installer.ctx;
     const ce_python *python = &source->installer.python;
-    const char *path = kept_build(ctx, source->plan, requirement, python->tag);
+    const char *below =
+        ce_built_wheels_below(ctx->arena, source->plan->toolkit, source->plan->platform);
+    const char *path = ce_kept_wheel(ctx, CE_STRS(ctx->arena, below), requirement, python->tag);
     if (path && !(source->trial && source->plan->request.force) &&
         ce_ok(read_kept_wheel(ctx, path, out))) {
         ce_detail(ctx, "using the kept build %s", path);

@@ -25,5 +25,10 @@ ce_error *ce_wheel_get(ce_wheel_source *source, const ce_requirement *requiremen
 /* A wheel built against the plan's toolkit: a kept one, else a new one, which is kept. */
 ce_error *ce_wheel_build(ce_wheel_source *source, const ce_requirement *requirement, ce_wheel *out);
 
+/* The newest wheel that passes in these folders, below the user's home or the site's; or NULL. A
+ * requirement with no name takes any. */
+const char *ce_kept_wheel(ce_ctx *ctx, ce_strs folders, const ce_requirement *requirement,
+                          const char *tag);
+
 /* The folder of the prefix that holds an interpreter's packages, such as "python/cp311". */
 char *ce_python_folder(ce_arena *arena, const char *tag);

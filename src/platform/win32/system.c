@@ -137,6 +137,12 @@ int64_t ce_os_memory_limit(void)
     return INT64_MAX;
 }
 
+int64_t ce_os_available_memory(void)
+{
+    MEMORYSTATUSEX status = {.dwLength = sizeof status};
+    return GlobalMemoryStatusEx(&status) ? (int64_t)status.ullAvailPhys : -1;
+}
+
 int64_t ce_os_now_ms(void)
 {
     return (int64_t)GetTickCount64();

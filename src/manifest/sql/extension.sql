@@ -1,0 +1,1 @@
+SELECT * FROM extensions WHERE name = ?1;
