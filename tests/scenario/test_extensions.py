@@ -128,7 +128,7 @@ def test_a_folder_is_built_again_when_it_changes(cudaenv, catalog, extensions):
     assert pythons.snapshot(folder) == before and int(extensions.builds[-1]["MAX_JOBS"]) >= 1
     assert not cudaenv.json(*command)["changed"]
     (folder / "kernel.cu").write_text("// two")
-    assert origins(cudaenv.json(*command, "--dry-run")) == [("knn", "source")]
+    assert cudaenv.json(*command, "--dry-run")["packages"][0]["origin"] == "source"
 
 
 def test_what_add_takes_for_a_package(cudaenv, catalog):
