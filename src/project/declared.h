@@ -22,6 +22,9 @@ typedef struct {
     ce_strs hashes;    /* "sha256:DIGITS" of the files that may be taken */
     /* It was a conda package, so pip's build of that version may be another, or may not exist. */
     bool from_conda;
+    /* A framework's pin from a file that did not win. The project is known to work with it, but
+     * does not demand it, so it may give way to the machine. */
+    bool borrowed;
     /* For a folder: what its own build files say. */
     bool compiles_cuda;     /* it builds CUDA code, so it needs nvcc */
     bool builds_on_torch;   /* its build imports PyTorch */
@@ -64,7 +67,9 @@ typedef struct {
     ce_stated cudnn;              /* a series: "8" */
     ce_stated compiler;           /* why the project needs nvcc, such as "a devel image" */
     ce_stated_list architectures; /* "7.0", "8.6"; "native", "all" and their kin are left out */
-    ce_stated_list cuda_targets;  /* "cublas" and "cudart_static" of CUDA::cublas and so on */
+    /* "cublas" and "cudart_static" of CUDA::cublas and so on. Also "cudnn", "nccl" and "tensorrt",
+     * where they are required in no particular version. */
+    ce_stated_list cuda_targets;
 
     ce_strs included; /* the readers' own record of the requirements files that they followed */
 } ce_declared;

@@ -2,8 +2,16 @@
 
 #include "base/path.h"
 
+/* The first row that matches counts. Of a package's files, the first with dependencies does. */
 static const ce_project_kind kinds[] = {
-    {"requirements*.txt", "*requirements*.txt *requirements*.in", ce_read_requirements},
+    {"setup.py", "setup.py", CE_ROLE_PACKAGE, ce_read_setup_py},
+    {"setup.cfg", "setup.cfg", CE_ROLE_PACKAGE, ce_read_setup_cfg},
+    {"requirements*.txt",
+     "*requirement*.txt *requirement*.in *requirement*.pip requirements*.lock req.txt reqs*.txt",
+     CE_ROLE_REQUIREMENTS, ce_read_requirements},
+    {"Dockerfile", "dockerfile dockerfile?* *?dockerfile containerfile*", CE_ROLE_IMAGE,
+     ce_read_dockerfile},
+    {"CMakeLists.txt", "CMakeLists.txt", CE_ROLE_BUILD, ce_read_cmake_lists},
 };
 
 ce_project_kinds ce_project_kinds_all(ce_arena *arena)

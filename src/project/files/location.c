@@ -35,10 +35,17 @@ static const char *path_of_file_url(ce_arena *arena, const char *url)
     return path + has_drive;
 }
 
-static bool is_package_folder(ce_arena *arena, const char *path)
+bool ce_is_package_folder(ce_arena *arena, const char *path)
 {
     return ce_is_file(ce_path(arena, path, "setup.py")) ||
            ce_is_file(ce_path(arena, path, "pyproject.toml"));
+}
+
+bool ce_is_submodule_missing(ce_arena *arena, const char *path)
+{
+    ce_strs names;
+    return ce_ok(ce_os_list(arena, path, &names)) &&
+           (!names.len || (names.len == 1 && ce_streq(names.at[0], ".git")));
 }
 
 const char *ce_location_resolve(ce_arena *arena, const char *text, ce_origin origin,
@@ -65,8 +72,8 @@ const char *ce_location_resolve(ce_arena *arena, const char *text, ce_origin ori
     const char *from_root = ce_os_absolute(arena, ce_path(arena, root, text));
     if (!ce_exists(near))
         return ce_exists(from_root) ? from_root : near;
-    return !is_package_folder(arena, near) && is_package_folder(arena, from_root) ? from_root
-                                                                                  : near;
+    return !ce_is_package_folder(arena, near) && ce_is_package_folder(arena, from_root) ? from_root
+                                                                                        : near;
 }
 
 static bool is_location(const char *text)

@@ -80,3 +80,44 @@ const char *ce_find_any_case(ce_arena *arena, const char *folder, const char *na
             return ce_path(arena, folder, names.at[i]);
     return NULL;
 }
+
+bool ce_is_framework_package(const ce_declared_options *options, const char *name)
+{
+    for (size_t i = 0; name && i < options->framework_packages.len; i++)
+        if (ce_glob(options->framework_packages.at[i], name))
+            return true;
+    return false;
+}
+
+void ce_set_itself(ce_arena *arena, ce_declared *out, ce_origin origin)
+{
+    if (out->itself.location)
+        return;
+    out->itself.location = ce_path_parent(arena, origin.file);
+    out->itself.editable = true;
+    out->itself.origin = origin;
+}
+
+void ce_name_itself(ce_arena *arena, ce_declared *out, const char *name)
+{
+    ce_requirement parsed;
+    if (!out->itself.requirement.name && ce_ok(ce_requirement_parse(arena, name, &parsed)))
+        out->itself.requirement.name = parsed.name;
+}
+
+void ce_add_build_requires(ce_arena *arena, ce_required *package, ce_required_list more)
+{
+    for (size_t i = 0; i < more.len && package->build_requires.len < MOST_VALUES; i++)
+        if (!more.at[i].location)
+            ce_strs_add(arena, &package->build_requires,
+                        ce_requirement_text(arena, &more.at[i].requirement));
+}
+
+void ce_add_python_limits(ce_arena *arena, ce_declared *out, const char *text, ce_origin origin)
+{
+    ce_requirement limits;
+    if (!ce_ok(ce_requirement_parse(arena, ce_format(arena, "python %s", text), &limits)))
+        ce_declared_warn(arena, out, origin, "\"%.80s\" is no limit on Python's version", text);
+    else if (limits.specifiers.len)
+        ce_stated_add(arena, &out->python, ce_join(arena, limits.specifiers, ","), origin);
+}

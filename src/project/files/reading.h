@@ -31,6 +31,21 @@ const char *ce_find_any_case(ce_arena *arena, const char *folder, const char *na
  * relative path starts at the folder of the origin's file, or else at `root`. */
 ce_error *ce_required_parse(ce_arena *arena, const char *text, ce_origin origin, const char *root,
                             ce_required *out);
+/* Whether it has a setup.py or a pyproject.toml. */
+bool ce_is_package_folder(ce_arena *arena, const char *path);
+/* Whether it is an empty folder, as git leaves for a submodule that was not fetched. */
+bool ce_is_submodule_missing(ce_arena *arena, const char *path);
 /* A URL as it is, and a path or a file: URL as an absolute path. */
 const char *ce_location_resolve(ce_arena *arena, const char *text, ce_origin origin,
                                 const char *root);
+
+/* Whether the options count the package as a framework. NULL is none. */
+bool ce_is_framework_package(const ce_declared_options *options, const char *name);
+
+/* Says that the folder of the origin's file is a package, unless that is known already. */
+void ce_set_itself(ce_arena *arena, ce_declared *out, ce_origin origin);
+/* Names it, unless it has a name or the text is none. */
+void ce_name_itself(ce_arena *arena, ce_declared *out, const char *name);
+void ce_add_build_requires(ce_arena *arena, ce_required *package, ce_required_list more);
+/* Adds specifiers such as ">=3.8, <3.12". Any other text gives a warning. */
+void ce_add_python_limits(ce_arena *arena, ce_declared *out, const char *text, ce_origin origin);

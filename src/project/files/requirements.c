@@ -1,6 +1,7 @@
 /* pip's requirements files, with the files that they include. */
 #include "base/path.h"
 #include "platform/file.h"
+#include "project/files/conda_names.h"
 #include "project/files/readers.h"
 #include "project/files/reading.h"
 #include "requirement/specifier.h"
@@ -11,7 +12,7 @@ typedef struct {
     ce_arena *arena;
     const ce_declared_options *options;
     ce_declared *out;
-    bool constraints;
+    bool constraints, conda;
     ce_origin origin;
 } reader;
 
@@ -192,6 +193,30 @@ static char *without_comment(ce_arena *arena, const char *line)
     return ce_trim(arena, ce_strndup(arena, line, (size_t)(at - line)));
 }
 
+/* `conda list --export` writes NAME=VERSION=BUILD, and `conda list --explicit` writes URLs. */
+static bool is_conda_list(ce_strs lines)
+{
+    for (size_t i = 0; i < lines.len; i++) {
+        const char *line = lines.at[i], *first = line + strcspn(line, "=<>!~;#@:/ ");
+        if (ce_starts_with(line, "@EXPLICIT") || ce_starts_with(line, "# $ conda create --name"))
+            return true;
+        if (*line != '-' && *first == '=' && ce_is_digit(first[1]) &&
+            first[1 + strcspn(first + 1, "=<>!~,;# ")] == '=')
+            return true;
+    }
+    return false;
+}
+
+static ce_error *read_any_line(const reader *r, const char *line)
+{
+    if (!*line || ce_streq(line, "@EXPLICIT"))
+        return NULL;
+    /* People add pip's own lines to such a list. */
+    if (r->conda && *line != '-' && !ce_starts_with(line, "git+") && !strpbrk(line, "@;[+"))
+        return ce_add_conda_spec(r->arena, line, r->origin, r->out);
+    return read_line(r, line);
+}
+
 static ce_error *read_file(reader r, const char *path)
 {
     const char *real = ce_os_realpath(r.arena, path);
@@ -205,6 +230,7 @@ static ce_error *read_file(reader r, const char *path)
     CE_TRY(ce_declared_text(r.arena, path, r.out, &text));
     /* Text pasted from a web page has no-break spaces. */
     ce_strs lines = ce_split_all(r.arena, ce_replace(r.arena, text, "\xc2\xa0", " "), '\n');
+    r.conda = !r.constraints && is_conda_list(lines);
     for (size_t i = 0; i < lines.len; i++) {
         r.origin = (ce_origin){.file = path, .line = i + 1};
         ce_buf whole = {.arena = r.arena};
@@ -216,8 +242,7 @@ static ce_error *read_file(reader r, const char *path)
         }
         ce_buf_add(&whole, piece);
         const char *line = ce_trim(r.arena, ce_buf_text(&whole));
-        if (*line)
-            CE_TRY(ce_error_at(r.arena, read_line(&r, line), r.origin));
+        CE_TRY(ce_error_at(r.arena, read_any_line(&r, line), r.origin));
     }
     return NULL;
 }
