@@ -48,7 +48,7 @@ const char *ce_plan_libraries_text(ce_arena *arena, const ce_plan *plan)
     return ce_join(arena, libraries, ", ");
 }
 
-static void say_list(ce_cli *cli, const char *title, ce_strs lines)
+void ce_say_list(ce_cli *cli, const char *title, ce_strs lines)
 {
     if (lines.len)
         ce_say(cli, "\n%s:", title);
@@ -62,8 +62,8 @@ void ce_say_plan(ce_cli *cli, const ce_plan *plan, const ce_cost *cost)
     ce_say(cli, "Would install CUDA %s%s%s for %s\nin %s", plan->toolkit,
            plan->libraries.len ? " with " : "", ce_plan_libraries_text(cli->arena, plan),
            plan->platform, prefix_of(cli, plan));
-    say_list(cli, "Why", plan->reasons);
-    say_list(cli, "Warnings", plan->warnings);
+    ce_say_list(cli, "Why", plan->reasons);
+    ce_say_list(cli, "Warnings", plan->warnings);
     ce_table table = {0};
     for (size_t i = 0; i < plan->artifacts.len; i++) {
         const ce_artifact *a = &plan->artifacts.at[i];

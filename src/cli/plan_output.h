@@ -10,5 +10,8 @@ ce_error *ce_plan_report(ce_cli *cli, const ce_plan *plan, const ce_cost *cost, 
 /* What --dry-run shows: the choices, their reasons, the archives and the cost. */
 void ce_say_plan(ce_cli *cli, const ce_plan *plan, const ce_cost *cost);
 
+/* A titled list after an empty line, or nothing when it is empty. */
+void ce_say_list(ce_cli *cli, const char *title, ce_strs lines);
+
 /* "cudnn 8.0.5, nccl 2.9.9" */
 const char *ce_plan_libraries_text(ce_arena *arena, const ce_plan *plan);

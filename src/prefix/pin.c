@@ -66,8 +66,14 @@ ce_error *ce_pin_find(ce_ctx *ctx, ce_pin *out)
     }
     if (err || !out->file)
         return ce_hint(err, "name the environment, or work in a folder that can be read");
+    return ce_pin_read(ctx, out->file, out);
+}
+
+ce_error *ce_pin_read(ce_ctx *ctx, const char *file, ce_pin *out)
+{
+    *out = (ce_pin){.file = file};
     char *text = NULL;
-    err = ce_read_text(ctx->arena, out->file, LARGEST_PIN, &text);
+    ce_error *err = ce_read_text(ctx->arena, out->file, LARGEST_PIN, &text);
     if (!err)
         err = ce_context(parse_pin(ctx->arena, text, &out->wanted), "%s",
                          ce_os_native_path(ctx->arena, out->file));

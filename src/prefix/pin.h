@@ -12,6 +12,7 @@ typedef struct {
 
 /* Reads the nearest one, going upward from the current folder. */
 ce_error *ce_pin_find(ce_ctx *ctx, ce_pin *out);
+ce_error *ce_pin_read(ce_ctx *ctx, const char *file, ce_pin *out);
 
 /* The nearest file of this name, going upward from the current folder, or NULL. A folder in which
  * it cannot look is an error. Project files and locks need ce_project_find() instead. */

@@ -18,4 +18,4 @@ ce_error *ce_pip_download(ce_ctx *ctx, const ce_routes *routes, ce_client_files 
 
 /* The same with micromamba, mamba or conda, after a look into their caches. */
 ce_error *ce_conda_download(ce_ctx *ctx, const ce_routes *routes, ce_client_files *files);
-bool ce_has_conda_client(ce_arena *arena);
+const char *ce_conda_client(ce_arena *arena); /* the first of those programs, or NULL */

@@ -4,7 +4,7 @@
 
 static bool usable(ce_ctx *ctx, const ce_routes *routes)
 {
-    return ce_routes_own_place(routes, &ce_source_conda) || ce_has_conda_client(ctx->arena);
+    return ce_routes_own_place(routes, &ce_source_conda) || ce_conda_client(ctx->arena);
 }
 
 static bool allows_client(const ce_routes *routes)

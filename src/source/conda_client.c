@@ -26,9 +26,10 @@ static ce_strs find_clients(ce_arena *arena)
     return clients;
 }
 
-bool ce_has_conda_client(ce_arena *arena)
+const char *ce_conda_client(ce_arena *arena)
 {
-    return find_clients(arena).len > 0;
+    ce_strs clients = find_clients(arena);
+    return clients.len ? clients.at[0] : NULL;
 }
 
 /* Newer clients keep archives below folders that mirror the channel's address. */

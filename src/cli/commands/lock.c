@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "cli/lock_output.h"
 #include "cli/probably_meant.h"
 #include "cli/request_options.h"
@@ -7,6 +8,7 @@
 #include "project/find.h"
 #include "project/project.h"
 #include "resolve/machines.h"
+#include "setup/setup.h"
 
 static ce_error *find_project(ce_cli *cli, const char **path)
 {
@@ -27,6 +29,28 @@ static ce_error *find_output(ce_cli *cli, const char *project, const char **path
     return NULL;
 }
 
+/* With nothing said of what to lock, a project's folder means the choices that `setup` makes there.
+ * One whose files cannot be read gets the toolkit that it would get without them. */
+static ce_error *follow_project(ce_cli *cli, const char *lock, ce_machines machines,
+                                const ce_request *typed, ce_request *request)
+{
+    const char *folder = ce_value(cli, "output") ? ce_os_absolute(cli->arena, ".") : ce_path_parent(cli->arena, lock);
+    bool was_set_up = ce_setup_has_run(cli->arena, folder);
+    bool says_what = request->version || request->profile || request->with.len;
+    if (typed->version || request->targets.len || request->from.len || (says_what && !was_set_up) ||
+        !ce_is_project_folder(cli->arena, folder))
+        return NULL;
+    ce_error *err = ce_setup_choices(cli->ctx, folder, machines, request);
+    if (!err && request->targets.len)
+        ce_note(cli->ctx, "Locking what the project in %s needs",
+                ce_os_native_path(cli->arena, folder));
+    if (!err || was_set_up)
+        return err;
+    ce_warn(cli->ctx, "the project's files are passed over: %s", err->message);
+    ce_error_free(err);
+    return NULL;
+}
+
 static ce_error *run(ce_cli *cli)
 {
     const char *project = NULL, *path = NULL;
@@ -43,9 +67,10 @@ static ce_error *run(ce_cli *cli)
     ce_machines machines;
     ce_written_lock written;
     CE_TRY(ce_machines_load(cli->ctx, &machines));
+    CE_TRY(follow_project(cli, path, machines, &typed, &request));
     CE_TRY(ce_write_lock(cli->ctx, &request, machines, path, &written));
     ce_say_lock(cli, &written, path);
-    if (!project && !ce_flag(cli, "machine"))
+    if (!project && !ce_flag(cli, "machine") && request.targets.len == typed.targets.len)
         ce_point_to_freeze(cli, &typed, &written.lock);
     return NULL;
 }
@@ -74,7 +99,7 @@ const ce_command ce_cmd_lock = {
         "are "
         "cuda, name, profile, source, libraries, bindings, with, without, for, python, arch, "
         "machines, allow-unverified and format. With no version in either, .cuda-version gives "
-        "it.\n"
+        "it. With nothing said, in a project's folder, it locks what `setup` chooses there.\n"
         "It takes no notice of what is installed. `cudaenv freeze` locks an environment as it is.",
     .examples = "cudaenv lock 12.6 --with nccl\n"
                 "cudaenv lock --name lab --machine old.json --machine new.json -o lab.lock",
