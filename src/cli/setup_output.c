@@ -8,7 +8,8 @@
 
 enum { MOST_WORDS = 16 };
 
-/* With no toolkit to install it still names the CUDA that the framework brings, and has no files. */
+/* With no toolkit to install it still names the CUDA that the framework brings, and has no files.
+ */
 static ce_error *toolkit_json(ce_cli *cli, const ce_setup *setup, const ce_cost *cost, json_t **out)
 {
     const ce_setup_toolkit *toolkit = &setup->toolkit;
@@ -78,7 +79,8 @@ ce_error *ce_say_setup_plan(ce_cli *cli, const ce_setup *setup)
         ce_say(cli, "     %s", command_text(cli, setup->steps.at[i].argv));
     }
     if (setup->proves)
-        ce_say(cli, "  %zu. %s", setup->steps.len + 1, ce_step_heading(arena, ce_setup_proof_title(setup)));
+        ce_say(cli, "  %zu. %s", setup->steps.len + 1,
+               ce_step_heading(arena, ce_setup_proof_title(setup)));
     if (installs)
         ce_say(cli, "\nThe toolkit%s:\n  %s", setup->has_python ? ", at most" : "",
                ce_join(arena, ce_cost_lines(arena, &cost), "\n  "));
@@ -90,8 +92,8 @@ ce_error *ce_say_setup_plan(ce_cli *cli, const ce_setup *setup)
 
 static const char *holdings(ce_arena *arena, const ce_setup *setup)
 {
-    ce_strs held = CE_STRS(
-        arena, ce_format(arena, "Python %s", ce_version_head(arena, setup->venv.python.version, 2)));
+    ce_strs held = CE_STRS(arena, ce_format(arena, "Python %s",
+                                            ce_version_head(arena, setup->venv.python.version, 2)));
     for (size_t i = 0; i < setup->installed.len; i++)
         if (!setup->installed.at[i].cpu_only)
             CE_PUSH(arena, held,

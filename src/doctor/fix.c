@@ -7,25 +7,9 @@ static ce_fix one_step(ce_arena *arena, ce_fix_kind kind, ce_request request, ce
     return fix;
 }
 
-static void add_option(ce_arena *arena, ce_strs *words, const char *option, const char *value)
-{
-    if (ce_is_empty(value))
-        return;
-    CE_PUSH(arena, *words, option);
-    CE_PUSH(arena, *words, value);
-}
-
 ce_fix ce_fix_install(ce_arena *arena, const ce_request *request)
 {
-    ce_strs words = CE_STRS(arena, "cudaenv", "install", request->version);
-    add_option(arena, &words, "--name", request->name);
-    for (size_t i = 0; i < request->with.len; i++)
-        add_option(arena, &words, "--with", ce_addition_text(arena, request->with.at[i]));
-    add_option(arena, &words, "--arch", ce_join(arena, request->arch, ","));
-    add_option(arena, &words, "--source", request->source);
-    if (request->allow_unverified)
-        CE_PUSH(arena, words, "--allow-unverified");
-    return one_step(arena, CE_FIX_INSTALL, *request, words);
+    return one_step(arena, CE_FIX_INSTALL, *request, ce_request_command(arena, request));
 }
 
 ce_fix ce_fix_add(ce_arena *arena, const ce_request *request)
@@ -33,7 +17,8 @@ ce_fix ce_fix_add(ce_arena *arena, const ce_request *request)
     ce_strs words = CE_STRS(arena, "cudaenv", "add");
     for (size_t i = 0; i < request->with.len; i++)
         CE_PUSH(arena, words, ce_addition_text(arena, request->with.at[i]));
-    add_option(arena, &words, "--name", request->name);
+    if (request->name)
+        ce_strs_append(arena, &words, CE_STRS(arena, "--name", request->name));
     if (request->allow_unverified)
         CE_PUSH(arena, words, "--allow-unverified");
     return one_step(arena, CE_FIX_ADD, *request, words);

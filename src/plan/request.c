@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/version.h"
+#include "platform/file.h"
 
 enum { LONGEST_NAME = 64 };
 
@@ -140,6 +141,31 @@ ce_error *ce_check_name(const char *name)
     return ce_hint(ce_fail(CE_USAGE, "\"%.100s\" cannot name an environment", name),
                    "use up to %d letters, digits and . _ - +, starting with a letter or a digit",
                    LONGEST_NAME);
+}
+
+static void add_option(ce_arena *arena, ce_strs *words, const char *option, const char *value)
+{
+    if (!ce_is_empty(value))
+        ce_strs_append(arena, words, CE_STRS(arena, option, value));
+}
+
+ce_strs ce_request_command(ce_arena *arena, const ce_request *request)
+{
+    ce_strs words = CE_STRS(arena, "cudaenv", "install", request->version);
+    add_option(arena, &words, "--name", request->name);
+    for (size_t i = 0; i < request->targets.len; i++)
+        add_option(arena, &words, "--for", ce_os_native_path(arena, request->targets.at[i]));
+    if (request->python)
+        add_option(arena, &words, "--python", ce_os_native_path(arena, request->python));
+    add_option(arena, &words, "--profile", request->profile);
+    for (size_t i = 0; i < request->with.len; i++)
+        add_option(arena, &words, "--with", ce_addition_text(arena, request->with.at[i]));
+    add_option(arena, &words, "--without", ce_join(arena, request->without, ","));
+    add_option(arena, &words, "--arch", ce_join(arena, request->arch, ","));
+    add_option(arena, &words, "--source", request->source);
+    if (request->allow_unverified)
+        CE_PUSH(arena, words, "--allow-unverified");
+    return words;
 }
 
 json_t *ce_request_to_json(const ce_request *request)

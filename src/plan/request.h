@@ -58,5 +58,8 @@ const char *ce_version_typed(ce_arena *arena, const char *text);
 /* Refuses a name that could not be a folder on every system. */
 ce_error *ce_check_name(const char *name);
 
+/* The `cudaenv install` that makes the request, as words. Files and --force are left out. */
+ce_strs ce_request_command(ce_arena *arena, const ce_request *request);
+
 json_t *ce_request_to_json(const ce_request *request); /* a new reference */
 ce_request ce_request_from_json(ce_arena *arena, const json_t *json);

@@ -52,9 +52,9 @@ ce_error *ce_setup_apply(ce_ctx *ctx, ce_setup *setup, ce_strs *proven)
     const char *platform = setup->machines.at[0].platform;
     if (!ce_streq(platform, ce_os_platform()) &&
         !(ce_is_arm_linux(platform) && ce_is_arm_linux(ce_os_platform())))
-        return ce_hint(ce_fail(CE_UNSUPPORTED, "a virtual environment for %s cannot be made here",
-                               platform),
-                       "run `cudaenv setup` on that machine; --dry-run shows its plan anywhere");
+        return ce_hint(
+            ce_fail(CE_UNSUPPORTED, "a virtual environment for %s cannot be made here", platform),
+            "run `cudaenv setup` on that machine; --dry-run shows its plan anywhere");
     ce_file_lock *lock = NULL;
     CE_TRY(take_turn(ctx, setup, &lock));
     ce_os_catch_interrupts();

@@ -112,7 +112,10 @@ ce_strs ce_packages_resolving_options(ce_arena *arena, const ce_venv *venv,
                                       const ce_package_plan *plan)
 {
     /* uv splits the value of -c at spaces, unless it is a URL. */
-    ce_strs options = CE_STRS(arena, "-c", ce_os_native_path(arena, ce_constraints_file(arena, venv)));
+    const char *file = ce_constraints_file(arena, venv);
+    bool as_url = venv->tool.uv && strchr(file, ' ');
+    ce_strs options =
+        CE_STRS(arena, "-c", as_url ? ce_file_url(arena, file) : ce_os_native_path(arena, file));
     ce_strs_append(arena, &options, plan->index_options);
     return options;
 }

@@ -72,9 +72,11 @@ static ce_error *add_early(ce_ctx *ctx, ce_setup *setup, const ce_required *pack
     }
     size_t first = plan->steps.len;
     ce_packages_add_step(ctx, &setup->venv, "installing the framework first",
-                         ce_packages_resolving_options(arena, &setup->venv, plan), frameworks, plan);
+                         ce_packages_resolving_options(arena, &setup->venv, plan), frameworks,
+                         plan);
     CE_TRY(ce_packages_run(ctx, &setup->venv, plan, first));
-    CE_TRY(ce_python_frameworks(ctx, &setup->wants.catalog, &setup->venv.python, &setup->installed));
+    CE_TRY(
+        ce_python_frameworks(ctx, &setup->wants.catalog, &setup->venv.python, &setup->installed));
     bool changed;
     return ce_setup_add_extension(ctx, setup, package, &changed);
 }

@@ -37,6 +37,9 @@ ce_interpreter ce_interpreter_of(ce_arena *arena, const ce_python *python)
         found.has_headers = found.has_ensurepip = true;
         return found;
     }
+    /* Another project's virtual environment only leads to it. */
+    if (python->root && !python->conda && real)
+        found.program = real;
     root = ce_path_parent(arena, root);
     const char *name = ce_format(arena, "python%s", found.series);
     found.has_headers =
@@ -107,8 +110,8 @@ ce_interpreters ce_interpreters_find(ce_ctx *ctx)
     if (!all.len && usual && !windows &&
         ce_ok(ce_python_open(ctx, usual, CE_PYTHON_MAY_RUN, &python)))
         consider(ctx, python.program, &all);
-    const char *pyenv = folder_from(arena, "PYENV_ROOT", CE_FOLDER_USER,
-                                    windows ? ".pyenv/pyenv-win" : ".pyenv");
+    const char *pyenv =
+        folder_from(arena, "PYENV_ROOT", CE_FOLDER_USER, windows ? ".pyenv/pyenv-win" : ".pyenv");
     consider_path(ctx, &all);
     consider_below(ctx, ce_path(arena, pyenv, "versions"), "3.*", &all);
     consider_below(ctx,

@@ -16,7 +16,8 @@ ce_error *ce_setup_add_extension(ce_ctx *ctx, const ce_setup *setup, const ce_re
                             .constraints = ce_is_file(constraints) ? constraints : NULL,
                             .index_options = setup->packages.index_options,
                             /* The project's are installed, and may name a build that gave way. */
-                            .no_dependencies = setup->project.closed || ce_required_is_folder(package)};
+                            .no_dependencies =
+                                setup->project.closed || ce_required_is_folder(package)};
     ce_extension_added added;
     CE_TRY(ce_extension_add(ctx, &job, package, &added));
     *changed = added.changed;
@@ -35,10 +36,10 @@ ce_steps ce_setup_folder_steps(ce_ctx *ctx, const ce_setup *setup)
     if (setup->venv.tool.uv)
         CE_PUSH(arena, options, "--no-sources");
     ce_strs_append(arena, &options, setup->packages.index_options);
-    ce_packages_add_step(
-        ctx, &setup->venv,
-        ce_format(arena, "installing %s from the project's folder", ce_join_prose(arena, names, "and")),
-        options, setup->packages.folders, &plan);
+    ce_packages_add_step(ctx, &setup->venv,
+                         ce_format(arena, "installing %s from the project's folder",
+                                   ce_join_prose(arena, names, "and")),
+                         options, setup->packages.folders, &plan);
     return plan.steps;
 }
 
@@ -72,7 +73,8 @@ static ce_required_list find_lacking(ce_arena *arena, const ce_setup *setup)
     for (size_t i = 0; !setup->project.closed && i < installed.len; i++) {
         char *text;
         const char *record = ce_path(arena, installed.at[i].info, "direct_url.json");
-        if (ce_ok(ce_read_text(arena, record, CE_LARGEST_METADATA, &text)) && strstr(text, "\"file:"))
+        if (ce_ok(ce_read_text(arena, record, CE_LARGEST_METADATA, &text)) &&
+            strstr(text, "\"file:"))
             note_lacking(arena, setup, installed, &installed.at[i], &lacking);
     }
     return lacking;
@@ -98,7 +100,8 @@ ce_error *ce_setup_install_rest(ce_ctx *ctx, ce_setup *setup, bool with_folders)
     CE_TRY(ce_setup_install_packages(ctx, setup));
     setup->toolkit.in_place = false;
     CE_TRY(ce_setup_give_toolkit(ctx, setup));
-    for (size_t i = 0; known < setup->packages.extensions.len && i < setup->packages.extensions.len; i++)
+    for (size_t i = 0; known < setup->packages.extensions.len && i < setup->packages.extensions.len;
+         i++)
         CE_TRY(ce_setup_add_extension(ctx, setup, &setup->packages.extensions.at[i], &changed));
     return NULL;
 }

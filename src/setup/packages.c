@@ -37,8 +37,26 @@ const ce_found_framework *ce_kept_build(ce_arena *arena, const ce_package_input 
         return NULL;
     /* Where the project names a CUDA and gets it, a build for another one is not what it means. */
     const char *cuda = want->cuda.value;
-    bool is_other = cuda && ce_build_is_for(want->chosen, cuda) && !ce_build_is_for(&found->build, cuda);
+    bool is_other =
+        cuda && ce_build_is_for(want->chosen, cuda) && !ce_build_is_for(&found->build, cuda);
     return is_other ? NULL : found;
+}
+
+static const char *host_of(ce_arena *arena, const char *url)
+{
+    ce_strs pieces = ce_split(arena, url, "/");
+    return pieces.len > 1 && strstr(url, "://") ? pieces.at[1] : "";
+}
+
+/* Whether the URL is on the host of a framework's own builds, where only the chosen one is taken.
+ */
+static bool is_frameworks_place(const planner *p, const char *url)
+{
+    const ce_package_rules *rules = &p->input->wants->rules;
+    for (size_t i = 0; i < rules->indexes.len; i++)
+        if (ce_streq_case(host_of(p->arena, url), host_of(p->arena, rules->indexes.at[i].url)))
+            return true;
+    return false;
 }
 
 static void constrain(planner *p, ce_requirement requirement)
@@ -57,7 +75,8 @@ static const ce_required *line_of(const planner *p, const char *name)
 }
 
 /* Whether the project's own line means the very file that the route leads to. */
-static bool is_as_written(const ce_want *want, const ce_supply_route *route, const ce_required *line)
+static bool is_as_written(const ce_want *want, const ce_supply_route *route,
+                          const ce_required *line)
 {
     if (!line || want->was_cpu)
         return false;
@@ -87,7 +106,7 @@ static void prefer_projects_copy(planner *p, const ce_want *want, ce_supply_rout
         const char *url = i ? indexes.at[i - 1].value : p->project->index.value;
         ce_strs pieces = ce_split(p->arena, url, "/");
         if (pieces.len && ce_streq(pieces.at[pieces.len - 1], want->chosen->variant) &&
-            !ce_is_framework_index(p->arena, &p->input->wants->rules, url))
+            !is_frameworks_place(p, url))
             route->url = url;
     }
 }
@@ -108,8 +127,7 @@ static void keep(planner *p, const ce_found_framework *kept, ce_required_list pa
 static bool names_own_file(const planner *p, const ce_want *want)
 {
     const ce_required *line = line_of(p, want->chosen->package);
-    return line && line->location &&
-           !ce_is_framework_index(p->arena, &p->input->wants->rules, line->location);
+    return line && line->location && !is_frameworks_place(p, line->location);
 }
 
 static ce_error *plan_framework(planner *p, const ce_want *want)
@@ -119,7 +137,8 @@ static ce_error *plan_framework(planner *p, const ce_want *want)
     const ce_found_framework *kept = ce_kept_build(arena, input, want);
     if (want->framework == ce_framework_of(&input->wants->catalog, "torch")) {
         p->torch.build = kept ? &kept->build : want->chosen;
-        p->torch.version = kept ? ce_py_release(arena, kept->version) : ce_want_release(arena, want);
+        p->torch.version =
+            kept ? ce_py_release(arena, kept->version) : ce_want_release(arena, want);
     }
     if (names_own_file(p, want))
         return NULL;
@@ -149,10 +168,9 @@ static ce_error *plan_framework(planner *p, const ce_want *want)
     return NULL;
 }
 
-/* A framework's own index is used for the chosen build alone. */
 static ce_error *add_index_option(planner *p, const char *option, const char *url)
 {
-    if (!url || ce_is_framework_index(p->arena, &p->input->wants->rules, url))
+    if (!url || is_frameworks_place(p, url))
         return NULL;
     CE_TRY(ce_maker_url(p->ctx, url, &url));
     CE_PUSH(p->arena, p->out->index_options,
@@ -180,7 +198,8 @@ static ce_error *check_present(const planner *p, const ce_required *package)
         return NULL;
     return ce_hint(ce_fail(CE_NOT_FOUND, "%s: %s is %s",
                            ce_origin_text(p->arena, p->project->folder, package->origin),
-                           ce_os_native_path(p->arena, path), ce_exists(path) ? "empty" : "missing"),
+                           ce_os_native_path(p->arena, path),
+                           ce_exists(path) ? "empty" : "missing"),
                    "if it is a submodule, run `git submodule update --init --recursive`");
 }
 
@@ -224,7 +243,7 @@ static ce_error *plan_package(planner *p, ce_required package)
         CE_TRY(ce_maker_url(p->ctx, package.location, &package.location));
     if (!p->project->closed)
         package.hashes = (ce_strs){0};
-    bool is_apart = package.index && !ce_is_framework_index(arena, &wants->rules, package.index);
+    bool is_apart = package.index && !is_frameworks_place(p, package.index);
     if (package.index && !is_apart)
         package.hashes = (ce_strs){0};
     CE_TRY(is_apart ? plan_from_own_index(p, &package) : NULL);
@@ -272,9 +291,9 @@ ce_error *ce_packages_plan(ce_ctx *ctx, const ce_package_input *input, ce_packag
         if (limit->name && !ce_strs_has(out->replaced, limit->name))
             constrain(&p, *limit);
     }
-    const char *title =
-        project->winner ? ce_format(arena, "installing the packages of %s", ce_path_name(project->winner))
-                        : "installing the packages";
+    const char *title = project->winner ? ce_format(arena, "installing the packages of %s",
+                                                    ce_path_name(project->winner))
+                                        : "installing the packages";
     if (project->closed)
         add_locked_steps(&p, title);
     else

@@ -35,7 +35,8 @@ ce_error *ce_setup_settle_frameworks(ce_ctx *ctx, ce_setup *setup);
 
 /* own_packages.c. The extensions, and then the project's own folders. */
 ce_error *ce_setup_install_rest(ce_ctx *ctx, ce_setup *setup, bool with_folders);
-ce_error *ce_setup_add_extension(ce_ctx *ctx, const ce_setup *setup, const ce_required *package, bool *changed);
+ce_error *ce_setup_add_extension(ce_ctx *ctx, const ce_setup *setup, const ce_required *package,
+                                 bool *changed);
 /* The step that stands for the last part of that, if there is one. */
 ce_steps ce_setup_folder_steps(ce_ctx *ctx, const ce_setup *setup);
 

@@ -11,7 +11,8 @@ static ce_error *check_folder(ce_arena *arena, const char *folder)
     if (ce_is_folder(folder))
         return NULL;
     bool exists = ce_exists(folder);
-    return ce_hint(ce_fail(exists ? CE_USAGE : CE_NOT_FOUND, "%s %s", ce_os_native_path(arena, folder),
+    return ce_hint(ce_fail(exists ? CE_USAGE : CE_NOT_FOUND, "%s %s",
+                           ce_os_native_path(arena, folder),
                            exists ? "is not a folder" : "does not exist"),
                    "name the project's folder");
 }
@@ -58,41 +59,16 @@ static void add_steps(ce_arena *arena, ce_setup *setup, ce_steps steps)
         CE_PUSH(arena, setup->steps, steps.at[i]);
 }
 
-static void add_option(ce_arena *arena, ce_strs *argv, const char *option, const char *value)
-{
-    if (value)
-        ce_strs_append(arena, argv, CE_STRS(arena, option, value));
-}
-
-static ce_strs install_command(ce_arena *arena, const ce_setup *setup)
-{
-    const ce_request request = ce_setup_toolkit_request(arena, setup);
-    ce_strs argv = CE_STRS(arena, "cudaenv", "install", request.version);
-    add_option(arena, &argv, "--name", request.name);
-    add_option(arena, &argv, "--source", request.source);
-    add_option(arena, &argv, "--profile", request.profile);
-    if (setup->wants.wants.len)
-        add_option(arena, &argv, "--for", ce_os_native_path(arena, setup->venv.root));
-    if (ce_project_needs_toolkit(arena, &setup->project, &setup->wants))
-        add_option(arena, &argv, "--for",
-                   ce_os_native_path(arena, ce_project_target(arena, setup->request.folder)));
-    for (size_t i = 0; i < request.with.len; i++)
-        add_option(arena, &argv, "--with", ce_addition_text(arena, request.with.at[i]));
-    for (size_t i = 0; i < request.without.len; i++)
-        add_option(arena, &argv, "--without", request.without.at[i]);
-    if (request.arch.len)
-        add_option(arena, &argv, "--arch", ce_join(arena, request.arch, ","));
-    return argv;
-}
-
 static void add_toolkit_steps(ce_arena *arena, ce_setup *setup)
 {
     const ce_setup_toolkit *toolkit = &setup->toolkit;
     const ce_plan *plan = &toolkit->plan;
     if (!toolkit->needed || toolkit->in_place)
         return;
-    ce_step step = {.title = ce_format(arena, "installing CUDA %s as %s", plan->toolkit, plan->name),
-                    .argv = install_command(arena, setup)};
+    ce_request request = ce_setup_toolkit_request(arena, setup);
+    ce_step step = {.title =
+                        ce_format(arena, "installing CUDA %s as %s", plan->toolkit, plan->name),
+                    .argv = ce_request_command(arena, &request)};
     if (toolkit->lock)
         step.argv = CE_STRS(arena, "cudaenv", "sync", ce_os_native_path(arena, toolkit->lock),
                             "--name", plan->name);
@@ -126,8 +102,8 @@ static ce_error *add_extension_steps(ce_ctx *ctx, ce_setup *setup)
 static ce_error *plan_packages(ce_ctx *ctx, ce_setup *setup)
 {
     ce_arena *arena = ctx->arena;
-    CE_TRY(ce_venv_plan(ctx, &setup->venv, setup->request.installer,
-                        setup->machines.at[0].platform, &setup->steps));
+    CE_TRY(ce_venv_plan(ctx, &setup->venv, setup->request.installer, setup->machines.at[0].platform,
+                        &setup->steps));
     ce_package_input input = ce_setup_package_input(setup);
     CE_TRY(ce_packages_plan(ctx, &input, &setup->packages));
     setup->packages_hash = ce_packages_hash(arena, &setup->project);
@@ -141,10 +117,10 @@ static void gather_reasons(ce_arena *arena, ce_setup *setup)
 {
     const ce_setup_toolkit *toolkit = &setup->toolkit;
     ce_strs reasons = {0}, warnings = {0};
-    const ce_strs lists[] = {setup->wants.reasons, setup->reasons, setup->packages.reasons,
-                             CE_STRS(arena, toolkit->needed ? toolkit->needed
-                                                            : "nothing needs a toolkit or a compiler"),
-                             toolkit->needed ? toolkit->plan.reasons : (ce_strs){0}};
+    const ce_strs lists[] = {
+        setup->wants.reasons, setup->reasons, setup->packages.reasons,
+        CE_STRS(arena, toolkit->needed ? toolkit->needed : "nothing needs a toolkit or a compiler"),
+        toolkit->needed ? toolkit->plan.reasons : (ce_strs){0}};
     for (size_t i = 0; i < CE_COUNT(lists); i++)
         for (size_t j = 0; j < lists[i].len; j++)
             ce_strs_add(arena, &reasons, lists[i].at[j]);
@@ -164,16 +140,17 @@ static ce_error *plan(ce_ctx *ctx, ce_setup *setup)
     CE_TRY(setup->has_python ? plan_packages(ctx, setup) : NULL);
     CE_TRY(ce_setup_plan_toolkit(ctx, setup));
     if (!setup->has_python && !setup->toolkit.needed)
-        return ce_hint(ce_fail(CE_UNAVAILABLE, "the files of %s ask for no Python package and no CUDA",
+        return ce_hint(ce_fail(CE_UNAVAILABLE,
+                               "the files of %s ask for no Python package and no CUDA",
                                ce_os_native_path(arena, setup->request.folder)),
                        "for a toolkit alone, run `cudaenv install`");
     add_toolkit_steps(arena, setup);
     CE_TRY(add_extension_steps(ctx, setup));
     if (setup->has_python && !setup->packages_in_place)
         add_steps(arena, setup, ce_setup_folder_steps(ctx, setup));
-    setup->proves = setup->has_python &&
-                    (setup->steps.len || !setup->packages_in_place ||
-                     !ce_streq(setup->record.proof, ce_setup_proof_hash(ctx, setup)));
+    setup->proves =
+        setup->has_python && (setup->steps.len || !setup->packages_in_place ||
+                              !ce_streq(setup->record.proof, ce_setup_proof_hash(ctx, setup)));
     gather_reasons(arena, setup);
     return NULL;
 }

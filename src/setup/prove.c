@@ -37,26 +37,7 @@ const char *ce_setup_proof_hash(ce_ctx *ctx, const ce_setup *setup)
     return ce_setup_hash(arena, facts);
 }
 
-static bool stands_on_framework(ce_arena *arena, const ce_catalog *catalog,
-                                const ce_package *package)
-{
-    char *text;
-    if (ce_framework_of(catalog, package->name) ||
-        !ce_ok(ce_read_text(arena, ce_path(arena, package->info, "METADATA"), CE_LARGEST_METADATA,
-                            &text)))
-        return false;
-    ce_strs lines = ce_metadata_field(arena, text, "Requires-Dist");
-    for (size_t i = 0; i < lines.len; i++) {
-        ce_requirement needed;
-        if (ce_ok(ce_requirement_parse(arena, lines.at[i], &needed)) && !needed.marker &&
-            ce_framework_of(catalog, needed.name))
-            return true;
-    }
-    return false;
-}
-
-/* The frameworks, and then the packages through which the project reaches them. A lock also lists
- * packages that the project may never import, so there it is only those that brought one. */
+/* The frameworks, and then the known packages through which the project reaches them. */
 static ce_error *list_subjects(ce_ctx *ctx, const ce_setup *setup, ce_strs *argv)
 {
     ce_arena *arena = ctx->arena;
@@ -72,13 +53,13 @@ static ce_error *list_subjects(ce_ctx *ctx, const ce_setup *setup, ce_strs *argv
     }
     CE_PUSH(arena, *argv, "--");
     ce_packages installed = ce_python_packages(arena, &setup->venv.python);
-    for (size_t i = 0; i < setup->project.dependencies.len; i++) {
-        const ce_required *one = &setup->project.dependencies.at[i];
-        const char *name = one->requirement.name;
-        const ce_package *package = name ? ce_package_find(installed, name) : NULL;
-        if (package && !one->location && ce_brings_framework(catalog, name) &&
-            stands_on_framework(arena, catalog, package))
-            ce_strs_add(arena, argv, ce_os_native_path(arena, package->info));
+    for (size_t i = 0; i < setup->wants.wants.len; i++) {
+        ce_required_list bringers = setup->wants.wants.at[i].bringers;
+        for (size_t j = 0; j < bringers.len; j++) {
+            const ce_package *package = ce_package_find(installed, bringers.at[j].requirement.name);
+            if (package)
+                ce_strs_add(arena, argv, ce_os_native_path(arena, package->info));
+        }
     }
     return NULL;
 }
@@ -119,12 +100,11 @@ static ce_error *failure(ce_ctx *ctx, const ce_setup *setup, const outcome *seen
     const char *log = ce_venv_log(ctx, &setup->venv, "proof");
     CE_TRY(ce_make_folders(ce_path_parent(arena, log)));
     CE_TRY(ce_replace_file(log, output, strlen(output)));
-    return ce_hint(ce_fail(CE_FAILED, "everything is installed, but %s does not %s: %.400s",
-                           seen->module,
-                           ce_streq(seen->verb, "compute") ? "compute on the GPU" : seen->verb,
-                           seen->cause),
-                   "the whole output is in %s; give that file to `cudaenv explain`",
-                   ce_os_native_path(arena, log));
+    return ce_hint(
+        ce_fail(CE_FAILED, "everything is installed, but %s does not %s: %.400s", seen->module,
+                ce_streq(seen->verb, "compute") ? "compute on the GPU" : seen->verb, seen->cause),
+        "the whole output is in %s; give that file to `cudaenv explain`",
+        ce_os_native_path(arena, log));
 }
 
 ce_error *ce_setup_prove(ce_ctx *ctx, const ce_setup *setup, ce_strs *proven)

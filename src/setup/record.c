@@ -26,7 +26,7 @@ ce_error *ce_setup_record_read(ce_arena *arena, const char *venv, ce_setup_recor
         return ce_context(err, "%s", ce_os_native_path(arena, path));
     if (ce_ok(err))
         *out = (ce_setup_record){.made = ce_json_get_bool(json, "made"),
- .finished = ce_json_get_bool(json, "finished"),
+                                 .finished = ce_json_get_bool(json, "finished"),
                                  .packages = ce_json_get(json, "packages"),
                                  .held = ce_json_get_strs(arena, json, "held"),
                                  .proof = ce_json_get(json, "proof")};

@@ -41,7 +41,8 @@ static ce_error *settle(ce_ctx *ctx, ce_setup *setup, const ce_found_framework *
     ce_error *err =
         ce_wants_of_installed(ctx, &setup->venv.python, found, setup->machines, false, &wants);
     if (!err)
-        err = ce_want_route(ctx, &wants, &wants.wants.at[0], setup->machines.at[0].platform, &route);
+        err =
+            ce_want_route(ctx, &wants, &wants.wants.at[0], setup->machines.at[0].platform, &route);
     if (err && !obstacle) {
         ce_error_free(err);
         return NULL;
@@ -51,8 +52,9 @@ static ce_error *settle(ce_ctx *ctx, ce_setup *setup, const ce_found_framework *
     if (obstacle) {
         ce_note(ctx, "%s", obstacle);
         for (size_t i = 0; i <= route.companions.len; i++)
-            CE_PUSH(arena, packages,
-                    (ce_required){.requirement = i ? route.companions.at[i - 1] : route.requirement});
+            CE_PUSH(
+                arena, packages,
+                (ce_required){.requirement = i ? route.companions.at[i - 1] : route.requirement});
     } else if (!has_stray_companion(arena, setup, found, &route, &packages)) {
         return NULL;
     }

@@ -16,13 +16,13 @@ typedef struct {
 } ce_setup_request;
 
 typedef struct {
-    const char *needed; /* why, or NULL when nothing needs one */
-    ce_request request; /* with no targets */
-    ce_stated version;  /* from the project's cudaenv.toml, .cuda-version or lock */
-    const char *lock;   /* the project's cudaenv.lock, or NULL */
+    const char *needed;    /* why, or NULL when nothing needs one */
+    ce_request request;    /* with no targets */
+    ce_stated version;     /* from the project's cudaenv.toml, .cuda-version or lock */
+    const char *lock;      /* the project's cudaenv.lock, or NULL */
     ce_required_list pins; /* the frameworks that those files name */
-    const char *asked_in; /* the one of them that asks for a toolkit, or NULL */
-    bool has_plan;      /* also when none is needed, if a framework names its CUDA */
+    const char *asked_in;  /* the one of them that asks for a toolkit, or NULL */
+    bool has_plan;         /* also when none is needed, if a framework names its CUDA */
     ce_plan plan;
     int64_t downloaded;
     bool in_place;
@@ -43,7 +43,7 @@ typedef struct {
     ce_setup_toolkit toolkit;
     ce_strs reasons, warnings;
     ce_steps steps; /* those that remain */
-    bool proves; /* the proof remains, as it does after any step with Python */
+    bool proves;    /* the proof remains, as it does after any step with Python */
 } ce_setup;
 
 /* Reads the project and makes every choice. It downloads and changes nothing. */

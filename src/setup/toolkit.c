@@ -69,12 +69,12 @@ static const char *why_needed(ce_arena *arena, const ce_setup *setup)
     return ce_project_needs_toolkit(arena, &setup->project, &setup->wants);
 }
 
+/* Whether the virtual environment has a framework, or is about to. */
 static bool holds_framework(const ce_setup *setup)
 {
-    bool any = false;
+    bool any = setup->wants.wants.len;
     for (size_t i = 0; i < setup->installed.len; i++)
-        any |= !setup->installed.at[i].cpu_only &&
-               (setup->wants.wants.len || !setup->installed.at[i].framework->incidental);
+        any |= !setup->installed.at[i].cpu_only && !setup->installed.at[i].framework->incidental;
     return any;
 }
 
@@ -90,14 +90,11 @@ static ce_request named_request(ce_arena *arena, const ce_setup *setup)
 ce_request ce_setup_toolkit_request(ce_arena *arena, const ce_setup *setup)
 {
     ce_request request = named_request(arena, setup);
-    request.python = setup->has_python ? setup->venv.root : NULL;
     if (holds_framework(setup))
         CE_PUSH(arena, request.targets, setup->venv.root);
-    if (ce_project_needs_toolkit(arena, &setup->project, &setup->wants) &&
-        (request.targets.len || !setup->wants.wants.len))
+    if (ce_project_needs_toolkit(arena, &setup->project, &setup->wants))
         CE_PUSH(arena, request.targets, ce_project_target(arena, setup->request.folder));
-    if (setup->packages.builds)
-        ce_additions_read(arena, CE_STRS(arena, "nvcc"), &request.with);
+    request.python = setup->has_python && !holds_framework(setup) ? setup->venv.root : NULL;
     return request;
 }
 
@@ -120,8 +117,9 @@ static ce_error *plan_locked(ce_ctx *ctx, ce_setup *setup)
     for (size_t i = 0; setup->toolkit.needed && !request.force && i < setup->wants.wants.len; i++) {
         const ce_want *want = &setup->wants.wants.at[i];
         if (!ce_strs_has(want->chosen->toolkits, cuda))
-            return ce_hint(ce_fail(CE_CONFLICT, CE_LOCK_FILE " has CUDA %s, which does not serve %s",
-                                   cuda, ce_want_need(arena, want).who),
+            return ce_hint(ce_fail(CE_CONFLICT,
+                                   CE_LOCK_FILE " has CUDA %s, which does not serve %s", cuda,
+                                   ce_want_need(arena, want).who),
                            "`cudaenv lock` in the project's folder makes the lock anew");
     }
     return NULL;
@@ -144,9 +142,8 @@ static ce_error *plan_ahead(ce_ctx *ctx, ce_setup *setup, ce_strs frameworks)
 
 static bool is_linked(ce_ctx *ctx, const ce_setup *setup)
 {
-    return !setup->has_python ||
-           ce_streq(ce_link_read(ctx->arena, &setup->venv.python).folder,
-                    ce_env_folder(ctx, setup->toolkit.plan.name));
+    return !setup->has_python || ce_streq(ce_link_read(ctx->arena, &setup->venv.python).folder,
+                                          ce_env_folder(ctx, setup->toolkit.plan.name));
 }
 
 ce_error *ce_setup_plan_toolkit(ce_ctx *ctx, ce_setup *setup)

@@ -53,10 +53,10 @@ ce_error *ce_venv_open(ce_ctx *ctx, const char *root, const ce_setup_record *rec
         return NULL;
     }
     CE_TRY(err);
-    return ce_hint(ce_fail(CE_EXISTS, "%s %s", ce_os_native_path(arena, root),
-                           is_environment ? "has no Python that starts"
-                                          : "is not a virtual environment"),
-                   "`setup` did not make it and leaves it alone; move it away and run this again");
+    return ce_hint(
+        ce_fail(CE_EXISTS, "%s %s", ce_os_native_path(arena, root),
+                is_environment ? "has no Python that starts" : "is not a virtual environment"),
+        "`setup` did not make it and leaves it alone; move it away and run this again");
 }
 
 static bool has_uv(ce_ctx *ctx, const char *installer)
@@ -100,10 +100,10 @@ static ce_step conda_step(ce_ctx *ctx, const ce_venv *venv)
 
 static ce_interpreter from_conda(ce_ctx *ctx, const char *series)
 {
-    return (ce_interpreter){
-        .program = ce_python_program_in(ctx->arena, ce_own_python_folder(ctx, series)),
-        .series = series,
-        .has_ensurepip = true};
+    return (ce_interpreter){.program =
+                                ce_python_program_in(ctx->arena, ce_own_python_folder(ctx, series)),
+                            .series = series,
+                            .has_ensurepip = true};
 }
 
 static ce_step making_step(ce_ctx *ctx, const ce_venv *venv, const ce_interpreter *base,

@@ -1,9 +1,9 @@
 /* A project's virtual environment: the one that is there, or how to make it. */
 #pragma once
 
-#include "setup/steps.h"
 #include "setup/interpreters.h"
 #include "setup/record.h"
+#include "setup/steps.h"
 
 typedef enum { CE_VENV_KEEP, CE_VENV_MAKE, CE_VENV_REMAKE } ce_venv_action;
 

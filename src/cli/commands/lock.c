@@ -34,7 +34,8 @@ static ce_error *find_output(ce_cli *cli, const char *project, const char **path
 static ce_error *follow_project(ce_cli *cli, const char *lock, ce_machines machines,
                                 const ce_request *typed, ce_request *request)
 {
-    const char *folder = ce_value(cli, "output") ? ce_os_absolute(cli->arena, ".") : ce_path_parent(cli->arena, lock);
+    const char *folder = ce_value(cli, "output") ? ce_os_absolute(cli->arena, ".")
+                                                 : ce_path_parent(cli->arena, lock);
     bool was_set_up = ce_setup_has_run(cli->arena, folder);
     bool says_what = request->version || request->profile || request->with.len;
     if (typed->version || request->targets.len || request->from.len || (says_what && !was_set_up) ||

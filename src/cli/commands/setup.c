@@ -8,10 +8,10 @@
 static ce_error *run(ce_cli *cli)
 {
     ce_arena *arena = cli->arena;
-    ce_setup_request request = {
-        .folder = ce_os_absolute(arena, cli->args.len ? cli->args.at[0] : "."),
-        .installer = ce_value(cli, "installer"),
-        .typed = ce_request_from_cli(cli)};
+    ce_setup_request request = {.folder =
+                                    ce_os_absolute(arena, cli->args.len ? cli->args.at[0] : "."),
+                                .installer = ce_value(cli, "installer"),
+                                .typed = ce_request_from_cli(cli)};
     request.typed.version = NULL;
     ce_strs extras = ce_split(arena, ce_join(arena, ce_values(cli, "extra"), ","), ", ");
     for (size_t i = 0; i < extras.len; i++)

@@ -8,7 +8,7 @@
 #include "platform/file.h"
 #include "requirement/specifier.h"
 
-static const char *file_url(ce_arena *arena, const char *path)
+const char *ce_file_url(ce_arena *arena, const char *path)
 {
     ce_buf url = {.arena = arena};
     ce_buf_add(&url, *path == '/' ? "file://" : "file:///");
@@ -34,7 +34,7 @@ ce_error *ce_maker_url(ce_ctx *ctx, const char *url, const char **out)
     if (!ce_strs_has(hosts, host))
         return NULL;
     if (!ce_net_is_url(mirror))
-        mirror = file_url(arena, ce_os_absolute(arena, mirror));
+        mirror = ce_file_url(arena, ce_os_absolute(arena, mirror));
     *out = ce_format(arena, "%s%shosts/%s%s", mirror, ce_ends_with(mirror, "/") ? "" : "/", host,
                      rest + strlen(host));
     return NULL;

@@ -8,6 +8,8 @@
  * manifests/maker-hosts.tsv, which has PyG's, OpenMMLab's and GitHub's too. */
 ce_error *ce_maker_url(ce_ctx *ctx, const char *url, const char **out);
 
+const char *ce_file_url(ce_arena *arena, const char *path); /* of an absolute path */
+
 /* How to get a chosen build. It stands for the project's packages in the want's `replaces`. */
 typedef struct {
     /* With no option below, a range for the user's index: every allowed release that runs and that
