@@ -54,5 +54,7 @@ ce_error *ce_declared_read(ce_arena *arena, const char *path, const ce_declared_
     if (!ce_is_folder(whole))
         return read_named(arena, whole, options, out);
     CE_TRY(ce_read_folder(arena, whole, options, out));
-    return ce_read_local_packages(arena, options, true, out);
+    CE_TRY(ce_read_local_packages(arena, options, true, out));
+    ce_note_unnamed_extensions(arena, options, out);
+    return NULL;
 }

@@ -77,7 +77,8 @@ typedef struct {
 typedef struct {
     ce_marker_facts markers; /* its extras are the optional groups that the user asked for */
     /* Patterns for the packages that are or bring a GPU framework, such as "torch" and "cupy-*".
-     * The caller fills them in from the manifest. In a folder, a file that names one wins. */
+     * The caller fills them in from the manifest. In a folder, a file that names one wins.
+     * The frameworks themselves go first, before the packages that bring them. */
     ce_strs framework_packages;
 } ce_declared_options;
 

@@ -53,22 +53,27 @@ static bool agrees(const borrower *b)
     return true;
 }
 
+/* `extends` says that the loser installs the winner's file too, so the two go together. Otherwise a
+ * package is taken only if nothing that the winner says of a framework bears on it. */
 static bool adds_to_winner(const borrower *b, const ce_required *offered, bool extends)
 {
-    bool named = false, any_pinned = false;
+    size_t rank = ce_framework_rank(b->options, offered->requirement.name);
+    bool named = false, outranked = false, outranked_by_pin = false;
     for (size_t i = 0; i < b->held.len; i++) {
         const ce_required *held = &b->held.at[i];
         bool same = is_same_package(held->requirement.name, offered->requirement.name);
         bool pinned = ce_required_is_pinned(b->arena, held);
+        bool ahead = !same && ce_framework_rank(b->options, held->requirement.name) < rank;
         if (same && pinned)
             return offered->requirement.local && !held->requirement.local && !held->location;
         named |= same;
-        any_pinned |= pinned;
+        outranked |= ahead;
+        outranked_by_pin |= ahead && pinned;
     }
+    bool pins = ce_required_is_pinned(b->arena, offered);
     if (!named)
-        return extends || !b->held.len || (offered->requirement.local && !any_pinned);
-    return ce_required_is_pinned(b->arena, offered) && !offered->location &&
-           (extends || !any_pinned);
+        return !outranked || (pins && extends) || offered->requirement.local;
+    return pins && !offered->location && (extends || !outranked_by_pin);
 }
 
 static void borrow_frameworks(const borrower *b, bool extends)
@@ -93,7 +98,8 @@ static void borrow_frameworks(const borrower *b, bool extends)
                       ce_join_prose(b->arena, taken, "and")));
 }
 
-/* requirements-gpu.txt or environment.yml often holds only what requirements.txt leaves out. */
+/* requirements-gpu.txt or environment.yml often holds only what requirements.txt leaves out. And
+ * where no file is the main one, the Dockerfile says which belong together. */
 static void borrow_the_rest(const borrower *b)
 {
     ce_map named = {.arena = b->arena};
@@ -157,11 +163,14 @@ void ce_borrow(ce_arena *arena, const ce_declared_options *options, const ce_can
                    !loser->for_gpu && !loser->for_platform &&
                    !ce_ends_with_case(loser->name, ".in");
     bool is_part = loser->kind->role == CE_ROLE_REQUIREMENTS && loser->purpose == CE_FOR_SOMETHING;
-    if (winner && !out->closed && is_base &&
-        (winner->for_gpu || winner->for_platform || !loser->names_framework))
-        borrow_the_rest(&b);
-    else if (winner && !out->closed && !(is_part && b.held.len))
-        borrow_frameworks(&b, ce_strs_has(more->files, winner->path));
+    bool extends = winner && ce_strs_has(more->files, winner->path);
+    if (winner && !out->closed) {
+        if (is_base ? winner->for_gpu || winner->for_platform || !loser->names_framework
+                    : extends && winner->purpose == CE_FOR_SOMETHING)
+            borrow_the_rest(&b);
+        else if (!is_part || !b.held.len)
+            borrow_frameworks(&b, extends);
+    }
     borrow_python(&b);
     if (!out->cuda.value || ce_streq(out->cuda.value, more->cuda.value))
         ce_merge_fact(&out->cudnn, more->cudnn);

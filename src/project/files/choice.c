@@ -7,7 +7,7 @@
 #include "project/files/package.h"
 #include "project/files/reading.h"
 
-enum { MOST_READ = 48, MOST_BYTES = 32 * 1024 * 1024, MOST_NAMED = 4 };
+enum { MOST_READ = 48, MOST_BYTES = 32 * 1024 * 1024, MOST_NAMED = 4, MOST_PARTS = 3 };
 
 typedef struct {
     ce_arena *arena;
@@ -108,28 +108,28 @@ static const char *advantage(const ce_candidate *a, const ce_candidate *b)
 
 static void explain(const chooser *c, const ce_candidate *winner)
 {
-    ce_strs others = {0};
-    const ce_candidate *second = NULL;
-    size_t count = 0;
-    for (const ce_candidate *one = c->all.at; one < c->all.at + c->all.len; one++) {
-        if (one == winner || !has_packages(one))
-            continue;
-        if (!second || advantage(one, second))
+    const ce_candidate *second = NULL, *end = c->all.at + c->all.len;
+    for (const ce_candidate *one = c->all.at; one < end; one++)
+        if (one != winner && has_packages(one) && (!second || advantage(one, second)))
             second = one;
-        if (++count <= MOST_NAMED)
-            CE_PUSH(c->arena, others, ce_os_native_path(c->arena, one->name));
-    }
-    if (count > MOST_NAMED)
-        CE_PUSH(c->arena, others, ce_format(c->arena, "%zu more", count - MOST_NAMED));
-    const char *text = ce_format(c->arena, "the Python packages come from %s",
-                                 ce_os_native_path(c->arena, winner->name));
+    ce_buf text = {.arena = c->arena};
+    ce_buf_format(&text, "the Python packages come from %s", ce_os_native_path(c->arena, winner->name));
     if (second) {
         const char *why = advantage(winner, second);
-        text = ce_format(c->arena, "%s, which wins over %s: %s", text,
-                         ce_join_prose(c->arena, others, "and"),
-                         why ? why : "it says as much, and comes first");
+        ce_buf_format(&text, ", which wins over %s (%s)", ce_os_native_path(c->arena, second->name),
+                      why ? why : "it says as much, and comes first");
     }
-    ce_strs reasons = CE_STRS(c->arena, text);
+    ce_strs others = {0};
+    for (const ce_candidate *one = c->all.at; one < end; one++)
+        if (one != winner && one != second && has_packages(one))
+            CE_PUSH(c->arena, others, ce_os_native_path(c->arena, one->name));
+    if (others.len > MOST_NAMED) {
+        others.at[MOST_NAMED - 1] = ce_format(c->arena, "%zu more", others.len - MOST_NAMED + 1);
+        others.len = MOST_NAMED;
+    }
+    if (others.len)
+        ce_buf_format(&text, " and over %s", ce_join_prose(c->arena, others, "and"));
+    ce_strs reasons = CE_STRS(c->arena, ce_buf_text(&text));
     ce_strs_append(c->arena, &reasons, c->out->reasons);
     c->out->reasons = reasons;
 }
@@ -177,7 +177,9 @@ static ce_error *copy_error(const ce_error *error)
 static void add_others(const chooser *c, const ce_candidate *winner)
 {
     ce_declared *out = c->out;
+    size_t parts = 0;
     for (const ce_candidate *one = c->all.at; one < c->all.at + c->all.len; one++) {
+        parts += one->purpose == CE_FOR_SOMETHING;
         if (one->error && one->purpose < CE_FOR_OTHER_MACHINE)
             CE_PUSH(c->arena, out->warnings,
                     ce_format(c->arena, "%s; it was passed over", one->error->message));
@@ -186,6 +188,9 @@ static void add_others(const chooser *c, const ce_candidate *winner)
     }
     for (const ce_candidate *one = c->all.at; one < c->all.at + c->all.len; one++) {
         if (one == winner || one->error || one->purpose >= CE_FOR_OTHER_MACHINE)
+            continue;
+        /* Many files with names of their own are a menu of optional features. */
+        if (one->purpose == CE_FOR_SOMETHING && parts > MOST_PARTS)
             continue;
         if (one->kind->role != CE_ROLE_BUILD) {
             ce_borrow(c->arena, c->options, winner, one, out);

@@ -71,8 +71,7 @@ static void note_package(ce_cmake_needs *n, ce_strs words, ce_origin origin, ce_
 /* CUDA::cublas, FindCUDA's ${CUDA_cublas_LIBRARY}, or a library's plain name. */
 static const char *linked_target(ce_arena *arena, const char *word, bool sure)
 {
-    static const char *const plain[] = {"cublas*",   "cufft*", "curand*", "cusolver*",
-                                        "cusparse*", "nvrtc*", "npp*",    "nvjpeg*"};
+    static const char *const plain[] = {"cublas", "cublasLt", "cufft", "cufftw", "curand", "cusolver", "cusparse", "nvrtc", "npp?", "nppi??", "nppi???", "nvjpeg"};
     const char *name = word + (ce_starts_with(word, "-l") ? 2 : 0);
     if (ce_starts_with(word, "CUDA::"))
         return word + strlen("CUDA::");
@@ -82,7 +81,7 @@ static const char *linked_target(ce_arena *arena, const char *word, bool sure)
         name = ce_is_alpha(*name) && ce_to_lower(*name) != *name ? ce_lower(arena, name) : name;
     }
     for (size_t i = 0; i < CE_COUNT(plain); i++)
-        if (ce_glob(plain[i], name) && ce_to_lower(*name) == *name)
+        if ((ce_glob(plain[i], name) || ce_glob(ce_format(arena, "%s_static", plain[i]), name)) && ce_to_lower(*name) == *name)
             return name;
     return sure ? other_library(name) : NULL;
 }
@@ -116,6 +115,9 @@ void ce_cmake_note_command(ce_cmake_needs *n, ce_cmake_variables *variables,
     bool languages = ce_streq(name, "enable_language") || ce_streq(name, "project");
     if (languages && ce_strs_has(words, "CUDA"))
         ce_state(&n->use[reach], "a CMake project with CUDA code", origin);
+    /* The code behind such a switch may lie where only running CMake would lead. */
+    if (ce_streq(name, "option") && ce_ends_with(words.at[0], "_CUDA"))
+        ce_state(&n->option, "a CMake project with an option for CUDA", origin);
     if (ce_streq(name, "find_package"))
         note_package(n, words, origin, reach);
     if (ce_glob("cuda_add_cu*_to_target", name))
@@ -149,6 +151,7 @@ static void add_all(ce_arena *arena, ce_stated_list *into, ce_stated_list more)
 
 void ce_cmake_needs_finish(ce_cmake_needs *n)
 {
+    ce_state(&n->use[CE_CMAKE_OPTIONAL], n->option.value, n->option.origin);
     size_t best = 0;
     while (best < CE_CMAKE_NEVER && !n->use[best].value)
         best++;

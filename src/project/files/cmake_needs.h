@@ -10,6 +10,7 @@ typedef struct {
     ce_stated use[CE_CMAKE_NEVER];
     ce_stated_list targets[CE_CMAKE_NEVER];
     ce_stated_list architectures;
+    ce_stated option;
 } ce_cmake_needs;
 
 void ce_cmake_note_command(ce_cmake_needs *needs, ce_cmake_variables *variables,

@@ -73,7 +73,7 @@ static const char *in_project(const command *c, const char *name, bool folder)
     if (copied)
         path = ce_path_clean(c->arena, ce_path(c->arena, "/", copied));
     for (const char *end = path; end && end[1]; end = strchr(end + 1, '/')) {
-        const char *places[] = {ce_path(c->arena, near, end + 1), ce_path(c->arena, root, end + 1)};
+        const char *places[] = {ce_path(c->arena, copied ? near : root, end + 1), ce_path(c->arena, copied ? root : near, end + 1)};
         for (size_t i = 0; i < CE_COUNT(places); i++)
             if (is_wanted(c->arena, places[i], folder))
                 return places[i];
@@ -96,9 +96,9 @@ static ce_error *add_file(const command *c, const char *option, const char *name
         return NULL;
     }
     const ce_project_kind *kind = ce_project_kind_of(c->arena, path);
-    if (!kind || kind->read == ce_read_requirements)
+    if (!kind || kind->role == CE_ROLE_REQUIREMENTS)
         return add_line(c, option, path);
-    if (kind->read == ce_read_dockerfile || ce_strs_has(c->build->out->files, path))
+    if (kind->role == CE_ROLE_IMAGE || ce_strs_has(c->build->out->files, path))
         return NULL;
     return kind->read(c->arena, path, c->build->options, c->build->out);
 }

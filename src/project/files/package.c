@@ -194,20 +194,12 @@ static ce_error *read_dependency(ce_arena *arena, const ce_declared_options *opt
     return NULL;
 }
 
-/* An extension needs the PyTorch that builds it, and seldom says so. */
-static void add_torch(ce_arena *arena, ce_declared *out)
+void ce_require_torch(ce_arena *arena, ce_declared *out, ce_origin origin)
 {
-    const ce_required *builder = out->itself.builds_on_torch ? &out->itself : NULL;
-    for (size_t i = 0; i < out->dependencies.len; i++) {
+    for (size_t i = 0; i < out->dependencies.len; i++)
         if (ce_streq(out->dependencies.at[i].requirement.name, "torch"))
             return;
-        if (!builder && out->dependencies.at[i].builds_on_torch)
-            builder = &out->dependencies.at[i];
-    }
-    if (!builder)
-        return;
-    ce_required torch = {.requirement.name = "torch", .origin = builder->origin};
-    CE_PUSH(arena, out->dependencies, torch);
+    CE_PUSH(arena, out->dependencies, (ce_required){.requirement.name = "torch", .origin = origin});
     out->closed = false;
 }
 
@@ -238,6 +230,10 @@ ce_error *ce_read_local_packages(ce_arena *arena, const ce_declared_options *opt
         CE_TRY(read_dependency(arena, options, i, out));
     }
     take_out_itself(arena, out);
-    add_torch(arena, out);
+    const ce_required *builder = &out->itself;
+    for (size_t i = 0; !builder->builds_on_torch && i < out->dependencies.len; i++)
+        builder = &out->dependencies.at[i];
+    if (builder->builds_on_torch)
+        ce_require_torch(arena, out, builder->origin);
     return NULL;
 }

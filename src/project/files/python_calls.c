@@ -180,7 +180,7 @@ ce_py_value *ce_py_call(ce_py_script *s, const char *name, ce_py_value *object,
     size_t def;
     if (ce_map_get(&s->functions, name, &def))
         return ce_py_call_own(s, def, arguments);
-    if (ce_streq(method, "setup") && (!s->setup || (!s->doubtful && arguments->items.len)))
+    if (ce_streq(method, "setup") && (!s->setup || (!s->doubtful && !ce_py_item_of(s, s->setup, "name"))))
         s->setup = arguments;
     if (object->kind == CE_PY_LIST || object->kind == CE_PY_DICT)
         return call_on_list(s, method, object, arguments);

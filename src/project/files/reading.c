@@ -81,12 +81,17 @@ const char *ce_find_any_case(ce_arena *arena, const char *folder, const char *na
     return NULL;
 }
 
+size_t ce_framework_rank(const ce_declared_options *options, const char *name)
+{
+    size_t rank = name ? 0 : options->framework_packages.len;
+    while (rank < options->framework_packages.len && !ce_glob(options->framework_packages.at[rank], name))
+        rank++;
+    return rank;
+}
+
 bool ce_is_framework_package(const ce_declared_options *options, const char *name)
 {
-    for (size_t i = 0; name && i < options->framework_packages.len; i++)
-        if (ce_glob(options->framework_packages.at[i], name))
-            return true;
-    return false;
+    return ce_framework_rank(options, name) < options->framework_packages.len;
 }
 
 void ce_set_itself(ce_arena *arena, ce_declared *out, ce_origin origin)

@@ -39,6 +39,8 @@ bool ce_is_submodule_missing(ce_arena *arena, const char *path);
 const char *ce_location_resolve(ce_arena *arena, const char *text, ce_origin origin,
                                 const char *root);
 
+/* The place of the package among the options' frameworks, or their count when it is none. */
+size_t ce_framework_rank(const ce_declared_options *options, const char *name);
 /* Whether the options count the package as a framework. NULL is none. */
 bool ce_is_framework_package(const ce_declared_options *options, const char *name);
 
