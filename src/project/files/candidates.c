@@ -14,9 +14,8 @@ static const char files_folders[] =
 /* The words of file names, and of the folders that they lie in. */
 static const char plain_words[] =
     "requirement requirements req reqs txt in pip env envs environment environments conda yml yaml "
-    "dockerfile dockerfiles containerfile base common main core default prod production "
-    "runtime "
-    "uv poetry pixi lock toml pyproject setup py cfg cmakelists";
+    "dockerfile dockerfiles containerfile base common main core default prod production runtime uv "
+    "poetry pixi lock toml pyproject setup py cfg cmakelists";
 static const char gpu_words[] = "gpu cuda* cu1* cu9* nvidia";
 static const char other_machine_words[] =
     "cpu* nogpu nocuda rocm* amd hip mac macos* osx darwin apple mps m1 metal xpu ipex intel npu "
@@ -93,7 +92,7 @@ static ce_error *find_in(ce_arena *arena, const char *root, const char *below, c
 {
     ce_strs names;
     CE_TRY(ce_os_list(arena, ce_path(arena, root, below), &names));
-    bool has_package = false, is_docker = has_word("dockerfiles", below);
+    bool has_package = false, is_docker = has_word("docker dockerfiles", below);
     for (size_t i = 0; i < names.len && out->len < MOST_LISTED; i++) {
         ce_candidate one = {.name = ce_path(arena, below, names.at[i]),
                             .kind = kind_in(arena, below, names.at[i])};

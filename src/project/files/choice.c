@@ -113,7 +113,8 @@ static void explain(const chooser *c, const ce_candidate *winner)
         if (one != winner && has_packages(one) && (!second || advantage(one, second)))
             second = one;
     ce_buf text = {.arena = c->arena};
-    ce_buf_format(&text, "the Python packages come from %s", ce_os_native_path(c->arena, winner->name));
+    ce_buf_format(&text, "the Python packages come from %s",
+                  ce_os_native_path(c->arena, winner->name));
     if (second) {
         const char *why = advantage(winner, second);
         ce_buf_format(&text, ", which wins over %s (%s)", ce_os_native_path(c->arena, second->name),

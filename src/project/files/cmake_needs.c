@@ -71,7 +71,9 @@ static void note_package(ce_cmake_needs *n, ce_strs words, ce_origin origin, ce_
 /* CUDA::cublas, FindCUDA's ${CUDA_cublas_LIBRARY}, or a library's plain name. */
 static const char *linked_target(ce_arena *arena, const char *word, bool sure)
 {
-    static const char *const plain[] = {"cublas", "cublasLt", "cufft", "cufftw", "curand", "cusolver", "cusparse", "nvrtc", "npp?", "nppi??", "nppi???", "nvjpeg"};
+    static const char *const plain[] = {"cublas", "cublasLt", "cufft",    "cufftw",
+                                        "curand", "cusolver", "cusparse", "nvrtc",
+                                        "npp?",   "nppi??",   "nppi???",  "nvjpeg"};
     const char *name = word + (ce_starts_with(word, "-l") ? 2 : 0);
     if (ce_starts_with(word, "CUDA::"))
         return word + strlen("CUDA::");
@@ -81,7 +83,8 @@ static const char *linked_target(ce_arena *arena, const char *word, bool sure)
         name = ce_is_alpha(*name) && ce_to_lower(*name) != *name ? ce_lower(arena, name) : name;
     }
     for (size_t i = 0; i < CE_COUNT(plain); i++)
-        if ((ce_glob(plain[i], name) || ce_glob(ce_format(arena, "%s_static", plain[i]), name)) && ce_to_lower(*name) == *name)
+        if ((ce_glob(plain[i], name) || ce_glob(ce_format(arena, "%s_static", plain[i]), name)) &&
+            ce_to_lower(*name) == *name)
             return name;
     return sure ? other_library(name) : NULL;
 }

@@ -9,8 +9,9 @@ enum { DEEPEST = 4, MOST_ENTRIES = 2000, MOST_IN_FOLDER = 200, MOST_SCRIPTS = 16
 
 static bool is_worth_entering(const char *name)
 {
-    static const char *const others[] = {".*",       "*env",       "test*", "example*", "doc", "docs", "build", "dist",
-                                         "tutorial*", "benchmark*", "node_modules", "site-packages", "__pycache__", "data"};
+    static const char *const others[] = {
+        ".*",   "*env",      "test*",      "example*",     "doc",           "docs",        "build",
+        "dist", "tutorial*", "benchmark*", "node_modules", "site-packages", "__pycache__", "data"};
     for (size_t i = 0; i < CE_COUNT(others); i++)
         if (ce_glob(others[i], name))
             return false;
@@ -44,21 +45,24 @@ static ce_strs find_scripts(ce_arena *arena, const char *root)
     return scripts;
 }
 
-void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options, ce_declared *out)
+void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
+                                ce_declared *out)
 {
     if (out->compiler.value || !out->winner)
         return;
     ce_strs scripts = find_scripts(arena, out->folder);
     for (size_t i = 0; i < scripts.len; i++) {
         ce_declared found = {.folder = out->folder};
-        if (!ce_ok(ce_read_setup_py(arena, scripts.at[i], options, &found)) || !found.itself.compiles_cuda)
+        if (!ce_ok(ce_read_setup_py(arena, scripts.at[i], options, &found)) ||
+            !found.itself.compiles_cuda)
             continue;
         ce_state(&out->compiler, found.compiler.value, found.compiler.origin);
         ce_strs_add(arena, &out->files, scripts.at[i]);
         if (found.itself.builds_on_torch)
             ce_require_torch(arena, out, found.itself.origin);
         ce_declared_warn(arena, out, found.compiler.origin,
-                         "no file asks for this CUDA extension, so it is not installed; `cudaenv add ./%s` builds it",
+                         "no file asks for this CUDA extension, so it is not installed; `cudaenv "
+                         "add ./%s` builds it",
                          ce_path_below(found.itself.location, out->folder));
     }
 }

@@ -16,7 +16,8 @@ void ce_require_torch(ce_arena *arena, ce_declared *out, ce_origin origin);
 
 /* Tells of CUDA extensions in subfolders that no file names, and notes what they need. They are
  * not added to the dependencies, since only the project's README says which are wanted. */
-void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options, ce_declared *out);
+void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
+                                ce_declared *out);
 
 /* Fills in `itself` and each dependency that is a folder from their own files, and adds what they
  * need. `adopted` says that the project's own package was read already. */

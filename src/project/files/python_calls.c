@@ -119,7 +119,7 @@ ce_py_value *ce_py_builtin(ce_py_script *s, const char *name)
 /* A switch such as BUILD_EXTENSIONS is off, unless the user has set it or a build will. */
 ce_py_value *ce_py_environment(ce_py_script *s, const ce_py_value *name, ce_py_value *fallback)
 {
-    static const char *const set_for_builds[] = {"*HOME*", "*PATH*",     "*ARCH*", "*ROOT*",
+    static const char *const set_for_builds[] = {"*HOME*", "*PATH*",     "*_ARCH*", "*ROOT*",
                                                  "*NVCC*", "FORCE_CUDA", "CUDACXX"};
     bool unset = name->kind == CE_PY_TEXT && *name->text && !ce_os_getenv(s->arena, name->text);
     for (size_t i = 0; unset && i < CE_COUNT(set_for_builds); i++)
@@ -180,7 +180,8 @@ ce_py_value *ce_py_call(ce_py_script *s, const char *name, ce_py_value *object,
     size_t def;
     if (ce_map_get(&s->functions, name, &def))
         return ce_py_call_own(s, def, arguments);
-    if (ce_streq(method, "setup") && (!s->setup || (!s->doubtful && !ce_py_item_of(s, s->setup, "name"))))
+    if (ce_streq(method, "setup") &&
+        (!s->setup || (!s->doubtful && !ce_py_item_of(s, s->setup, "name"))))
         s->setup = arguments;
     if (object->kind == CE_PY_LIST || object->kind == CE_PY_DICT)
         return call_on_list(s, method, object, arguments);

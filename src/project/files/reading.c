@@ -84,7 +84,8 @@ const char *ce_find_any_case(ce_arena *arena, const char *folder, const char *na
 size_t ce_framework_rank(const ce_declared_options *options, const char *name)
 {
     size_t rank = name ? 0 : options->framework_packages.len;
-    while (rank < options->framework_packages.len && !ce_glob(options->framework_packages.at[rank], name))
+    while (rank < options->framework_packages.len &&
+           !ce_glob(options->framework_packages.at[rank], name))
         rank++;
     return rank;
 }
