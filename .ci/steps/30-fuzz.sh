@@ -22,7 +22,7 @@ sources=(
     src/config/{settings,settings_file}.c
     src/doctor/explain/{clues,explain,facts,weigh_builds,weigh_libraries,log_text}.c
     src/doctor/{symbol_owner,mixing/build_records}.c
-    src/features/python/{packages,requirements_file}.c src/requirement/*.c
+    src/features/python/packages.c src/requirement/*.c
     src/machine/description.c src/manifest/{import,library_names}.c
     src/net/{extents,failure,host,net,proxy,ranges,request,session}.c
     src/plan/{bundle,lock,lock_read,plan_read,request,tracked_file}.c

@@ -177,6 +177,35 @@ static void read_requirements(ce_ctx *ctx, fuzz_bytes in)
                 use_requirement(ctx->arena, &project.dependencies.at[i].requirement);
 }
 
+static void check_argument(const char *text)
+{
+    REQUIRE(!text || (*text && *text != '-' && !strpbrk(text, "\n\r\x1b")));
+}
+
+/* The next byte chooses the file's name. */
+static void read_script(ce_ctx *ctx, fuzz_bytes in)
+{
+    static const char *const names[] = {"a/setup.py", "b/setup.cfg", "c/Dockerfile",
+                                        "d/CMakeLists.txt", "e/requirements.txt"};
+    ce_arena *arena = ctx->arena;
+    if (!in.size)
+        return;
+    const char *path = fuzz_file(arena, names[in.at[0] % CE_COUNT(names)],
+                                 fuzz_copy(arena, in.at + 1, in.size - 1));
+    ce_declared_options options = {.markers = facts, .framework_packages = CE_STRS(arena, "torch")};
+    ce_declared project;
+    if (!ce_ok(ce_declared_read(arena, ce_path_parent(arena, path), &options, &project)))
+        return;
+    check_argument(project.index.value);
+    for (size_t i = 0; i < project.dependencies.len; i++) {
+        const ce_required *one = &project.dependencies.at[i];
+        REQUIRE(one->requirement.name || one->location);
+        check_argument(one->requirement.name);
+        check_argument(one->location);
+        check_argument(one->index);
+    }
+}
+
 static void read_metadata(ce_ctx *ctx, fuzz_bytes in)
 {
     ce_arena *arena = ctx->arena;
@@ -219,7 +248,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static void (*const kinds[])(ce_ctx *, fuzz_bytes) = {
         read_lock,     read_bundle,  read_project, read_pin,    read_settings,
         read_machine,  read_receipt, read_listing, read_ranges, read_requirements,
-        read_metadata, read_record,  read_build};
+        read_metadata, read_record,  read_build,   read_script};
     if (!size)
         return 0;
     ce_arena *arena = ce_arena_new();

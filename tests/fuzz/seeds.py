@@ -203,9 +203,53 @@ numba=0.60
 a @ https://index.invalid/a-1.0-py3-none-any.whl
 ./torch-2.4.0+cu121-1-cp311-abi3-manylinux_2_17_x86_64.win_amd64.whl
 """
+# In the order of the names in read_script().
+SCRIPTS = [
+    r"""import os, torch
+from setuptools import setup
+def lines(name="r.txt", *a, **b):
+    with open(os.path.join(here, name)) as f:
+        for line in f: yield line
+    return [x.strip() for x in f if x]
+v, w = "1", f"b=={v}{{"
+more = {"gpu": ["c"], ":os_name == 'posix'": ("d%s" % v,)}
+if not os.getenv("A", "0") == "1" and "--x" not in sys.argv or v is None: more["e"] = [w]
+elif v in ["1"]: more.update(dict(f=[])); w += ".0"
+else: pass
+setup(name="a", install_requires=lines() + ["torch>=2"] if v else [], extras_require=more,
+      ext_modules=[CUDAExtension("k", ["k.cu"])], python_requires=">=3", **more)
+""",
+    "[metadata]\nname = a\n[options]\nsetup_requires = a; b\ninstall_requires =\n  torch\n",
+    r"""ARG V=12.1.0
+FROM --platform=x nvidia/cuda:${V:-1}-cudnn8-devel AS a
+ENV A=${V%.*} B="${V//./-} ${V:0:2}"
+COPY ["r.txt", "/s.txt"]
+FROM a
+WORKDIR /w
+RUN --mount=from=a if [ "$A" = 1 ]; then pip install -r /s.txt -e .[a]; else cd $(pwd); fi \
+  && git clone https://a.invalid/b && sudo apt install cuda-nvcc-12-1 || conda install pytorch=2
+RUN <<END
+bash -c 'python -m pip install torch==2 -i https://a.invalid/cu$A' `a` > log
+END
+""",
+    r"""project(a LANGUAGES CUDA) #[=[ a ]=]
+option(B "" ON)
+set(A "70;${${B}}" CACHE BOOL [[a]])
+if(NOT (B AND WIN32) OR A LESS 1)
+  find_package(CUDAToolkit 11...12 EXACT)
+  list(APPEND CUDA_NVCC_FLAGS -arch=sm_70)
+elseif(B)
+  return()
+endif()
+include(CMakeLists.txt)
+set_property(TARGET a PROPERTY CUDA_ARCHITECTURES 86-real)
+target_link_libraries(a $<1:CUDA::cublas> ${CUDA_cufft_LIBRARY} -lnccl)
+""",
+    "-e git+https://a.invalid/b#egg=c[d]\ne @ file:///f%20g/work ; os_name=='a'\n.[h]\na=1=b\n",
+]
 # In the order of the table in fuzz_file.c.
 FILE_KINDS = """lock bundle project pin settings machine receipt listing ranges requirements
-metadata record build"""
+metadata record build script"""
 
 
 def stored_files():
@@ -256,6 +300,7 @@ def files(_):
         ("record", "a-1.dist-info/RECORD,,\na/__init__.py,sha256=47DEQpj8HBSa-_TImW,0\n../b,,1\n"),
         ("build", ninja_log()),
         ("build", 'build a: link "/my\\ cuda/libcublas.so" C:\\cuda\\cudart.lib\n'),
+        *(("script", chr(number) + text) for number, text in enumerate(SCRIPTS)),
         *stored_files(),
     ]
     for kind, data in seeds:
