@@ -41,6 +41,14 @@ typedef struct {
 
 typedef CE_VEC(ce_stated) ce_stated_list;
 
+/* An optional group that gives the project's GPU build. */
+typedef struct {
+    const char *extra;
+    const char *cuda; /* "12.8" or "12"; NULL when neither its name nor its index tells */
+} ce_variant;
+
+typedef CE_VEC(ce_variant) ce_variants;
+
 typedef struct {
     const char *folder; /* the project's root */
     ce_strs files;      /* all that were read */
@@ -53,6 +61,12 @@ typedef struct {
     bool closed;                  /* from a lock or hashed: it is pinned, and nothing is missing */
     ce_required_list constraints; /* limits on packages that something else may bring */
     ce_strs extras_taken;         /* the project's optional groups that are among them */
+    /* Where there are several and none was asked for: the newest CUDA first, which was taken. To
+     * get another, read again with it among the extras. */
+    ce_variants variants;
+    /* uv's: they replace what any package requires of that name. `dependencies` has them applied.
+     */
+    ce_required_list overrides;
     /* The project itself, where it can be installed as a package; else its location is NULL. */
     ce_required itself;
     ce_stated index;              /* replaces the user's */
