@@ -7,7 +7,8 @@ CREATE TABLE bringers (
   -- `companion`: the framework's own index has a build of it for each variant.
   -- `linked`: its wheel links the CUDA major version of the framework's default build.
   -- `loose`: its metadata does not state this, so a project's own pins win without a conflict.
-  kind TEXT NOT NULL CHECK (kind IN ('', 'companion', 'linked', 'loose')),
+  -- `beside`: loose, and it only narrows a framework that something else brings.
+  kind TEXT NOT NULL CHECK (kind IN ('', 'companion', 'linked', 'loose', 'beside')),
   cc_first TEXT NOT NULL,      -- the oldest GPUs that it runs on
   needs_nvcc TEXT NOT NULL CHECK (needs_nvcc IN ('', 'yes')),  -- it compiles kernels as it runs
   evidence TEXT NOT NULL CHECK (evidence <> '')
@@ -44,6 +45,7 @@ CREATE TABLE maker_indexes (
   package TEXT NOT NULL,
   release TEXT NOT NULL,
   local TEXT NOT NULL,
+  unless TEXT NOT NULL,        -- extras and packages with which the user's index is enough
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 
@@ -52,6 +54,6 @@ CREATE TABLE unstated_limits (
   framework TEXT NOT NULL REFERENCES frameworks,
   first TEXT NOT NULL,         -- empty is no limit
   last TEXT NOT NULL,
-  requirement TEXT NOT NULL,
+  requirement TEXT NOT NULL,   -- it may have a marker
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );

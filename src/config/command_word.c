@@ -1,14 +1,71 @@
 #include "config/command_word.h"
 
+#include "base/path.h"
+#include "platform/file.h"
 #include "platform/os.h"
 
-const char *ce_command_word(ce_arena *arena, const char *text)
+enum { LARGEST_VENV_FILE = 64 * 1024 };
+
+static const char *word(ce_arena *arena, const char *text, const char *plain_marks, bool windows)
 {
-    bool plain = true, windows = ce_os_is_windows();
+    bool plain = true;
     for (const char *c = text; *c; c++)
-        plain &= ce_is_alpha(*c) || ce_is_digit(*c) || strchr(windows ? "._-:\\" : "._-:/", *c);
+        plain &= ce_is_alpha(*c) || ce_is_digit(*c) || strchr(plain_marks, *c);
     if (plain)
         return text;
     return windows ? ce_format(arena, "\"%s\"", text)
                    : ce_format(arena, "'%s'", ce_replace(arena, text, "'", "'\\''"));
+}
+
+const char *ce_command_word(ce_arena *arena, const char *text)
+{
+    bool windows = ce_os_is_windows();
+    return word(arena, text, windows ? "._-:\\" : "._-:/", windows);
+}
+
+const char *ce_pasted_word(ce_arena *arena, const char *text, bool windows)
+{
+    return word(arena, text, windows ? "._-:/\\" : "._-+=:/", windows);
+}
+
+/* PowerShell takes a command that starts with a quote for a string, so the root stays outside. */
+const char *ce_program_word(ce_arena *arena, const char *program, bool windows)
+{
+    const char *path = ce_os_native_path(arena, program);
+    size_t root = strcspn(path, "/\\");
+    root += strspn(path + root, "/\\");
+    return ce_format(arena, "%.*s%s", (int)root, path, ce_pasted_word(arena, path + root, windows));
+}
+
+static bool was_made_by_uv(ce_arena *arena, const char *root)
+{
+    char *text;
+    return ce_ok(
+               ce_read_text(arena, ce_path(arena, root, "pyvenv.cfg"), LARGEST_VENV_FILE, &text)) &&
+           (ce_starts_with(text, "uv =") || strstr(text, "\nuv ="));
+}
+
+const char *ce_pip_install_words(ce_arena *arena, const char *python, const char *without_pip,
+                                 bool windows)
+{
+    if (without_pip && was_made_by_uv(arena, without_pip))
+        return ce_format(arena, "uv pip install --python %s",
+                         ce_pasted_word(arena, ce_os_native_path(arena, python), windows));
+    return ce_format(arena, "%s -m pip install", ce_program_word(arena, python, windows));
+}
+
+const char *ce_pip_install_words_at(ce_arena *arena, const char *site)
+{
+    /* It is ROOT/Lib/site-packages on Windows, and else ROOT/lib/python3.N/site-packages. */
+    static const char *const pythons[] = {"../../Scripts/python.exe", "../../python.exe",
+                                          "../../../bin/python"};
+    for (size_t i = 0; i < CE_COUNT(pythons); i++) {
+        const char *python = ce_path_clean(arena, ce_path(arena, site, pythons[i]));
+        const char *root = ce_path_parent(arena, ce_path_parent(arena, python));
+        if (ce_is_file(python))
+            return ce_pip_install_words(arena, python,
+                                        ce_is_folder(ce_path(arena, site, "pip")) ? NULL : root,
+                                        ce_os_is_windows());
+    }
+    return "python -m pip install";
 }

@@ -11,7 +11,8 @@ static ce_bringer read_bringer(ce_arena *arena, const ce_row *row)
                         .brings = ce_cell_words(arena, row, "brings"),
                         .companion = ce_streq(kind, "companion"),
                         .linked = ce_streq(kind, "linked"),
-                        .loose = ce_streq(kind, "loose"),
+                        .loose = ce_streq(kind, "loose") || ce_streq(kind, "beside"),
+                        .beside = ce_streq(kind, "beside"),
                         .cc_first = ce_cell(row, "cc_first"),
                         .needs_nvcc = ce_cell(row, "needs_nvcc") != NULL};
 }
@@ -25,7 +26,7 @@ static ce_cpu_package read_cpu_package(ce_arena *arena, const ce_row *row)
                             .on_purpose = ce_cell(row, "on_purpose") != NULL};
 }
 
-static ce_maker_index read_index(const ce_row *row)
+static ce_maker_index read_index(ce_arena *arena, const ce_row *row)
 {
     return (ce_maker_index){.framework = ce_cell(row, "framework"),
                             .first = ce_cell(row, "first"),
@@ -35,7 +36,8 @@ static ce_maker_index read_index(const ce_row *row)
                             .url = ce_cell(row, "url"),
                             .package = ce_cell(row, "package"),
                             .release = ce_cell(row, "release"),
-                            .local = ce_cell(row, "local")};
+                            .local = ce_cell(row, "local"),
+                            .unless = ce_cell_words(arena, row, "unless")};
 }
 
 static ce_unstated_limit read_limit(const ce_row *row)
@@ -59,7 +61,7 @@ ce_error *ce_package_rules_load(ce_ctx *ctx, ce_package_rules *out)
         CE_PUSH(arena, out->cpu_packages, read_cpu_package(arena, &rows.at[i]));
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/maker_indexes.sql"));
     for (size_t i = 0; i < rows.len; i++)
-        CE_PUSH(arena, out->indexes, read_index(&rows.at[i]));
+        CE_PUSH(arena, out->indexes, read_index(arena, &rows.at[i]));
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/unstated_limits.sql"));
     for (size_t i = 0; i < rows.len; i++)
         CE_PUSH(arena, out->limits, read_limit(&rows.at[i]));

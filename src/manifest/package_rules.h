@@ -7,7 +7,7 @@
 typedef struct {
     const char *package;
     ce_strs extras, releases, brings;
-    bool companion, linked, loose;
+    bool companion, linked, loose, beside;
     const char *cc_first;
     bool needs_nvcc;
 } ce_bringer;
@@ -23,6 +23,7 @@ typedef struct {
     const char *framework, *first, *last, *cuda;
     const char *option, *url;
     const char *package, *release, *local;
+    ce_strs unless;
 } ce_maker_index;
 
 typedef struct {

@@ -1,6 +1,8 @@
 #include "resolve/defects.h"
 
+#include "base/path.h"
 #include "base/version.h"
+#include "config/command_word.h"
 #include "manifest/inventory.h"
 #include "resolve/parts.h"
 
@@ -162,8 +164,9 @@ ce_error *ce_defect_advice(ce_ctx *ctx, const ce_plan *plan, const ce_defect *de
                          defect->advisory.title, defect->mended,
                          ce_version_head(arena, plan->toolkit, 2));
     else if (defect->installed)
-        *out = ce_format(arena, "`pip install %s==%s` mends it in that Python", mended.name,
-                         mended.version);
+        *out = ce_format(arena, "`%s %s==%s` mends it in that Python",
+                         ce_pip_install_words_at(arena, ce_path_parent(arena, defect->installed)),
+                         mended.name, mended.version);
     else
         *out = ce_format(arena, "CUDA %s from %s mends it", mended.release,
                          ce_source_named(mended.source)->title);

@@ -1,6 +1,7 @@
 #include "source/installed_wheel.h"
 
 #include "base/path.h"
+#include "config/command_word.h"
 #include "store/borrow.h"
 
 enum { LARGEST_RECORD = 8 * 1024 * 1024, BASE64_BITS = 6, HEX_BITS = 4 };
@@ -95,9 +96,10 @@ ce_error *ce_take_installed_wheel(const ce_fetcher *fetcher, const ce_artifact *
     if (!artifact->sha256 || !allowed)
         return ce_hint(err,
                        "%s, so it is not downloaded; put it back with "
-                       "`pip install --force-reinstall %s==%s`",
+                       "`%s --no-deps --force-reinstall %s==%s`",
                        allowed ? "no hash is known for that wheel" : "`sources` leaves out wheels",
-                       artifact->name, artifact->version);
+                       ce_pip_install_words_at(ctx->arena, site), artifact->name,
+                       artifact->version);
     ce_warn(ctx, "%s; the wheel is downloaded instead", err->message);
     ce_error_free(err);
     return NULL;

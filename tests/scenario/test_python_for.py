@@ -70,7 +70,7 @@ def step(found):
         (
             "ctranslate2==4.4.0",
             ("ctranslate2-4.4", "12.2", "8"),
-            "ctranslate2==4.4.0 setuptools<81",
+            "ctranslate2==4.4.0",
         ),
         ("tensorrt-cu12==10.3.0", ("tensorrt-10.3", "12.5", ""), "tensorrt-cu12==10.3.0"),
         ("numba==0.60.0", ("numba-0.60", "12.9", ""), "numba==0.60.0"),

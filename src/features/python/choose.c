@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "features/python/makers.h"
 #include "features/python/sharing.h"
+#include "requirement/specifier.h"
 
 static bool serves_typed(const ce_chooser *c, const ce_build *build)
 {
@@ -45,20 +46,35 @@ static bool is_limited(const ce_chooser *c, const ce_want *want, const ce_build 
     return toolkit && c->fits[toolkit - c->catalog->toolkits.at].driver_limited;
 }
 
-/* Puts first what the project names, then what the driver runs in full, and of each what the user's
- * index has. Libraries that it runs with limits are kept only if no others would do. */
+/* What the latest releases of its bringers that can run here ask of it. */
+static ce_strs lead_of(ce_arena *arena, const ce_want *want)
+{
+    for (size_t i = 0; i < want->leads.len; i++)
+        for (size_t j = 0; j < want->builds.len; j++)
+            if (ce_specifiers_meet(arena, want->leads.at[i], want->builds.at[j].first,
+                                   want->builds.at[j].last))
+                return want->leads.at[i];
+    return (ce_strs){0};
+}
+
+/* Unless the project names a build that runs, puts first those that the driver runs in full, and of
+ * those the ones that the user's index has. No package is held back for that. */
 static void prefer_in_full(const ce_chooser *c, ce_wants *wants, ce_want *want)
 {
-    enum { ELSEWHERE = 1, LIMITED = 2, RANKS = 4 };
+    enum { ELSEWHERE = 1, LIMITED = 2, OLDER_BRINGER = 4, RANKS = 8 };
     const char *cuda = want->cuda.value;
     if (!want->in_full || (cuda && ce_build_is_for(want->builds.at, cuda)))
         return;
+    ce_strs lead = lead_of(c->arena, want);
     ce_builds sorted = {0};
     for (int rank = 0; rank < RANKS; rank++)
         for (size_t i = 0; i < want->builds.len; i++) {
             const ce_build *build = &want->builds.at[i];
-            bool limited = is_limited(c, want, build);
-            if (LIMITED * limited + ELSEWHERE * ce_build_is_elsewhere(build, c->windows) == rank)
+            int its =
+                ELSEWHERE * ce_build_is_elsewhere(build, c->windows) +
+                LIMITED * is_limited(c, want, build) +
+                OLDER_BRINGER * !ce_specifiers_meet(c->arena, lead, build->first, build->last);
+            if (its == rank)
                 CE_PUSH(c->arena, sorted, *build);
         }
     if (is_limited(c, want, want->builds.at) && !is_limited(c, want, sorted.at))
@@ -110,6 +126,25 @@ static void drop(ce_arena *arena, ce_wants *wants, size_t index, const char *why
     wants->wants.len--;
 }
 
+/* A project's range may resolve to an earlier release, which opens a cuDNN that the chosen one does
+ * without. */
+static void cover_range(const ce_wants *wants, ce_want *want)
+{
+    const char *shared = NULL;
+    for (size_t i = 0; i < wants->wants.len; i++)
+        if (wants->wants.at[i].chosen->cudnn &&
+            !ce_want_is_own(&wants->wants.at[i], wants->wants.at[i].chosen))
+            shared = wants->wants.at[i].chosen->cudnn;
+    ce_build *chosen = &want->builds.at[want->chosen - want->builds.at];
+    for (size_t i = 0; want->project && !chosen->cudnn && i < want->builds.len; i++) {
+        const ce_build *other = &want->builds.at[i];
+        if (ce_strs_has(other->toolkits, want->toolkit) &&
+            ce_streq(other->runtime, chosen->runtime) &&
+            (!shared || ce_streq(other->cudnn, shared)))
+            chosen->cudnn = other->cudnn;
+    }
+}
+
 static void explain_variant(const ce_chooser *c, ce_wants *wants, const ce_want *want)
 {
     const ce_stated *cuda = &want->cuda;
@@ -153,7 +188,9 @@ ce_error *ce_wants_choose(ce_ctx *ctx, const ce_request *request, ce_machines ma
         }
     if (!shared)
         wants->way_out = ce_way_out(ctx, &c, wants);
-    for (size_t i = 0; i < wants->wants.len; i++)
+    for (size_t i = 0; i < wants->wants.len; i++) {
+        cover_range(wants, &wants->wants.at[i]);
         explain_variant(&c, wants, &wants->wants.at[i]);
+    }
     return NULL;
 }

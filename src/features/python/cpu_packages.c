@@ -1,5 +1,6 @@
 #include "features/python/cpu_packages.h"
 
+#include "features/python/brought.h"
 #include "requirement/specifier.h"
 
 const char *ce_index_variant(ce_arena *arena, const char *url)
@@ -69,4 +70,68 @@ const ce_cpu_package *ce_cpu_package_of(ce_arena *arena, const ce_package_rules 
             return row;
     }
     return NULL;
+}
+
+const ce_cpu_package *ce_want_cpu_package(ce_arena *arena, const ce_package_rules *rules,
+                                          const ce_want *want)
+{
+    const ce_cpu_package *found = NULL;
+    bool plain = true;
+    for (size_t i = 0; i < want->lines.len; i++) {
+        const ce_required *line = &want->lines.at[i];
+        const ce_cpu_package *row = ce_cpu_package_of(arena, rules, want->project, line);
+        if (row && row->local)
+            return row;
+        plain &= row != NULL;
+        found = found ? found : row;
+    }
+    for (size_t i = 0; i < want->bringers.len; i++) {
+        ce_bringers rows = ce_bringers_of(arena, rules, &want->bringers.at[i].requirement);
+        ce_required brought = {0};
+        ce_bringer_asks(arena, rows.at[0], want->framework, &brought.requirement);
+        const ce_cpu_package *row = ce_cpu_package_of(arena, rules, want->project, &brought);
+        /* rembg[gpu] brings onnxruntime-gpu, whatever else names onnxruntime. */
+        if (found && !ce_streq(brought.requirement.name, want->framework->name))
+            plain = false;
+        if (!want->lines.len && row)
+            found = row;
+    }
+    return plain ? found : NULL;
+}
+
+const char *ce_cpu_package_text(ce_arena *arena, const ce_want *want, const ce_cpu_package *row)
+{
+    if (want->lines.len)
+        return ce_line_text(arena, want->project, &want->lines.at[0]);
+    return ce_format(arena, "the %s that %s brings", row->package,
+                     ce_line_text(arena, want->project, &want->bringers.at[0]));
+}
+
+void ce_settle_cpu_packages(ce_arena *arena, ce_wants *wants, size_t start)
+{
+    const ce_cpu_package *first = NULL;
+    size_t others = 0, kept = start;
+    for (size_t i = start; i < wants->wants.len; i++) {
+        const ce_cpu_package *row = ce_want_cpu_package(arena, &wants->rules, &wants->wants.at[i]);
+        if (row && row->on_purpose)
+            first = first && first < row ? first : row;
+        else
+            others += !wants->wants.at[i].framework->incidental;
+    }
+    for (size_t i = start; i < wants->wants.len; i++) {
+        ce_want want = wants->wants.at[i];
+        const ce_cpu_package *row = ce_want_cpu_package(arena, &wants->rules, &want);
+        if (row && row->on_purpose && (others || row != first)) {
+            ce_strs_add(arena, &wants->reasons,
+                        ce_format(arena,
+                                  "%s is a build without CUDA, and stays so beside another "
+                                  "framework; add --for %s to use it on the GPU",
+                                  ce_cpu_package_text(arena, &want, row), row->gpu_package));
+            continue;
+        }
+        want.was_cpu = row != NULL;
+        want.optional = row && others > 1;
+        wants->wants.at[kept++] = want;
+    }
+    wants->wants.len = kept;
 }

@@ -71,12 +71,20 @@ static void gather_line(lister *l, const ce_required *line)
                     ce_format(l->arena, "%s is a build without CUDA; %s uses the GPU",
                               ce_line_text(l->arena, l->list->project, line), cpu->gpu_package));
     ce_bringers rows = ce_bringers_of(l->arena, &l->wants->rules, &line->requirement);
-    for (size_t i = 0; rows.len && i < catalog->frameworks.len; i++) {
+    for (size_t i = 0; rows.len && !rows.at[0]->beside && i < catalog->frameworks.len; i++) {
         ce_requirement asked;
         framework = &catalog->frameworks.at[i];
         if (ce_bringer_asks(l->arena, rows.at[0], framework, &asked))
             ce_want_add_bringer(l->arena, &l->wants->rules, line, want_for(l, framework));
     }
+}
+
+/* Such a package narrows a framework only when something else brings that. */
+static void gather_beside(lister *l, const ce_required *line)
+{
+    ce_bringers rows = ce_bringers_of(l->arena, &l->wants->rules, &line->requirement);
+    for (size_t i = l->start; rows.len && rows.at[0]->beside && i < l->wants->wants.len; i++)
+        ce_want_add_bringer(l->arena, &l->wants->rules, line, &l->wants->wants.at[i]);
 }
 
 /* A constraint counts where its package is wanted anyway. */
@@ -91,73 +99,6 @@ static void gather_constraint(lister *l, const ce_required *line)
             if (ce_streq(want->bringers.at[j].requirement.name, line->requirement.name))
                 ce_want_add_bringer(l->arena, &l->wants->rules, line, want);
     }
-}
-
-/* The row of the want's packages, if none of them has CUDA code. */
-static const ce_cpu_package *cpu_row(const lister *l, const ce_want *want)
-{
-    const ce_package_rules *rules = &l->wants->rules;
-    const ce_cpu_package *found = NULL;
-    bool plain = true;
-    for (size_t i = 0; i < want->lines.len; i++) {
-        const ce_required *line = &want->lines.at[i];
-        const ce_cpu_package *row = ce_cpu_package_of(l->arena, rules, want->project, line);
-        if (row && row->local)
-            return row;
-        plain &= row != NULL;
-        found = found ? found : row;
-    }
-    for (size_t i = 0; i < want->bringers.len; i++) {
-        ce_bringers rows = ce_bringers_of(l->arena, rules, &want->bringers.at[i].requirement);
-        ce_required brought = {0};
-        ce_bringer_asks(l->arena, rows.at[0], want->framework, &brought.requirement);
-        const ce_cpu_package *row = ce_cpu_package_of(l->arena, rules, want->project, &brought);
-        /* rembg[gpu] brings onnxruntime-gpu, whatever else names onnxruntime. */
-        if (found && !ce_streq(brought.requirement.name, want->framework->name))
-            plain = false;
-        if (!want->lines.len && row)
-            found = row;
-    }
-    return plain ? found : NULL;
-}
-
-static const char *who_asks(const lister *l, const ce_want *want, const ce_cpu_package *row)
-{
-    if (want->lines.len)
-        return ce_line_text(l->arena, want->project, &want->lines.at[0]);
-    return ce_format(l->arena, "the %s that %s brings", row->package,
-                     ce_line_text(l->arena, want->project, &want->bringers.at[0]));
-}
-
-/* A build without CUDA that was chosen on purpose stays, unless the project has nothing else. */
-static void settle_cpu_packages(lister *l)
-{
-    ce_wants *wants = l->wants;
-    const ce_cpu_package *first = NULL;
-    size_t others = 0, kept = l->start;
-    for (size_t i = l->start; i < wants->wants.len; i++) {
-        const ce_cpu_package *row = cpu_row(l, &wants->wants.at[i]);
-        if (row && row->on_purpose)
-            first = first && first < row ? first : row;
-        else
-            others += !wants->wants.at[i].framework->incidental;
-    }
-    for (size_t i = l->start; i < wants->wants.len; i++) {
-        ce_want want = wants->wants.at[i];
-        const ce_cpu_package *row = cpu_row(l, &want);
-        if (row && row->on_purpose && (others || row != first)) {
-            ce_strs_add(l->arena, &wants->reasons,
-                        ce_format(l->arena,
-                                  "%s is a build without CUDA, and stays so beside another "
-                                  "framework; add --for %s to use it on the GPU",
-                                  who_asks(l, &want, row), row->gpu_package));
-            continue;
-        }
-        want.was_cpu = row != NULL;
-        want.optional = row && others > 1;
-        wants->wants.at[kept++] = want;
-    }
-    wants->wants.len = kept;
 }
 
 /* Its packages build on each other, as jax does on jaxlib, and their versions need not be equal. */
@@ -208,21 +149,23 @@ static ce_error *merge_line(const lister *l, ce_want *want, const ce_required *l
         into->specifiers = (ce_strs){0};
     for (size_t i = 0; (agrees || outranks) && i < more->specifiers.len; i++)
         ce_strs_add(arena, &into->specifiers, more->specifiers.at[i]);
-    for (size_t i = 0; i < more->extras.len; i++)
+    bool is_front = ce_streq(more->name, want->framework->name),
+         layered = is_layered(want->framework);
+    for (size_t i = 0; (is_front || !layered) && i < more->extras.len; i++)
         ce_strs_add(arena, &into->extras, more->extras.at[i]);
     if (more->local && (agrees || outranks))
         into->local = more->local;
     if (outranks)
         into->name = more->name;
-    if (!is_layered(want->framework) || !ce_streq(more->name, want->framework->name) ||
-        want->lines.len == 1)
+    if (!layered || !is_front || want->lines.len == 1)
         ce_strs_add(arena, &want->replaces, more->name);
     return NULL;
 }
 
 static ce_error *complete(lister *l, ce_want *want, bool own)
 {
-    const ce_cpu_package *cpu = want->was_cpu ? cpu_row(l, want) : NULL;
+    const ce_cpu_package *cpu =
+        want->was_cpu ? ce_want_cpu_package(l->arena, &l->wants->rules, want) : NULL;
     for (size_t i = 0; i < want->lines.len; i++)
         CE_TRY(merge_line(l, want, &want->lines.at[i]));
     if (!want->requirement.name || !ce_framework_of(&l->wants->catalog, want->requirement.name))
@@ -236,7 +179,8 @@ static ce_error *complete(lister *l, ce_want *want, bool own)
         gpu.specifiers = (ce_strs){0};
         ce_strs_add(l->arena, &l->wants->warnings,
                     ce_format(l->arena, "%s is a build without CUDA; %s%s uses the GPU",
-                              who_asks(l, want, cpu), cpu->local ? "a CUDA build of " : "",
+                              ce_cpu_package_text(l->arena, want, cpu),
+                              cpu->local ? "a CUDA build of " : "",
                               ce_requirement_text(l->arena, &gpu)));
     }
     return NULL;
@@ -254,12 +198,14 @@ ce_error *ce_wants_add_listed(ce_arena *arena, const ce_listing *list, ce_wants 
             !line->from_conda && ce_matches_any(wants->catalog.own_marks, line->requirement.name);
         gather_line(&l, line);
     }
+    for (size_t i = 0; i < list->lines.len; i++)
+        gather_beside(&l, &list->lines.at[i]);
     for (size_t i = 0; list->project && i < list->project->constraints.len; i++)
         if (list->project->constraints.at[i].requirement.name)
             gather_constraint(&l, &list->project->constraints.at[i]);
     *found = wants->wants.len > l.start;
     if (list->project || list->wheel) {
-        settle_cpu_packages(&l);
+        ce_settle_cpu_packages(arena, wants, l.start);
         ce_wants_drop_incidental(arena, wants, l.start);
     }
     size_t kept = l.start;

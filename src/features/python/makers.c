@@ -1,44 +1,10 @@
 /* Where a chosen build comes from, and what must come with it. */
 #include "features/python/makers.h"
 
-#include "base/path.h"
 #include "base/version.h"
 #include "features/python/brought.h"
 #include "net/net.h"
-#include "platform/file.h"
 #include "requirement/specifier.h"
-
-const char *ce_file_url(ce_arena *arena, const char *path)
-{
-    ce_buf url = {.arena = arena};
-    ce_buf_add(&url, *path == '/' ? "file://" : "file:///");
-    for (const char *c = path; *c; c++)
-        if (ce_is_alpha(*c) || ce_is_digit(*c) || strchr("/:._-~", *c))
-            ce_buf_add_char(&url, *c);
-        else
-            ce_buf_format(&url, "%%%02X", (unsigned char)*c);
-    return ce_buf_text(&url);
-}
-
-ce_error *ce_maker_url(ce_ctx *ctx, const char *url, const char **out)
-{
-    ce_arena *arena = ctx->arena;
-    const char *mirror = ce_setting_value(ctx, CE_SETTING_MIRROR);
-    *out = url;
-    if (!mirror || !ce_net_is_url(url))
-        return NULL;
-    const char *rest = strstr(url, "://") + strlen("://");
-    const char *host = ce_lower(arena, ce_strndup(arena, rest, strcspn(rest, "/")));
-    ce_strs hosts;
-    CE_TRY(ce_maker_hosts(ctx, &hosts));
-    if (!ce_strs_has(hosts, host))
-        return NULL;
-    if (!ce_net_is_url(mirror))
-        mirror = ce_file_url(arena, ce_os_absolute(arena, mirror));
-    *out = ce_format(arena, "%s%shosts/%s%s", mirror, ce_ends_with(mirror, "/") ? "" : "/", host,
-                     rest + strlen(host));
-    return NULL;
-}
 
 static const char *plain_http_host(ce_arena *arena, const char *url)
 {
@@ -46,6 +12,14 @@ static const char *plain_http_host(ce_arena *arena, const char *url)
         return NULL;
     const char *shown = ce_net_display(arena, url) + strlen("http://");
     return ce_strndup(arena, shown, strcspn(shown, "/"));
+}
+
+static bool names_any(const ce_want *want, ce_strs names)
+{
+    bool named = ce_strs_has(names, want->requirement.name);
+    for (size_t i = 0; i < want->requirement.extras.len; i++)
+        named |= ce_strs_has(names, want->requirement.extras.at[i]);
+    return named;
 }
 
 static const ce_maker_index *find_index(const ce_wants *wants, const ce_want *want,
@@ -57,7 +31,7 @@ static const ce_maker_index *find_index(const ce_wants *wants, const ce_want *wa
     for (size_t i = 0; toolkit && i < wants->rules.indexes.len; i++) {
         const ce_maker_index *row = &wants->rules.indexes.at[i];
         if (ce_streq(row->framework, want->framework->name) &&
-            ce_version_between(release, row->first, row->last) &&
+            ce_version_between(release, row->first, row->last) && !names_any(want, row->unless) &&
             (!row->cuda || (ce_version_part(row->cuda, 0) == ce_version_part(toolkit, 0) &&
                             ce_version_compare(row->cuda, toolkit) <= 0)))
             return row;
@@ -78,7 +52,9 @@ static bool stands_in(const ce_wants *wants, const ce_want *want, const ce_build
         return false;
     bool serves = ce_strs_has(other->toolkits, want->toolkit);
     /* Alone, it may take any toolkit that runs, unless the project prefers one. */
-    if (wants->wants.len == 1 && !want->cuda.value && want->in_full)
+    const ce_declared *project = want->project;
+    if (wants->wants.len == 1 && !want->cuda.value && project && !project->architectures.len &&
+        !project->cuda_at_least.value)
         return true;
     if (ce_want_is_own(want, chosen))
         return serves && ce_want_is_own(want, other) &&
@@ -86,7 +62,7 @@ static bool stands_in(const ce_wants *wants, const ce_want *want, const ce_build
     return serves && (!other->cudnn || !chosen->cudnn || ce_streq(other->cudnn, chosen->cudnn));
 }
 
-/* Keeps the last bound of each side that the others do not imply. */
+/* Adds to a range the bounds that it does not imply. */
 static ce_strs tidy(ce_arena *arena, ce_strs range, ce_strs asked)
 {
     for (size_t i = 0; i < asked.len; i++) {
@@ -140,6 +116,8 @@ static ce_strs allowed_range(ce_arena *arena, const ce_wants *wants, const ce_wa
             break;
         }
     }
+    if (ce_streq(first, want->chosen->last) && ce_version_parts(first) > 2)
+        return CE_STRS(arena, ce_format(arena, "==%s", first));
     return tidy(arena, ce_specifiers_range(arena, first, want->chosen->last), asked);
 }
 
@@ -201,7 +179,7 @@ static bool project_allows(ce_arena *arena, const ce_declared *project, const ce
 }
 
 static ce_error *add_limits(ce_arena *arena, const ce_wants *wants, const ce_want *want,
-                            const char *release, ce_supply_route *route)
+                            const char *release, const char *platform, ce_supply_route *route)
 {
     for (size_t i = 0; i < wants->rules.limits.len; i++) {
         const ce_unstated_limit *row = &wants->rules.limits.at[i];
@@ -210,7 +188,11 @@ static ce_error *add_limits(ce_arena *arena, const ce_wants *wants, const ce_wan
             continue;
         ce_requirement limit;
         CE_TRY(ce_requirement_parse(arena, row->requirement, &limit));
-        if (!want->project || project_allows(arena, want->project, &limit))
+        bool holds;
+        CE_TRY(
+            ce_marker_holds(arena, limit.marker, &(ce_marker_facts){.platform = platform}, &holds));
+        limit.marker = NULL;
+        if (holds && (!want->project || project_allows(arena, want->project, &limit)))
             CE_PUSH(arena, route->limits, limit);
     }
     return NULL;
@@ -276,7 +258,7 @@ ce_error *ce_want_route(ce_ctx *ctx, const ce_wants *wants, const ce_want *want,
         keep_extras(arena, want, requirement);
     keep_version(arena, want, requirement);
     add_companions(arena, wants, want, release, out);
-    return add_limits(arena, wants, want, release, out);
+    return add_limits(arena, wants, want, release, platform, out);
 }
 
 ce_error *ce_companion_for(ce_ctx *ctx, const char *package, const char *release, bool *found,

@@ -225,3 +225,13 @@ const char *ce_line_text(ce_arena *arena, const ce_declared *project, const ce_r
         return text;
     return ce_format(arena, "%s (%s)", text, ce_origin_text(arena, project->folder, line->origin));
 }
+
+ce_required_list ce_want_lines(ce_arena *arena, const ce_want *want)
+{
+    ce_required_list all = {0};
+    for (size_t i = 0; i < want->lines.len; i++)
+        CE_PUSH(arena, all, want->lines.at[i]);
+    for (size_t i = 0; i < want->bringers.len; i++)
+        CE_PUSH(arena, all, want->bringers.at[i]);
+    return all;
+}

@@ -2,51 +2,22 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "config/command_word.h"
 #include "platform/file.h"
 #include "platform/os.h"
-#include "shell/shell.h"
-
-const char *ce_pasted_word(ce_arena *arena, const char *text, bool windows)
-{
-    bool plain = true;
-    for (const char *c = text; *c; c++)
-        plain &= ce_is_alpha(*c) || ce_is_digit(*c) || strchr(windows ? "._-:/\\" : "._-+=:/", *c);
-    if (plain)
-        return text;
-    return windows ? ce_format(arena, "\"%s\"", text) : ce_sh.quote(arena, text);
-}
-
-/* PowerShell takes a command that starts with a quote for a string, so the root stays outside. */
-static const char *program_word(ce_arena *arena, const char *program, bool windows)
-{
-    const char *path = ce_os_native_path(arena, program);
-    size_t root = strcspn(path, "/\\");
-    root += strspn(path + root, "/\\");
-    return ce_format(arena, "%.*s%s", (int)root, path, ce_pasted_word(arena, path + root, windows));
-}
-
-static bool was_made_by_uv(ce_arena *arena, const char *root)
-{
-    char *text;
-    return ce_ok(ce_read_text(arena, ce_path(arena, root, "pyvenv.cfg"), CE_LARGEST_METADATA,
-                              &text)) &&
-           (ce_starts_with(text, "uv =") || strstr(text, "\nuv ="));
-}
 
 static const char *installer(ce_arena *arena, const ce_pip_job *job, bool windows)
 {
     const ce_python *python = job->python;
     if (!python || !python->program)
         return "python -m pip install";
-    if (python->root && was_made_by_uv(arena, python->root) &&
-        !ce_package_find(ce_python_packages(arena, python), "pip"))
-        return ce_format(arena, "uv pip install --python %s",
-                         ce_pasted_word(arena, ce_os_native_path(arena, python->program), windows));
+    bool has_pip = ce_package_find(ce_python_packages(arena, python), "pip") != NULL;
+    if (!job->is_active || (python->root && !has_pip))
+        return ce_pip_install_words(arena, python->program, has_pip ? NULL : python->root, windows);
     /* Outside an environment, Linux may have only python3. */
-    bool is_python3 = !python->root && ce_streq(ce_path_name(python->program), "python3");
-    const char *active = is_python3 ? "python3" : "python";
-    return ce_format(arena, "%s -m pip install",
-                     job->is_active ? active : program_word(arena, python->program, windows));
+    bool is_python3 = !python->root && ce_streq(ce_path_name(python->program), "python3") &&
+                      !ce_os_which(arena, "python", NULL);
+    return is_python3 ? "python3 -m pip install" : "python -m pip install";
 }
 
 void ce_pip_add_route(ce_arena *arena, const ce_supply_route *route, ce_pip_job *job)
@@ -66,10 +37,9 @@ static void add_word(ce_buf *command, const char *word, bool windows)
     ce_buf_format(command, " %s", ce_pasted_word(command->arena, word, windows));
 }
 
-static void add_index(ce_buf *command, const char *option, const ce_supply_route *route,
-                      bool windows)
+static void add_index(ce_buf *command, const ce_supply_route *route, bool windows)
 {
-    add_word(command, option, windows);
+    add_word(command, route->option, windows);
     add_word(command, ce_redact(command->arena, route->url), windows);
     if (route->trusted_host) {
         add_word(command, "--trusted-host", windows);
@@ -84,7 +54,8 @@ static const char *makers_command(ce_arena *arena, const char *start, const ce_s
     /* Without a local version, another build of the release would pass for installed. */
     bool exact = route->requirement.local && !route->companions.len;
     ce_buf_format(&command, "%s --no-deps%s", start, exact ? "" : " --force-reinstall");
-    add_index(&command, route->option, route, windows);
+    if (route->option)
+        add_index(&command, route, windows);
     add_word(&command, ce_requirement_text(arena, &route->requirement), windows);
     for (size_t i = 0; i < route->companions.len; i++)
         add_word(&command, ce_requirement_text(arena, &route->companions.at[i]), windows);

@@ -10,7 +10,7 @@ typedef struct {
     const char *environment; /* the one to run pip in, for a package that is built against it */
     ce_strs files, wheels;   /* paths */
     ce_strs packages;        /* requirements for the user's index */
-    CE_VEC(ce_supply_route) routes; /* those from a maker's index */
+    CE_VEC(ce_supply_route) routes; /* from a maker's index, or in place of another build */
     bool has_password;              /* an address has one, which is not printed */
 } ce_pip_job;
 
@@ -19,6 +19,3 @@ void ce_pip_add_route(ce_arena *arena, const ce_supply_route *route, ce_pip_job 
 
 /* What comes from a maker's index goes first, without its dependencies; then all the rest. */
 ce_strs ce_pip_commands(ce_arena *arena, const ce_pip_job *job);
-
-/* The text as one argument for any shell of the platform. */
-const char *ce_pasted_word(ce_arena *arena, const char *text, bool windows);

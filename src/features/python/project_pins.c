@@ -1,6 +1,5 @@
 #include "features/python/project_pins.h"
 
-#include "base/path.h"
 #include "base/version.h"
 #include "features/python/brought.h"
 #include "features/python/cpu_packages.h"
@@ -23,11 +22,7 @@ static void take(ce_arena *arena, ce_want *want, const char *variant, ce_origin 
 
 void ce_want_take_variant(ce_arena *arena, ce_want *want)
 {
-    ce_required_list all = {0};
-    for (size_t i = 0; i < want->lines.len; i++)
-        CE_PUSH(arena, all, want->lines.at[i]);
-    for (size_t i = 0; i < want->bringers.len; i++)
-        CE_PUSH(arena, all, want->bringers.at[i]);
+    ce_required_list all = ce_want_lines(arena, want);
     for (size_t i = 0; i < all.len; i++)
         take(arena, want, all.at[i].requirement.local, all.at[i].origin);
     for (size_t i = 0; has_variant_indexes(want->framework) && i < all.len; i++) {
@@ -77,39 +72,53 @@ static ce_error *match_as_nearest(ce_arena *arena, ce_wants *wants, ce_want *wan
     return NULL;
 }
 
-static void explain(ce_arena *arena, ce_wants *wants, const ce_want *want)
+/* Whether the line keeps the framework from its later releases. */
+static bool holds_back(ce_arena *arena, const ce_wants *wants, const ce_want *want,
+                       const ce_required *line)
+{
+    ce_requirement asked;
+    const ce_bringer *newest = ce_bringers_of(arena, &wants->rules, &line->requirement).at[0];
+    return ce_bringer_asks(arena, newest, want->framework, &asked) &&
+           !ce_specifiers_allow(asked.specifiers, "99999");
+}
+
+static void say(ce_arena *arena, ce_wants *wants, const ce_want *want, const char *verb,
+                ce_strs lines)
 {
     enum { MOST_SHOWN = 3 };
-    const char *title = want->framework->title;
-    ce_strs lines = {0}, bringers = {0};
-    bool open = !want->requirement.specifiers.len;
-    for (size_t i = 0; i < want->lines.len; i++)
+    lines.len = CE_MIN(lines.len, MOST_SHOWN);
+    if (lines.len)
+        ce_strs_add(arena, &wants->reasons,
+                    ce_format(arena, "%s %s %s", want->framework->title, verb,
+                              ce_join_prose(arena, lines, "and")));
+}
+
+static void explain(ce_arena *arena, ce_wants *wants, const ce_want *want)
+{
+    ce_strs lines = {0}, bringers = {0}, limits = {0};
+    bool pinned = false;
+    for (size_t i = 0; want->project && i < want->lines.len; i++) {
         ce_strs_add(arena, &lines, ce_line_text(arena, want->project, &want->lines.at[i]));
-    for (size_t i = 0; i < want->bringers.len; i++) {
-        const ce_required *line = &want->bringers.at[i];
-        ce_bringers rows = ce_bringers_of(arena, &wants->rules, &line->requirement);
-        bool limits = rows.at[0]->releases.len &&
-                      (line->requirement.specifiers.len || !rows.at[0]->companion);
-        open &= !limits;
-        if ((line->origin.file || i == 0) && bringers.len < MOST_SHOWN &&
-            (!lines.len ||
-             (limits && !ce_specifiers_pinned(arena, want->lines.at[0].requirement.specifiers))))
-            CE_PUSH(arena, bringers, ce_line_text(arena, want->project, line));
+        pinned |= ce_specifiers_pinned(arena, want->lines.at[i].requirement.specifiers) != NULL;
     }
-    if (lines.len && want->project)
-        ce_strs_add(
-            arena, &wants->reasons,
-            ce_format(arena, "%s is asked for by %s", title, ce_join_prose(arena, lines, "and")));
-    if (bringers.len)
-        ce_strs_add(
-            arena, &wants->reasons,
-            ce_format(arena, "%s comes with %s", title, ce_join_prose(arena, bringers, "and")));
-    if (open && want->project)
+    for (size_t i = 0; !pinned && i < want->bringers.len; i++) {
+        const ce_required *line = &want->bringers.at[i];
+        const char *text = ce_line_text(arena, want->project, line);
+        if (holds_back(arena, wants, want, line))
+            CE_PUSH(arena, limits, text);
+        else if (!want->lines.len && !ce_strs_has(want->unnamed, line->requirement.name))
+            CE_PUSH(arena, bringers, text);
+    }
+    say(arena, wants, want, "is asked for by", lines);
+    say(arena, wants, want, "comes with", bringers);
+    say(arena, wants, want, want->lines.len || bringers.len ? "must go with" : "comes with",
+        limits);
+    if (want->project && !limits.len && ce_specifiers_allow(want->requirement.specifiers, "99999"))
         ce_strs_add(arena, &wants->reasons,
                     ce_format(arena,
-                              "%s is unpinned, so the newest release that fits is taken; older "
-                              "code may need an older one",
-                              title));
+                              "%s is unpinned, so a late release is taken; older code may need "
+                              "an older one",
+                              want->framework->title));
 }
 
 ce_error *ce_want_match_listed(ce_arena *arena, ce_wants *wants, ce_want *want, bool force)

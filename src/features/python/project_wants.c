@@ -16,7 +16,7 @@ static ce_declared_options options_of(ce_arena *arena, const ce_wants *facts, co
         if (!facts->catalog.frameworks.at[i].incidental)
             ce_strs_append(arena, names, facts->catalog.frameworks.at[i].packages);
     for (size_t i = 0; i < facts->rules.bringers.len; i++)
-        if (!facts->rules.bringers.at[i].extras.len)
+        if (!facts->rules.bringers.at[i].extras.len && !facts->rules.bringers.at[i].beside)
             ce_strs_add(arena, names, facts->rules.bringers.at[i].package);
     return options;
 }

@@ -69,21 +69,20 @@ ce_strs ce_changes_for(ce_arena *arena, const ce_wants *wants, const ce_want *wa
             continue;
         const ce_bringer *row =
             ce_bringer_for(arena, &wants->rules, &open, want->framework, release);
-        if (row)
+        if (row && !row->loose && line->requirement.specifiers.len)
             add_change(arena, want, line, open.name, row->releases, &changes);
     }
     return changes;
 }
 
 /* The project's line that pins the want most closely. */
-static const ce_required *pinning_line(const ce_want *want)
+static const ce_required *pinning_line(ce_arena *arena, const ce_want *want)
 {
-    const ce_required_list *lists[] = {&want->lines, &want->bringers};
-    for (size_t i = 0; i < CE_COUNT(lists); i++)
-        for (size_t j = 0; j < lists[i]->len; j++)
-            if (lists[i]->at[j].requirement.specifiers.len)
-                return &lists[i]->at[j];
-    return want->lines.len ? want->lines.at : want->bringers.at;
+    ce_required_list all = ce_want_lines(arena, want);
+    for (size_t i = 0; i < all.len; i++)
+        if (all.at[i].requirement.specifiers.len)
+            return &all.at[i];
+    return all.at;
 }
 
 /* The smallest change may be to the Python instead of the framework. */
@@ -123,7 +122,7 @@ ce_error *ce_refuse_want(const ce_chooser *c, const ce_wants *wants, const ce_wa
     const ce_build *build = &want->builds.at[0];
     ce_obstacle found = ce_find_obstacle(c, want, build, want->python);
     ce_error *err = ce_fail(found.code, "%s %s", ce_describe_build(c, want, build), found.why);
-    const ce_required *line = pinning_line(want);
+    const ce_required *line = pinning_line(c->arena, want);
     if (line && line->origin.file && want->project)
         ce_context(err, "%s", ce_origin_text(c->arena, want->project->folder, line->origin));
     const ce_build *other = nearest_running(c, want, want->python);

@@ -59,7 +59,7 @@ static ce_error *parse_typed(const ce_wants_reader *r, const char *text, ce_requ
     if (ce_framework_of(catalog, requirement->name))
         return NULL;
     ce_bringers rows = ce_bringers_of(r->arena, &r->out->rules, requirement);
-    if (!rows.len || !rows.at[0]->brings.len)
+    if (!rows.len || !rows.at[0]->brings.len || rows.at[0]->beside)
         return unknown_name(r, out);
     *brings = true;
     return NULL;

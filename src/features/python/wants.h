@@ -15,6 +15,9 @@ typedef enum {
     CE_WANT_BINDING,   /* cudaenv supplies it */
 } ce_want_kind;
 
+/* Sets of specifiers, of which one must hold. */
+typedef CE_VEC(ce_strs) ce_choices;
+
 typedef struct {
     ce_want_kind kind;
     const ce_framework *framework;
@@ -32,7 +35,9 @@ typedef struct {
     /* The rest is for a want that a project, a wheel's metadata or another package asks for. */
     const ce_declared *project; /* NULL unless a project does */
     ce_required_list lines;     /* what names the framework itself */
-    ce_required_list bringers;  /* what brings it, such as torchvision; with no origin if unnamed */
+    ce_required_list bringers;  /* what brings it, such as torchvision */
+    ce_strs unnamed;            /* those of the bringers that only other bringers name */
+    ce_choices leads;           /* what each release of its bringers allows, the newest first */
     /* The names of the project's packages that its route's requirement stands for. */
     ce_strs replaces;
     bool was_cpu;           /* the project names a build without CUDA */
@@ -90,6 +95,9 @@ bool ce_build_is_elsewhere(const ce_build *build, bool windows);
 /* What to give pip for a build. `version` narrows it to one release, and may be NULL. */
 ce_requirement ce_build_requirement(ce_arena *arena, const ce_build *build, const char *version,
                                     bool windows);
+
+/* Its lines, and then its bringers. */
+ce_required_list ce_want_lines(ce_arena *arena, const ce_want *want);
 
 /* Whether some version passes both lists. */
 bool ce_specifiers_agree(ce_arena *arena, ce_strs a, ce_strs b);
