@@ -8,9 +8,11 @@ CREATE TABLE bringers (
   -- `linked`: its wheel links the CUDA major version of the framework's default build.
   -- `loose`: its metadata does not state this, so a project's own pins win without a conflict.
   -- `beside`: loose, and it only narrows a framework that something else brings.
-  kind TEXT NOT NULL CHECK (kind IN ('', 'companion', 'linked', 'loose', 'beside')),
+  -- `extension`: it is built against the framework, so `add` installs it and pip alone cannot.
+  kind TEXT NOT NULL CHECK (kind IN ('', 'companion', 'linked', 'loose', 'beside', 'extension')),
   cc_first TEXT NOT NULL,      -- the oldest GPUs that it runs on
   needs_nvcc TEXT NOT NULL CHECK (needs_nvcc IN ('', 'yes')),  -- it compiles kernels as it runs
+  linux_only TEXT NOT NULL CHECK (linux_only IN ('', 'yes')),
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 

@@ -13,6 +13,8 @@ static ce_bringer read_bringer(ce_arena *arena, const ce_row *row)
                         .linked = ce_streq(kind, "linked"),
                         .loose = ce_streq(kind, "loose") || ce_streq(kind, "beside"),
                         .beside = ce_streq(kind, "beside"),
+                        .extension = ce_streq(kind, "extension"),
+                        .linux_only = ce_cell(row, "linux_only") != NULL,
                         .cc_first = ce_cell(row, "cc_first"),
                         .needs_nvcc = ce_cell(row, "needs_nvcc") != NULL};
 }

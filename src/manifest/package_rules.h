@@ -7,9 +7,9 @@
 typedef struct {
     const char *package;
     ce_strs extras, releases, brings;
-    bool companion, linked, loose, beside;
+    bool companion, linked, loose, beside, extension;
     const char *cc_first;
-    bool needs_nvcc;
+    bool needs_nvcc, linux_only;
 } ce_bringer;
 
 typedef struct {

@@ -61,19 +61,19 @@ def test_pytorch_on_an_old_glibc(plan):
 
 
 @pytest.mark.parametrize(
-    ("release", "requirement", "option"),
+    ("release", "requirement", "index"),
     [
-        ("2.5.1", "torch==2.5.1", "with --index-url"),
-        ("2.7.1", "torch==2.7.1+cu128", "with --extra-index-url"),
-        ("2.8.0", "torch==2.8.0+cu129", "with --extra-index-url"),
+        ("2.5.1", "torch==2.5.1", "cu124"),
+        ("2.7.1", "torch==2.7.1+cu128", "cu128"),
+        ("2.8.0", "torch==2.8.0+cu129", "cu129"),
         ("2.11.0", "torch==2.11.0", None),
     ],
 )
-def test_pytorch_on_an_arm_server_is_a_build_with_cuda(plan, release, requirement, option):
+def test_pytorch_on_an_arm_server_is_a_build_with_cuda(plan, release, requirement, index):
     chosen = plan("--for", f"torch=={release}", platform="linux-sbsa", gpus=["9.0"])
-    assert chosen["next_steps"] == [f"python -m pip install {requirement}"]
-    advice = [warning for warning in chosen["warnings"] if "own index" in warning]
-    assert [warning.endswith(option) for warning in advice] == ([True] if option else [])
+    *first, last = chosen["next_steps"]
+    assert last == f"python -m pip install {requirement}"
+    assert [f"/whl/{index}" in step for step in first] == ([True] if index else [])
 
 
 def test_pytorch_with_no_build_for_the_arm_machine_is_refused(plan):

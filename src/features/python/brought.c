@@ -105,10 +105,6 @@ void ce_want_add_bringer(ce_arena *arena, const ce_package_rules *rules, const c
     add_once(arena, line, want);
     if (row->needs_nvcc)
         want->compiles = row->package;
-    if (row->cc_first) {
-        want->oldest_gpu = (ce_stated){.value = row->cc_first, .origin = line->origin};
-        want->oldest_gpu_for = row->package;
-    }
     bool closed = want->project && want->project->closed;
     for (size_t i = 0; !closed && i < row->brings.len; i++) {
         ce_required along = {.requirement.name = row->brings.at[i]};

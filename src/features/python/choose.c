@@ -87,7 +87,7 @@ static void prefer_in_full(const ce_chooser *c, ce_wants *wants, ce_want *want)
 /* Keeps the builds that run. */
 static ce_error *narrow(const ce_chooser *c, ce_wants *wants, ce_want *want, bool force)
 {
-    CE_TRY(force ? NULL : ce_check_oldest_gpu(c, want));
+    CE_TRY(force ? NULL : ce_check_bringers(c, wants, want));
     ce_builds kept = running(c, want, want->python);
     const char *likely = likely_python(wants, want);
     if (likely && kept.len) {

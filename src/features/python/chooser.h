@@ -33,7 +33,8 @@ const char *ce_describe_build(const ce_chooser *c, const ce_want *want, const ce
 /* Refusals that name what would do. */
 ce_error *ce_refuse_want(const ce_chooser *c, const ce_wants *wants, const ce_want *want);
 ce_error *ce_refuse_binding(const ce_chooser *c, const ce_want *want);
-ce_error *ce_check_oldest_gpu(const ce_chooser *c, const ce_want *want);
+/* Refuses a package that brings the framework and cannot itself run here. */
+ce_error *ce_check_bringers(const ce_chooser *c, const ce_wants *wants, const ce_want *want);
 
 /* What to change in the want's lines so that they allow the build, such as
  * "torch==2.7.0" (requirements.txt, line 3). */

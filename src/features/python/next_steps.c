@@ -1,6 +1,7 @@
 /* The commands that remain for the user once the environment is made. */
 #include "config/command_word.h"
 #include "features/python/advice.h"
+#include "features/python/brought.h"
 #include "features/python/cpu_packages.h"
 #include "features/python/pip_command.h"
 #include "features/python/project_wants.h"
@@ -95,12 +96,38 @@ static bool has_other_build(ce_ctx *ctx, const ce_wants *wants, const ce_want *w
     return false;
 }
 
+static bool is_extension(ce_arena *arena, const ce_wants *wants, const ce_required *line)
+{
+    ce_bringers rows = ce_bringers_of(arena, &wants->rules, &line->requirement);
+    return line->builds_on_torch || (rows.len && rows.at[0]->extension);
+}
+
+/* pip builds a package apart from the environment, where there is no PyTorch to build against. */
+static bool pip_can_install(ce_arena *arena, const ce_wants *wants, const ce_declared *project)
+{
+    for (size_t i = 0; i < project->dependencies.len; i++)
+        if (is_extension(arena, wants, &project->dependencies.at[i]))
+            return false;
+    return ce_project_suits_pip(project);
+}
+
+static void add_typed_bringers(ce_arena *arena, const ce_wants *wants, const ce_want *want,
+                               ce_pip_job *job)
+{
+    for (size_t i = 0; i < want->bringers.len; i++) {
+        const ce_required *line = &want->bringers.at[i];
+        if (!ce_strs_has(want->unnamed, line->requirement.name))
+            ce_strs_add(arena, is_extension(arena, wants, line) ? &job->extensions : &job->packages,
+                        ce_requirement_text(arena, &line->requirement));
+    }
+}
+
 /* Adds the want to the job. False when pip cannot do it, and only `setup` can. */
 static bool add_want(ce_ctx *ctx, const ce_wants *wants, const ce_want *want, ce_pip_job *job,
                      ce_plan *plan)
 {
     ce_arena *arena = ctx->arena;
-    if (want->project && !ce_project_suits_pip(want->project))
+    if (want->project && !pip_can_install(arena, wants, want->project))
         return false;
     ce_supply_route route = {0};
     ce_error *err =
@@ -127,10 +154,8 @@ static bool add_want(ce_ctx *ctx, const ce_wants *wants, const ce_want *want, ce
         CE_PUSH(arena, job->routes, route);
     bool is_said = (want->project || want->file) && want->version && want->lines.len &&
                    !route.option && !want->was_cpu;
-    for (size_t i = 0; !want->project && !want->file && i < want->bringers.len; i++)
-        if (!ce_strs_has(want->unnamed, want->bringers.at[i].requirement.name))
-            ce_strs_add(arena, &job->packages,
-                        ce_requirement_text(arena, &want->bringers.at[i].requirement));
+    if (!want->project && !want->file)
+        add_typed_bringers(arena, wants, want, job);
     if (is_said)
         route.requirement.name = NULL;
     ce_pip_add_route(arena, &route, job);

@@ -62,6 +62,19 @@ static const char *makers_command(ce_arena *arena, const char *start, const ce_s
     return ce_buf_text(&command);
 }
 
+static const char *add_command(ce_arena *arena, const ce_pip_job *job, bool windows)
+{
+    ce_buf command = {.arena = arena};
+    ce_buf_add(&command, "cudaenv add");
+    for (size_t i = 0; i < job->extensions.len; i++)
+        add_word(&command, job->extensions.at[i], windows);
+    if (!job->is_active && job->python && job->python->root) {
+        add_word(&command, "--python", windows);
+        add_word(&command, ce_os_native_path(arena, job->python->root), windows);
+    }
+    return ce_buf_text(&command);
+}
+
 ce_strs ce_pip_commands(ce_arena *arena, const ce_pip_job *job)
 {
     ce_strs commands = {0};
@@ -85,5 +98,7 @@ ce_strs ce_pip_commands(ce_arena *arena, const ce_pip_job *job)
     for (size_t i = 0; i < job->packages.len; i++)
         add_word(&rest, job->packages.at[i], windows);
     CE_PUSH(arena, commands, ce_buf_text(&rest));
+    if (job->extensions.len)
+        CE_PUSH(arena, commands, add_command(arena, job, windows));
     return commands;
 }

@@ -9,6 +9,7 @@ typedef struct {
     const char *platform;
     const char *environment; /* the one to run pip in, for a package that is built against it */
     ce_strs files, wheels;   /* paths */
+    ce_strs extensions;      /* requirements for `cudaenv add`, which comes last */
     ce_strs packages;        /* requirements for the user's index */
     CE_VEC(ce_supply_route) routes; /* from a maker's index, or in place of another build */
     bool has_password;              /* an address has one, which is not printed */

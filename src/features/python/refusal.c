@@ -99,21 +99,32 @@ static const char *python_change(const ce_chooser *c, const ce_want *want)
     return NULL;
 }
 
-ce_error *ce_check_oldest_gpu(const ce_chooser *c, const ce_want *want)
+static ce_error *check_bringer( const ce_bringer *row, const char *who,
+                               const ce_machine *machine)
 {
-    const ce_stated *oldest = &want->oldest_gpu;
-    for (size_t i = 0; oldest->value && i < c->machines.len; i++)
-        for (size_t j = 0; j < c->machines.at[i].gpus.len; j++) {
-            const ce_gpu *gpu = &c->machines.at[i].gpus.at[j];
-            if (!gpu->cc || ce_version_compare(gpu->cc, oldest->value) >= 0)
-                continue;
-            ce_required line = {.requirement.name = want->oldest_gpu_for, .origin = oldest->origin};
+    if (row->linux_only && ce_platform_is_windows(machine->platform))
+        return ce_hint(ce_fail(CE_UNAVAILABLE, "%s has no build for native Windows", who),
+                       "do without %s, or use WSL 2", row->package);
+    for (size_t i = 0; row->cc_first && i < machine->gpus.len; i++) {
+        const ce_gpu *gpu = &machine->gpus.at[i];
+        if (gpu->cc && ce_version_compare(gpu->cc, row->cc_first) < 0)
             return ce_hint(ce_fail(CE_GPU_OLD,
-                                   "%s needs compute capability %s or more, and %s has %s",
-                                   ce_line_text(c->arena, want->project, &line), oldest->value,
-                                   gpu->name ? gpu->name : "the GPU", gpu->cc),
-                           "do without %s, or use a newer GPU", want->oldest_gpu_for);
-        }
+                                   "%s needs compute capability %s or more, and %s has %s", who,
+                                   row->cc_first, gpu->name ? gpu->name : "the GPU", gpu->cc),
+                           "do without %s, or use a newer GPU", row->package);
+    }
+    return NULL;
+}
+
+ce_error *ce_check_bringers(const ce_chooser *c, const ce_wants *wants, const ce_want *want)
+{
+    for (size_t i = 0; i < want->bringers.len; i++) {
+        const ce_required *line = &want->bringers.at[i];
+        const ce_bringer *row = ce_bringers_of(c->arena, &wants->rules, &line->requirement).at[0];
+        for (size_t j = 0; j < c->machines.len; j++)
+            CE_TRY(check_bringer(row, ce_line_text(c->arena, want->project, line),
+                                 &c->machines.at[j]));
+    }
     return NULL;
 }
 

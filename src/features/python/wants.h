@@ -44,10 +44,8 @@ typedef struct {
     bool optional;          /* that build stays, unless a GPU build fits in with the rest */
     ce_stated_list pythons; /* specifiers, one of whose Pythons must have the build */
     ce_stated cuda;         /* the CUDA that the project prefers for it */
-    ce_stated oldest_gpu;   /* the compute capability that `oldest_gpu_for` needs */
-    const char *oldest_gpu_for;
-    const char *compiles; /* a package that needs nvcc as it runs, or NULL */
-    bool in_full;         /* prefer the builds that the driver runs in full, and the user's index */
+    const char *compiles;   /* a package that needs nvcc as it runs, or NULL */
+    bool in_full; /* prefer the builds that the driver runs in full, and the user's index */
 } ce_want;
 
 typedef struct {
