@@ -25,7 +25,7 @@ const ce_option ce_request_options[] = {
     {.name = "for",
      .value = "TARGET",
      .help = "Take what a framework or a program needs: a requirement, a virtual environment, a "
-             "requirements file, a wheel or a compiled program; may repeat",
+             "project's file or folder, a wheel or a compiled program; may repeat",
      .complete = CE_COMPLETE_TARGET,
      .repeats = true},
     {.name = "python",

@@ -112,7 +112,9 @@ def test_packages_that_bring_a_framework(cudaenv):
     typed = cudaenv.json("install", "--dry-run", "--for", "flash-attn", "--for", "torch==2.8.0")
     assert steps(typed)[0].endswith(" torch==2.8.0") and steps(typed)[1] == "cudaenv add flash-attn"
     cudaenv.use_machine(gpus=["6.1"], platform=LINUX)
-    assert "vllm (requirements.txt, line 1) needs compute capability 7.5" in refusal(cudaenv, "vllm")
+    assert "vllm (requirements.txt, line 1) needs compute capability 7.5" in refusal(
+        cudaenv, "vllm"
+    )
     cudaenv.use_machine("581.15", platform=WINDOWS)
     assert "WSL 2" in refusal(cudaenv, "vllm")
 

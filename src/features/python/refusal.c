@@ -99,8 +99,7 @@ static const char *python_change(const ce_chooser *c, const ce_want *want)
     return NULL;
 }
 
-static ce_error *check_bringer( const ce_bringer *row, const char *who,
-                               const ce_machine *machine)
+static ce_error *check_bringer(const ce_bringer *row, const char *who, const ce_machine *machine)
 {
     if (row->linux_only && ce_platform_is_windows(machine->platform))
         return ce_hint(ce_fail(CE_UNAVAILABLE, "%s has no build for native Windows", who),
