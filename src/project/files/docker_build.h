@@ -10,6 +10,7 @@ typedef struct {
     const ce_declared_options *options;
     ce_declared *out;
     ce_shell_variables variables;
+    const char *checkout; /* the root of the repository that the Dockerfile lies in, or NULL */
     const char *folder;        /* the working folder in the image */
     ce_shell_variables copies; /* from a file's name in the image to its path in the project */
     ce_strs clones;            /* the names of folders that hold other repositories */

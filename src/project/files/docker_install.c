@@ -51,7 +51,7 @@ static bool is_option(const char *option, const char *brief, const char *full)
 static void pass_over(const command *c, const char *what)
 {
     ce_declared_warn(c->arena, c->build->out, c->origin,
-                     "%.100s exists only while the image is built, so it is passed over", what);
+                     "%.100s is not among the project's files, so it is passed over", what);
 }
 
 static bool is_wanted(ce_arena *arena, const char *path, bool folder)
@@ -74,7 +74,7 @@ static const char *in_project(const command *c, const char *name, bool folder)
         path = ce_path_clean(c->arena, ce_path(c->arena, "/", copied));
     for (const char *end = path; end && end[1]; end = strchr(end + 1, '/')) {
         const char *places[] = {ce_path(c->arena, copied ? near : root, end + 1),
-                                ce_path(c->arena, copied ? root : near, end + 1)};
+                                ce_path(c->arena, copied ? root : near, end + 1), ce_path(c->arena, b->checkout ? b->checkout : root, end + 1)};
         for (size_t i = 0; i < CE_COUNT(places); i++)
             if (is_wanted(c->arena, places[i], folder))
                 return places[i];
@@ -112,7 +112,7 @@ static ce_error *add_package(const command *c, const char *text, bool editable)
         return NULL;
     if (is_url)
         return add_line(c, NULL, text);
-    if (strcspn(text, "$*{}") < name || ce_ends_with(text, ".whl") || ce_ends_with(text, ".gz")) {
+    if (strcspn(text, "$*{}%") < name || ce_ends_with(text, ".whl") || ce_ends_with(text, ".gz")) {
         pass_over(c, text);
         return NULL;
     }

@@ -6,7 +6,7 @@
 #include "project/files/reading.h"
 #include "requirement/specifier.h"
 
-enum { LARGEST_DOCKERFILE = 256 * 1024 };
+enum { LARGEST_DOCKERFILE = 256 * 1024, DEEPEST_IN_CHECKOUT = 4 };
 
 typedef struct {
     const char *name; /* in lower case */
@@ -257,6 +257,17 @@ static void drop_replaced(ce_arena *arena, ce_required_list *list, size_t first)
     list->len = kept;
 }
 
+/* An image is most often built from there, wherever its Dockerfile lies. */
+static const char *find_checkout(ce_arena *arena, const char *path)
+{
+    for (int i = 0; i < DEEPEST_IN_CHECKOUT; i++) {
+        path = ce_path_parent(arena, path);
+        if (ce_exists(ce_path(arena, path, ".git")))
+            return path;
+    }
+    return NULL;
+}
+
 ce_error *ce_read_dockerfile(ce_arena *arena, const char *path, const ce_declared_options *options,
                              ce_declared *out)
 {
@@ -267,7 +278,7 @@ ce_error *ce_read_dockerfile(ce_arena *arena, const char *path, const ce_declare
                           .out = out,
                           .variables.arena = arena,
                           .copies.arena = arena,
-                          .folder = "/"},
+                          .checkout = find_checkout(arena, path), .folder = "/"},
                 .stage_names.arena = arena,
                 .globals.arena = arena};
     char *text;
