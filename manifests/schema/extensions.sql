@@ -2,7 +2,8 @@
 -- joined by spaces.
 CREATE TABLE extensions (
   name TEXT PRIMARY KEY,
-  first TEXT NOT NULL,  -- its earlier releases are ordinary packages
+  repository TEXT NOT NULL,  -- the name of its git repository, for a URL that names no package
+  first TEXT NOT NULL,       -- its earlier releases are ordinary packages
   -- Unless extension_wheels has one, it is built, or comes from the user's index or from torch's.
   route TEXT NOT NULL CHECK (route IN ('source', 'index', 'companion')),
   job_mib TEXT NOT NULL,           -- the memory that one job of its build may take

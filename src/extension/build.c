@@ -2,11 +2,10 @@
 #include "extension/work.h"
 
 #include "base/path.h"
-#include "doctor/explain/explain.h"
 #include "platform/os.h"
 #include "requirement/specifier.h"
 
-enum { DEEPEST = 6, LONGEST_NAME = 80 };
+enum { DEEPEST = 6 };
 
 typedef struct {
     ce_work *w;
@@ -109,7 +108,6 @@ static ce_error *keep_out_of_folder(building *b)
         text = ce_format(arena, "%s[egg_info]\negg_base = %s\n", text, temp);
     CE_PUSH(arena, b->variables,
             ce_format(arena, "DIST_EXTRA_CONFIG=%s", native_below(b, "setup.cfg")));
-    CE_PUSH(arena, b->variables, "PYTHONDONTWRITEBYTECODE=1");
     return ce_write_file(ce_path(arena, b->temp, "setup.cfg"), text, strlen(text));
 }
 
@@ -167,25 +165,6 @@ static ce_strs build_command(const building *b)
     return argv;
 }
 
-/* Turns a compiler's command into a note that names the file, after ninja's [3/12] if it has that.
- */
-static void show_progress(void *state, const char *line)
-{
-    const ce_work *w = state;
-    const char *start = line + strspn(line, " ");
-    start += ce_starts_with(start, "DEBUG ") ? strlen("DEBUG ") : 0;
-    size_t length = *start == '[' ? 1 + strspn(start + 1, "0123456789/") : 0;
-    bool counted = length >= strlen("[1/1") && start[length] == ']' && memchr(start, '/', length);
-    const char *file = strstr(start, " -c ");
-    if (!counted && !(file && strstr(file, " -o ")))
-        return;
-    file = file ? file + strlen(" -c ") : strrchr(start, ' ');
-    file = file ? file + strspn(file, " '\"") : "";
-    file = ce_strndup(w->arena, file, strcspn(file, " '\""));
-    ce_note(w->ctx, "    %s %.*s", counted ? ce_strndup(w->arena, start, length + 1) : "compiling",
-            LONGEST_NAME, ce_path_name(ce_replace(w->arena, file, "\\", "/")));
-}
-
 static const char *find_wheel(ce_arena *arena, const char *folder, int depth)
 {
     ce_strs names = ce_list_matching(arena, folder, "*");
@@ -203,59 +182,6 @@ static const char *find_wheel(ce_arena *arena, const char *folder, int depth)
     return NULL;
 }
 
-/* What `explain` finds, or NULL. Its fixes that choose another toolkit would not suit PyTorch. */
-static const char *explain(ce_work *w, const char *output)
-{
-    ce_diagnosis d;
-    ce_clues clues;
-    if (!ce_ok(ce_diagnosis_start(w->ctx, &d)) || !ce_ok(ce_clues_of_text(w->ctx, output, &clues)))
-        return NULL;
-    d.active = d.meant = NULL;
-    for (size_t i = 0; i < d.envs.len && w->has_env; i++)
-        if (ce_streq(d.envs.at[i].name, w->env.name))
-            d.active = d.meant = &d.envs.at[i];
-    if (!ce_ok(ce_explain(&d, clues)))
-        return NULL;
-    const ce_finding *finding = &d.findings.at[0];
-    if (finding->cause == CE_CAUSE_UNKNOWN || finding->cause == CE_CAUSE_NOT_CUDA ||
-        finding->severity != CE_SEVERITY_ERROR)
-        return NULL;
-    ce_request addition = finding->fix.request;
-    bool adds = finding->fix.kind == CE_FIX_ADD;
-    if (finding->cause == CE_CAUSE_HOST_COMPILER && w->has_env && !w->env.plan.managed_gcc &&
-        !ce_os_is_windows()) {
-        addition = (ce_request){0};
-        CE_PUSH(w->arena, addition.with, (ce_addition){.name = CE_COMPILER_COMPONENT});
-        adds = true;
-    }
-    if (!adds || !w->has_env)
-        return ce_join(
-            w->arena,
-            CE_STRS(w->arena, finding->summary, finding->advice.len ? finding->advice.at[0] : NULL),
-            "; ");
-    addition.name = w->env.name;
-    ce_fix fix = ce_fix_add(w->arena, &addition);
-    return ce_format(w->arena, "%s; run `%s`", finding->summary, ce_fix_command(w->arena, &fix));
-}
-
-static ce_error *explain_failure(ce_work *w, ce_error *err)
-{
-    if (!err || !err->output)
-        return err;
-    if (!w->torch && strstr(err->output, "No module named 'torch'")) {
-        ce_error_free(err);
-        return ce_work_need_torch(w);
-    }
-    const char *log = ce_strdup(w->arena, err->hint);
-    if (strstr(err->output, "Killed"))
-        return ce_hint(err,
-                       "a compiler was killed, most likely for lack of memory, so set "
-                       "MAX_JOBS=1 and try again; %s",
-                       log);
-    const char *explanation = err->code == CE_BUILD_FAILED ? explain(w, err->output) : NULL;
-    return explanation ? ce_hint(err, "%s; %s", explanation, log) : err;
-}
-
 ce_error *ce_build_package(ce_work *w, const char **wheel)
 {
     building b = {.w = w};
@@ -267,10 +193,10 @@ ce_error *ce_build_package(ce_work *w, const char **wheel)
     ce_step step = {.title = ce_format(w->arena, "building %s", w->title),
                     .argv = build_command(&b),
                     .env = b.variables,
-                    .on_line = show_progress,
+                    .on_line = ce_build_progress,
                     .state = w};
     CE_TRY(add_source(&b, &step.argv));
-    CE_TRY(explain_failure(w, ce_work_run(w, step)));
+    CE_TRY(ce_build_failure(w, ce_work_run(w, step)));
     if (w->package.editable)
         return NULL;
     const char *output = ce_path(w->arena, b.temp, "output");

@@ -31,13 +31,18 @@ static const char *glibc_fault(const ce_work *w, const ce_why *why)
     return NULL;
 }
 
-static const char *metadata_fault(const ce_work *w, const char *wheel)
+static const char *name_fault(const ce_work *w, const char *wheel)
 {
     ce_wheel_name name;
     if (!ce_wheel_name_parse(w->arena, ce_path_name(wheel), &name) ||
         !ce_wheel_suits(w->arena, &name, w->job->python.tag, ce_os_platform()))
         return ce_format(w->arena, "it is not for Python %s on %s",
                          ce_version_head(w->arena, w->job->python.version, 2), ce_os_platform());
+    return NULL;
+}
+
+const char *ce_check_torch_pin(const ce_work *w, const char *wheel)
+{
     ce_strs lines = {0};
     ce_error *err = ce_wheel_requires(w->arena, wheel, &lines);
     const char *fault = err ? ce_strdup(w->arena, err->message) : NULL;
@@ -54,7 +59,7 @@ static const char *metadata_fault(const ce_work *w, const char *wheel)
 
 ce_error *ce_check_fit(ce_work *w, const char *wheel, ce_strs files, const char **fault)
 {
-    *fault = wheel ? metadata_fault(w, wheel) : NULL;
+    *fault = wheel ? name_fault(w, wheel) : NULL;
     if (*fault)
         return NULL;
     ce_diagnosis d;
@@ -103,7 +108,7 @@ ce_error *ce_check_import(ce_work *w)
     const ce_package *package = ce_package_find(w->installed, w->out->name);
     if (!package)
         return NULL;
-    ce_spawn spawn = {.argv = CE_STRS(arena, w->job->python.program, "-I", "-B", "-c",
+    ce_spawn spawn = {.argv = CE_STRS(arena, w->job->python.program, "-I", "-c",
                                       ce_embedded("extension/templates/import_package.py"),
                                       ce_os_native_path(arena, package->info),
                                       w->torch ? "torch" : NULL),

@@ -21,7 +21,7 @@ ce_error *ce_extension_route_of(ce_ctx *ctx, const ce_extension_target *target,
     const char *name = package->requirement.name;
     const char *title = name ? name : package->location;
     ce_extension_rule rule;
-    CE_TRY(ce_rule_for(ctx, &package->requirement, NULL, &rule));
+    CE_TRY(ce_rule_for(ctx, package, NULL, &rule));
     bool from_source = kind != CE_FROM_INDEX && kind != CE_FROM_WHEEL;
     bool by_rule = is_built_by_rule(&rule) || (from_source && rule.route);
     if (!by_rule && !package->compiles_cuda && !package->builds_on_torch) {
@@ -75,7 +75,10 @@ static ce_error *try_wheel(ce_work *w, const char *wheel, const char *origin, bo
     if (!wheel)
         return NULL;
     /* A dry run downloads nothing. */
-    CE_TRY(ce_is_file(wheel) ? ce_check_fit(w, wheel, (ce_strs){0}, &fault) : NULL);
+    if (ce_is_file(wheel)) {
+        fault = is_kept ? NULL : ce_check_torch_pin(w, wheel);
+        CE_TRY(fault ? NULL : ce_check_fit(w, wheel, (ce_strs){0}, &fault));
+    }
     if (fault && w->kind == CE_FROM_WHEEL && !is_kept)
         return ce_hint(ce_fail(CE_CONFLICT, "%s does not fit: %s", ce_path_name(wheel), fault),
                        "name another wheel, or the package itself to have it built");
@@ -206,6 +209,9 @@ ce_error *ce_work_add(ce_work *w)
 {
     ce_error *err = add(w);
     ce_store_close(w->store);
+    /* The message has the cause by now, so the caller has nothing left to explain. */
+    if (err)
+        err->output = NULL;
     return err;
 }
 

@@ -10,7 +10,7 @@ enum { DEEPEST = 4 };
 static ce_error *add_by_rule(ce_work *w, const ce_requirement *needed, bool *added)
 {
     ce_extension_rule rule;
-    CE_TRY(ce_rule_for(w->ctx, needed, w->torch_release, &rule));
+    CE_TRY(ce_rule_for(w->ctx, &(ce_required){.requirement = *needed}, w->torch_release, &rule));
     *added = rule.route && !ce_streq(rule.route, "index") && w->depth < DEEPEST;
     if (!*added)
         return NULL;
@@ -40,7 +40,14 @@ static ce_error *install_dependencies(ce_work *w, ce_strs lines)
         if (!ce_work_applies(w, lines.at[i], &needed) || ce_streq(needed.name, w->out->name) ||
             (ce_work_has(w, &needed) && !needed.extras.len))
             continue;
-        CE_TRY(ce_streq(needed.name, "torch") && !w->torch ? ce_work_need_torch(w) : NULL);
+        if (ce_streq(needed.name, "torch")) {
+            if (!w->torch)
+                return ce_work_need_torch(w);
+            if (!ce_work_has(w, &needed))
+                ce_warn(w->ctx, "%s asks for %s, but %s stays", w->title,
+                        ce_requirement_text(arena, &needed), w->torch->version);
+            continue;
+        }
         const char *text =
             ce_trim(arena, ce_strndup(arena, lines.at[i], strcspn(lines.at[i], ";")));
         CE_TRY(strchr(text, '@') ? NULL : add_by_rule(w, &needed, &added));

@@ -48,7 +48,7 @@ static ce_error *add_file(walk *k, const char *path, const char *relative, bool 
     if (by_content && info.size <= LARGEST_READ)
         CE_TRY(ce_file_digest(arena, path, CE_XXH3, -1, &stamp));
     CE_PUSH(arena, k->lines, ce_format(arena, "%s %s", stamp, relative));
-    k->w->package.compiles_cuda |= ce_ends_with(path, ".cu") && !k->w->package.editable;
+    k->w->package.compiles_cuda |= ce_ends_with(path, ".cu");
     return NULL;
 }
 
@@ -121,6 +121,12 @@ static git_location split_git(ce_arena *arena, const char *location)
     if (at)
         *at = '\0';
     return (git_location){.repository = url, .ref = at ? at + 1 : NULL, .fragment = location + end};
+}
+
+const char *ce_repository_name(ce_arena *arena, const char *location)
+{
+    ce_strs pieces = ce_split(arena, split_git(arena, location).repository, "/");
+    return pieces.len ? ce_replace(arena, ce_lower(arena, pieces.at[pieces.len - 1]), ".git", "") : "";
 }
 
 ce_error *ce_source_identify(ce_work *w)

@@ -79,10 +79,14 @@ static const char *describe_target(const ce_work *w)
     return ce_escape_invalid(arena, ce_buf_text(&text));
 }
 
-ce_error *ce_rule_for(ce_ctx *ctx, const ce_requirement *requirement, const char *torch,
+ce_error *ce_rule_for(ce_ctx *ctx, const ce_required *package, const char *torch,
                       ce_extension_rule *out)
 {
-    CE_TRY(ce_extension_rule_load(ctx, requirement->name, torch, out));
+    const ce_requirement *requirement = &package->requirement;
+    const char *name = requirement->name;
+    if (!name && ce_location_kind_of(ctx->arena, package) == CE_FROM_GIT)
+        CE_TRY(ce_extension_of_repository(ctx, ce_repository_name(ctx->arena, package->location), &name));
+    CE_TRY(ce_extension_rule_load(ctx, name, torch, out));
     if (!out->first || ce_specifiers_meet(ctx->arena, requirement->specifiers, out->first, "9999"))
         return NULL;
     *out = (ce_extension_rule){.job_memory = out->job_memory,
@@ -109,7 +113,7 @@ ce_error *ce_work_start(ce_work *w)
         if (ce_streq(w->frameworks.at[i].framework->name, "torch"))
             w->torch = &w->frameworks.at[i];
     w->torch_release = w->torch ? ce_py_release(w->arena, w->torch->version) : NULL;
-    CE_TRY(ce_rule_for(w->ctx, &w->package.requirement, w->torch_release, &w->rule));
+    CE_TRY(ce_rule_for(w->ctx, &w->package, w->torch_release, &w->rule));
     find_gpus(w);
     w->target = describe_target(w);
     return ce_source_identify(w);

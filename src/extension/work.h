@@ -40,6 +40,7 @@ typedef struct {
 
     bool has_env;
     ce_env env; /* to build with */
+    bool build_failed;
 
     const char *scratch; /* where the tools run; see ce_work_scratch() */
     struct ce_store *store;
@@ -48,7 +49,7 @@ typedef struct {
 /* work.c */
 
 /* The rule that holds for these releases of a package. `torch` may be NULL. */
-ce_error *ce_rule_for(ce_ctx *ctx, const ce_requirement *requirement, const char *torch,
+ce_error *ce_rule_for(ce_ctx *ctx, const ce_required *package, const char *torch,
                       ce_extension_rule *out);
 ce_error *ce_work_start(ce_work *w);
 void ce_work_reason(ce_work *w, const char *format, ...) CE_PRINTF(2, 3);
@@ -77,6 +78,8 @@ ce_error *ce_work_add(ce_work *w);
 
 /* sources.c */
 
+/* The name of a git+ URL's repository, in lower case. */
+const char *ce_repository_name(ce_arena *arena, const char *location);
 ce_location_kind ce_location_kind_of(ce_arena *arena, const ce_required *package);
 /* Sets `source` by what is on this machine alone. */
 ce_error *ce_source_identify(ce_work *w);
@@ -134,6 +137,8 @@ const char *ce_file_of_url(ce_arena *arena, const char *url);
 
 /* Why a wheel, or else these files, would not work here; `fault` is NULL when they would. */
 ce_error *ce_check_fit(ce_work *w, const char *wheel, ce_strs files, const char **fault);
+/* The fault of a wheel whose metadata asks for another PyTorch, or NULL. */
+const char *ce_check_torch_pin(const ce_work *w, const char *wheel);
 ce_error *ce_check_installed(ce_work *w, const ce_package *package, const char **fault);
 ce_error *ce_check_import(ce_work *w);
 
@@ -145,6 +150,13 @@ ce_error *ce_toolkit_provide(ce_work *w);
 ce_error *ce_build_settings(ce_work *w, ce_strs *out);
 /* Builds a wheel. An editable package is installed instead, and `wheel` is NULL. */
 ce_error *ce_build_package(ce_work *w, const char **wheel);
+
+/* build_output.c */
+
+/* Turns a compiler's command into a note that names the file, after ninja's count if it has one. */
+void ce_build_progress(void *work, const char *line);
+/* Gives a build's error its cause and a remedy. NULL stays NULL. */
+ce_error *ce_build_failure(ce_work *w, ce_error *err);
 
 /* install.c */
 

@@ -53,3 +53,11 @@ ce_error *ce_extension_rule_load(ce_ctx *ctx, const char *name, const char *torc
         CE_PUSH(arena, out->wheels, read_wheels(arena, &rows.at[i]));
     return NULL;
 }
+
+ce_error *ce_extension_of_repository(ce_ctx *ctx, const char *repository, const char **name)
+{
+    ce_rows rows;
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/extension_of_repository.sql", repository));
+    *name = rows.len ? ce_cell(&rows.at[0], "name") : NULL;
+    return NULL;
+}

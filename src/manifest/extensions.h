@@ -30,3 +30,5 @@ typedef struct {
 /* `name` and the version of `torch` may be NULL. */
 ce_error *ce_extension_rule_load(ce_ctx *ctx, const char *name, const char *torch,
                                  ce_extension_rule *out);
+/* The package that a git repository of this name holds, or NULL. */
+ce_error *ce_extension_of_repository(ce_ctx *ctx, const char *repository, const char **name);

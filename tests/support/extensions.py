@@ -53,6 +53,7 @@ class Extensions:
         self.index.mkdir()
         self.log.touch()
         self.c10 = binaries.elf(self.root / "libc10.so", defines=[SYMBOL])
+        cudaenv.env["PYTHONDONTWRITEBYTECODE"] = "1"
         cudaenv.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": self.index, "BUILD_LOG": self.log}
 
     def venv(self, name):

@@ -1,0 +1,1 @@
+SELECT name FROM extensions WHERE repository = ?1 AND repository <> '';
