@@ -28,6 +28,17 @@ CREATE TABLE cpu_packages (
   evidence TEXT NOT NULL CHECK (evidence <> '')
 );
 
+-- Base images that bring a framework. The first row that fits is taken.
+CREATE TABLE images (
+  pattern TEXT NOT NULL,       -- for REPOSITORY:TAG
+  first TEXT NOT NULL,         -- the version that the tag starts with; both are empty for any tag
+  last TEXT NOT NULL,
+  -- Requirements. One that ends with "=" is pinned to the tag's version. A row with `first` is for
+  -- an image with a build of its own, so its pin only names the nearest public release.
+  packages TEXT NOT NULL,
+  evidence TEXT NOT NULL CHECK (evidence <> '')
+);
+
 -- The hosts that a mirror stands in for, as MIRROR/hosts/HOST.
 CREATE TABLE maker_hosts (
   host TEXT PRIMARY KEY,

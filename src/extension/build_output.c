@@ -72,7 +72,8 @@ static const char *explain(ce_work *w, const char *output)
 /* With -v, uv labels the build's lines. Python may put an error's text on the next line. */
 static const char *cause_in(ce_arena *arena, const char *output)
 {
-    output = ce_replace(arena, ce_replace(arena, output, "\nDEBUG ", "\n  "), "Error: \n", "Error:\n");
+    output =
+        ce_replace(arena, ce_replace(arena, output, "\nDEBUG ", "\n  "), "Error: \n", "Error:\n");
     return ce_tool_failure_of(arena, ce_replace(arena, output, "Error:\n  ", "Error: ")).cause;
 }
 

@@ -126,7 +126,8 @@ static git_location split_git(ce_arena *arena, const char *location)
 const char *ce_repository_name(ce_arena *arena, const char *location)
 {
     ce_strs pieces = ce_split(arena, split_git(arena, location).repository, "/");
-    return pieces.len ? ce_replace(arena, ce_lower(arena, pieces.at[pieces.len - 1]), ".git", "") : "";
+    return pieces.len ? ce_replace(arena, ce_lower(arena, pieces.at[pieces.len - 1]), ".git", "")
+                      : "";
 }
 
 ce_error *ce_source_identify(ce_work *w)

@@ -61,29 +61,13 @@ static ce_request request_for(const ce_work *w)
     return request;
 }
 
-static void note_step(ce_work *w, const ce_request *request)
-{
-    ce_arena *arena = w->arena;
-    const char *root = ce_os_native_path(arena, w->job->python.root);
-    ce_strs step = CE_STRS(arena, "cudaenv", "install", request->version);
-    for (size_t i = 0; i < request->targets.len; i++)
-        ce_strs_append(arena, &step,
-                       CE_STRS(arena, "--for", ce_os_native_path(arena, request->targets.at[i])));
-    for (size_t i = 0; i < request->with.len; i++)
-        ce_strs_append(arena, &step,
-                       CE_STRS(arena, "--with", ce_addition_text(arena, request->with.at[i])));
-    const char *options[][2] = {
-        {"--profile", request->profile}, {"--name", request->name}, {"--python", root}};
-    for (size_t i = 0; i < CE_COUNT(options); i++)
-        if (options[i][1])
-            ce_strs_append(arena, &step, CE_STRS(arena, options[i][0], options[i][1]));
-    CE_PUSH(arena, step, "--link");
-    CE_PUSH(arena, w->out->steps, step);
-}
-
 static ce_error *install(ce_work *w, const ce_request *request)
 {
-    note_step(w, request);
+    ce_request shown = *request;
+    shown.python = w->job->python.root;
+    ce_strs step = ce_request_command(w->arena, &shown);
+    CE_PUSH(w->arena, step, "--link");
+    CE_PUSH(w->arena, w->out->steps, step);
     if (w->ctx->dry_run) {
         ce_plan plan;
         CE_TRY(ce_plan_install(w->ctx, request, w->job->machines, &plan));

@@ -85,7 +85,8 @@ ce_error *ce_rule_for(ce_ctx *ctx, const ce_required *package, const char *torch
     const ce_requirement *requirement = &package->requirement;
     const char *name = requirement->name;
     if (!name && ce_location_kind_of(ctx->arena, package) == CE_FROM_GIT)
-        CE_TRY(ce_extension_of_repository(ctx, ce_repository_name(ctx->arena, package->location), &name));
+        CE_TRY(ce_extension_of_repository(ctx, ce_repository_name(ctx->arena, package->location),
+                                          &name));
     CE_TRY(ce_extension_rule_load(ctx, name, torch, out));
     if (!out->first || ce_specifiers_meet(ctx->arena, requirement->specifiers, out->first, "9999"))
         return NULL;

@@ -28,6 +28,14 @@ static ce_cpu_package read_cpu_package(ce_arena *arena, const ce_row *row)
                             .on_purpose = ce_cell(row, "on_purpose") != NULL};
 }
 
+static ce_image read_image(ce_arena *arena, const ce_row *row)
+{
+    return (ce_image){.pattern = ce_cell(row, "pattern"),
+                      .first = ce_cell(row, "first"),
+                      .last = ce_cell(row, "last"),
+                      .packages = ce_cell_words(arena, row, "packages")};
+}
+
 static ce_maker_index read_index(ce_arena *arena, const ce_row *row)
 {
     return (ce_maker_index){.framework = ce_cell(row, "framework"),
@@ -61,6 +69,9 @@ ce_error *ce_package_rules_load(ce_ctx *ctx, ce_package_rules *out)
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/cpu_packages.sql"));
     for (size_t i = 0; i < rows.len; i++)
         CE_PUSH(arena, out->cpu_packages, read_cpu_package(arena, &rows.at[i]));
+    CE_TRY(ce_query(ctx, &rows, "manifest/sql/images.sql"));
+    for (size_t i = 0; i < rows.len; i++)
+        CE_PUSH(arena, out->images, read_image(arena, &rows.at[i]));
     CE_TRY(ce_query(ctx, &rows, "manifest/sql/maker_indexes.sql"));
     for (size_t i = 0; i < rows.len; i++)
         CE_PUSH(arena, out->indexes, read_index(arena, &rows.at[i]));

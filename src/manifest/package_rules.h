@@ -31,6 +31,14 @@ typedef struct {
 } ce_unstated_limit;
 
 typedef struct {
+    const char *pattern, *first, *last;
+    ce_strs packages;
+} ce_image;
+
+typedef CE_VEC(ce_image) ce_images;
+
+typedef struct {
+    ce_images images;
     CE_VEC(ce_bringer) bringers;
     CE_VEC(ce_cpu_package) cpu_packages;
     CE_VEC(ce_maker_index) indexes;

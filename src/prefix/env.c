@@ -23,7 +23,7 @@ ce_error *ce_env_place_of(const char *folder, ce_env_place *out)
     if (!err && place.kind != CE_FILE_NONE)
         err = ce_os_examine(ce_path(scratch, folder, CE_OWN_FOLDER), true, &own);
     if (!err && place.kind == CE_FILE_FOLDER && own.kind != CE_FILE_FOLDER)
-        err = ce_os_list(scratch, folder, &names);
+        err = ce_list_if_present(scratch, folder, &names); /* another command may remove it now */
     ce_arena_free(scratch);
     if (own.kind == CE_FILE_FOLDER)
         *out = CE_PLACE_ENVIRONMENT;

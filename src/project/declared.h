@@ -1,6 +1,7 @@
 /* What a project's own files declare. Reading them runs nothing and contacts nothing. */
 #pragma once
 
+#include "manifest/package_rules.h"
 #include "requirement/requirement.h"
 
 typedef struct {
@@ -22,8 +23,8 @@ typedef struct {
     ce_strs hashes;    /* "sha256:DIGITS" of the files that may be taken */
     /* It was a conda package, so pip's build of that version may be another, or may not exist. */
     bool from_conda;
-    /* A framework's pin from a file that did not win. The project is known to work with it, but
-     * does not demand it, so it may give way to the machine. */
+    /* A framework's pin from a file that did not win, or from an image with a build of its own.
+     * The project does not demand it, so it gives way when it cannot run on the machine. */
     bool borrowed;
     /* For a folder: what its own build files say. */
     bool compiles_cuda;     /* it builds CUDA code, so it needs nvcc */
@@ -94,6 +95,7 @@ typedef struct {
      * The caller fills them in from the manifest. In a folder, a file that names one wins.
      * The frameworks themselves go first, before the packages that bring them. */
     ce_strs framework_packages;
+    ce_images images;
 } ce_declared_options;
 
 /* Whether the folder has a file that ce_declared_read() would look at. */

@@ -60,6 +60,9 @@ ce_error *ce_setup_apply(ce_ctx *ctx, ce_setup *setup, ce_strs *proven)
     ce_os_catch_interrupts();
     ce_error *err = give_python(ctx, setup, proven);
     ce_os_unlock(lock);
+    /* A step's message has its cause already. */
+    if (err)
+        err->output = NULL;
     return ce_hint(err, "%s%s`cudaenv setup` goes on from there when you run it again",
                    err && err->hint ? err->hint : "", err && err->hint ? "; " : "");
 }

@@ -147,6 +147,8 @@ static ce_error *refuse(const chooser *c, candidates all, const char *only)
     while (at + 1 < series.len && !ce_ok(check_allowed(c, &c->open.project, series.at[at])))
         at++;
     candidate one;
+    if (!series.len)
+        return ce_fail(CE_UNAVAILABLE, "the manifest lists no Python");
     return ce_context(try_python(c, series.at[at], &one), "%s",
                       only ? ce_format(c->arena, "Python %s does not suit the project", only)
                            : "no Python suits the project");

@@ -10,6 +10,7 @@ from support.pythons import Layout, Venv
 
 LINUX, WINDOWS = "linux-x86_64", "windows-x86_64"
 TORCH = "https://download.pytorch.org/whl"
+HASH = "--hash=sha256:" + "0" * 64
 CMAKE = """project(Kernels LANGUAGES CXX CUDA)
 find_package(CUDAToolkit 11.4 REQUIRED)
 set(CMAKE_CUDA_ARCHITECTURES 70 86)
@@ -209,3 +210,39 @@ def test_the_command_suits_the_environment_and_the_mirror(cudaenv):
     assert "jaxlib==0.4.20+cuda12.cudnn89" in commands("jax==0.4.20")[0]
     environment.add("torch", "2.6.0+cpu", {"torch/version.py": "cuda = None\n"})
     assert commands("torch==2.6.0")[0].endswith("--no-deps --force-reinstall torch==2.6.0")
+
+
+@pytest.mark.parametrize(
+    ("files", "name"),
+    [
+        ({"Dockerfile": "FROM nvcr.io/nvidia/pytorch:23.10-py3"}, "torch-2.1"),
+        ({"Dockerfile": "FROM nvcr.io/nvidia/tensorflow:22.04-tf2-py3"}, "tensorflow-2.8"),
+        ({"Dockerfile": "FROM tensorflow/tensorflow:2.5.0-gpu"}, "tensorflow-2.5"),
+        ({"requirements.txt": "torch\ntriton==2.1.0"}, "torch-2.1"),
+        ({"requirements.txt": "tensorflow-gpu>=1.0"}, "tensorflow-2.11"),
+        (
+            {"requirements.txt": f"tensorflow==2.12.0 {HASH}\njax==0.4.13 {HASH}"},
+            "tensorflow-2.12",
+        ),
+    ],
+)
+def test_what_tells_a_release_without_naming_it(cudaenv, files, name):
+    assert plan(cudaenv, files)["name"] == name
+
+
+def test_files_in_a_folder_of_the_projects_name(cudaenv):
+    files = {"my_app/requirements.txt": "torch==2.4.0", "other/requirements.txt": "torch==2.5.0"}
+    archives.write_tree(cudaenv.cwd / "My-App-main", files)
+    assert cudaenv.json("install", "--dry-run", "--for", "./My-App-main")["name"] == "torch-2.4"
+
+
+def test_a_pin_that_the_project_does_not_demand_gives_way(cudaenv):
+    files = {"requirements.txt": "torch\n", "Dockerfile": "FROM pytorch/pytorch:2.1.2-cuda12.1"}
+    archives.write_tree(cudaenv.cwd / "app", files)
+    command = ("install", "--dry-run", "--for", "./app")
+    assert cudaenv.json(*command)["name"] == "torch-2.1"
+    cudaenv.use_machine(gpus=["12.0"], platform=LINUX)
+    assert "does not demand that release" in said(cudaenv.json(*command))
+    (cudaenv.cwd / "app/requirements.txt").write_text("torch==2.1.2")
+    assert cudaenv.error(*command, status=3)["code"] == "gpu-too-new"
+    assert "./app" in cudaenv.error("install", "--for", "app", status=3)["hint"]

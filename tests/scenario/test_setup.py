@@ -14,6 +14,10 @@ from support import archives, driver, extensions, pythons
 from support.projects import BACKEND, Project, torch_files
 
 pytestmark = pytest.mark.linux("it starts Linux's Python")
+SETUP_PY = """from setuptools import setup
+from torch.utils.cpp_extension import CUDAExtension
+setup(ext_modules=[CUDAExtension("ops", ["kernel.cu"])])
+"""
 
 
 @pytest.fixture
@@ -104,7 +108,7 @@ def test_no_other_package_replaces_the_framework_and_a_failure_resumes(project):
     project.publish("old", "1.0", requires=["torch<2.7"])
     project.write({"requirements.txt": "torch==2.7.1\nold\n"})
     error = project.fail(status=3)
-    assert "old==1.0 depends on torch<2.7" in error["message"]
+    assert "on torch<2.7" in error["message"] and error["message"].count("unsatisfiable") == 1
     log = Path(error["hint"].split("output is in ")[1].split(";")[0])
     assert "uv pip install" in log.read_text()
     assert project.packages == {"torch": "2.7.1+cu128"}
@@ -180,7 +184,8 @@ def test_a_projects_lock_is_installed_with_its_hashes(project):
     wheels = {name: next(project.index.glob(f"{name}-*")) for name in ("torch", "filelock")}
     wheels["tqdm"] = project.index / "tqdm-4.0-py3-none-any.whl"
     lines = [
-        f"{name}=={path.name.split('-')[1]} --hash=sha256:{hashlib.sha256(path.read_bytes()).hexdigest()}"
+        f"{name}=={path.name.split('-')[1]} --hash=sha256:"
+        + hashlib.sha256(path.read_bytes()).hexdigest()
         for name, path in wheels.items()
     ]
     project.write({"requirements.txt": "\n".join([*lines[:2], lines[2][:-4] + "0000"])})
@@ -203,7 +208,9 @@ def test_conda_pins_that_the_index_lacks_give_way(cudaenv, project):
 
 
 def test_the_project_itself_comes_with_what_only_its_build_tells(project):
-    pyproject = extensions.PYPROJECT.format(name="app", version="1.0") + 'dynamic = ["dependencies"]'
+    pyproject = (
+        extensions.PYPROJECT.format(name="app", version="1.0") + 'dynamic = ["dependencies"]'
+    )
     project.write({"pyproject.toml": pyproject, "backend.py": BACKEND})
     pythons.wheel(project.folder, "app", "1.0", requires=["tqdm", "absent; extra == 'docs'"])
     project.set_up()
@@ -219,7 +226,7 @@ def test_an_extension_is_built_against_the_framework(cudaenv, catalog):
     for tool, version in extensions.TOOLS.items():
         project.publish(tool, version, {})
     source = stand_ins.source("fast-ops", "1.0").rename(project.folder / "ops")
-    (source / "setup.py").write_text("from torch.utils.cpp_extension import CUDAExtension\n")
+    (source / "setup.py").write_text(SETUP_PY)
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n./absent\n"})
     assert "git submodule update" in project.fail()["hint"]
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n"})
@@ -261,11 +268,11 @@ def test_a_python_comes_from_the_conda_client_when_none_here_fits(cudaenv, proje
 
 
 def test_text_from_a_project_stays_text(cudaenv, project):
-    name = "-e $(touch x); --target=y"
+    name = "a -e $(touch x); --target=y"
     wheel = pythons.wheel(project.folder / name, "odd", "1.0")
-    listed = f"dependencies = []\n[tool.poetry.dependencies]\nodd = {{path = {json.dumps(f'{name}/{wheel.name}')}}}"
-    project.write({"pyproject.toml": f'[project]\nname = "app"\nversion = "1"\n{listed}'})
+    path = json.dumps(f"{name}/{wheel.name}")
+    project.write({"pyproject.toml": f"[tool.poetry.dependencies]\nodd = {{path = {path}}}"})
     before = project.own_files
     step = project.set_up()["steps"][-1]
-    assert step[-2:] == ["--", str(wheel)]
+    assert step[-2:] == ["--", wheel.as_uri()]
     assert project.packages == {"odd": "1.0"} and project.own_files == before

@@ -286,7 +286,7 @@ def test_install_for_what_cannot_be_served(cudaenv, root):
         (mixed, 3, "cudart64_12.dll and cublas64_11.dll, which no one toolkit has"),
         (dll(root / "static.exe", {"nvcuda.dll": []}), 3, "none of CUDA's shared libraries"),
         (root / "short.exe", 1, "cut short"),
-        (".", 1, "holds no .venv, venv or requirements.txt"),
+        (".", 1, "has no file that says what the project needs"),
     ]:
         assert text in cudaenv("install", "--for", target, status=status).text
     cudaenv.use_machine(platform="linux-x86_64")

@@ -61,7 +61,9 @@ class Project:
 
     def publish_at_pytorch(self, name, version, files=None, requires=()):
         """Puts a wheel on the mirror's copy of the index that its local version names."""
-        folder = self.catalog.mirror / "hosts/download.pytorch.org/whl" / version.split("+")[1] / name
+        folder = (
+            self.catalog.mirror / "hosts/download.pytorch.org/whl" / version.split("+")[1] / name
+        )
         folder.mkdir(parents=True, exist_ok=True)
         path = pythons.wheel(folder, name, version, files, requires)
         links = (f'<a href="{each.name}">{each.name}</a>' for each in folder.glob("*.whl"))
@@ -82,7 +84,9 @@ class Project:
     def python(self, code):
         """Runs the project's interpreter with no activation."""
         command = [self.venv / "bin/python", "-c", code]
-        done = subprocess.run(command, env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True)
+        done = subprocess.run(
+            command, env={"PATH": "/usr/bin:/bin"}, capture_output=True, text=True
+        )
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout.strip()
 

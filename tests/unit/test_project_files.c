@@ -82,6 +82,9 @@ static ce_error *read_project(ce_arena *arena, const char *name, const char *fil
     ce_declared_options options = {.markers = {.python = "3.11", .platform = "linux-x86_64"},
                                    .framework_packages = CE_STRS(arena, "torch", "tensorflow*",
                                                                  "jax", "jaxlib", "transformers")};
+    CE_PUSH(arena, options.images,
+            (ce_image){.pattern = "*pytorch/pytorch:*",
+                       .packages = CE_STRS(arena, "torch=", "torchvision")});
     return ce_declared_read(arena, ce_path(arena, make_project(arena, files), name), &options, out);
 }
 
@@ -231,18 +234,16 @@ static void dockerfiles_are_followed(void **state)
         "FROM python:3.9 AS cpu\nRUN pip install jax\n== needs/gpu.txt\ntorch==2.1.0\nc\n",
         "docker/Dockerfile torch==2.1.0(https://a.test/cu118):8 a:11 b:11 c:2 prefers=3.10 "
         "cuda=11.8 cudnn=8 nvcc");
-    expect(*state, "gpu.dockerfile",
-           "== gpu.dockerfile\nfrom tensorflow/tensorflow:1.14.0-gpu-py3\n",
-           "gpu.dockerfile tensorflow-gpu==1.14.0:1");
+    expect(*state, "gpu.dockerfile", "== gpu.dockerfile\nfrom pytorch/pytorch:1.4-py3\n",
+           "gpu.dockerfile torch==1.4.*:1 torchvision:1");
     expect(*state, "Containerfile",
            "== Containerfile\nFROM pytorch/pytorch:1.13.1-cuda11.6-cudnn8-runtime\n"
            "RUN [\"conda\", \"install\", \"-c\", \"x\", \"pytorch=2.0.1\"]\n"
            "RUN git clone https://a.test/other && cd other && pip install -r requirements.txt\n"
            "== requirements.txt\nours\n",
            "Containerfile torch==2.0.1:2 torchvision:1 cuda=11.6 cudnn=8");
-    const char *notes =
-        expect(*state, "Dockerfile", "== Dockerfile\nFROM nvcr.io/nvidia/pytorch:23.10-py3\n",
-               "Dockerfile torch:1 torchvision:1");
+    const char *notes = expect(*state, "Dockerfile", "== Dockerfile\nFROM pytorch/pytorch\n",
+                               "Dockerfile torch:1 torchvision:1");
     assert_has(notes, "does not say which release of torch");
     expect_error(*state, "Dockerfile", "== Dockerfile\nFROM a\nRUN <<X\n", "Dockerfile, line 2");
 }

@@ -35,7 +35,8 @@ const ce_command ce_cmd_gc = {
     .group = CE_GROUP_INSTALL,
     .summary = "Free what no environment uses",
     .description =
-        "Deletes unused store entries, downloads, extensions' wheels that no virtual environment has, and what interrupted commands left "
+        "Deletes unused store entries, downloads, extensions' wheels that no virtual environment "
+        "has, and what interrupted commands left "
         "behind. It waits for running installs, and leaves alone whatever else is in the "
         "home.",
     .options = options,

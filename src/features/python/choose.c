@@ -1,5 +1,6 @@
 /* Which build of each framework to plan for. */
 #include "base/version.h"
+#include "features/python/listed.h"
 #include "features/python/makers.h"
 #include "features/python/sharing.h"
 #include "requirement/specifier.h"
@@ -116,6 +117,25 @@ static ce_error *narrow(const ce_chooser *c, ce_wants *wants, ce_want *want, boo
     return NULL;
 }
 
+static ce_error *narrow_or_give_way(const ce_chooser *c, ce_wants *wants, ce_want *want, bool force)
+{
+    ce_error *err = narrow(c, wants, want, force);
+    ce_want open = *want;
+    ce_wants before = *wants;
+    if (!err || !ce_want_drop_borrowed(c->arena, wants, &open) ||
+        !ce_ok(narrow(c, wants, &open, force))) {
+        *wants = before;
+        return err;
+    }
+    *want = open;
+    ce_strs_add(c->arena, &wants->warnings,
+                ce_format(c->arena,
+                          "%s; the project does not demand that release, so another is taken",
+                          err->message));
+    ce_error_free(err);
+    return NULL;
+}
+
 static void drop(ce_arena *arena, ce_wants *wants, size_t index, const char *why)
 {
     ce_strs_add(arena, &wants->warnings,
@@ -173,7 +193,7 @@ ce_error *ce_wants_choose(ce_ctx *ctx, const ce_request *request, ce_machines ma
     }
     for (size_t i = 0; i < wants->wants.len;) {
         ce_want *want = &wants->wants.at[i];
-        ce_error *err = narrow(&c, wants, want, request->force);
+        ce_error *err = narrow_or_give_way(&c, wants, want, request->force);
         if (err && (!want->optional || wants->wants.len == 1))
             return err;
         if (err)

@@ -110,6 +110,20 @@ static bool is_layered(const ce_framework *framework)
     return false;
 }
 
+/* A lock may hold jax without jaxlib, only because TensorFlow 2.12 requires it. That cannot run. */
+static void drop_hollow(lister *l)
+{
+    size_t kept = l->start;
+    for (size_t i = l->start; i < l->wants->wants.len; i++) {
+        const ce_want *want = &l->wants->wants.at[i];
+        const ce_requirement *only = want->lines.len == 1 ? &want->lines.at[0].requirement : NULL;
+        if (!only || only->extras.len || !is_layered(want->framework) ||
+            !ce_streq(only->name, want->framework->name) || l->wants->wants.len == l->start + 1)
+            l->wants->wants.at[kept++] = *want;
+    }
+    l->wants->wants.len = kept;
+}
+
 /* Lower for the package that holds the CUDA code. */
 static size_t rank_of(const ce_framework *framework, const char *name)
 {
@@ -186,6 +200,41 @@ static ce_error *complete(lister *l, ce_want *want, bool own)
     return NULL;
 }
 
+static size_t loosen(ce_arena *arena, const ce_wants *wants, ce_required_list *lines)
+{
+    size_t count = 0;
+    ce_required_list loose = {0};
+    for (size_t i = 0; i < lines->len; i++) {
+        ce_required line = lines->at[i];
+        ce_bringers rows = ce_bringers_of(arena, &wants->rules, &line.requirement);
+        if (line.borrowed && (ce_framework_named_by(wants, line.requirement.name) ||
+                              (rows.len && rows.at[0]->companion))) {
+            count += line.requirement.specifiers.len;
+            line.requirement =
+                (ce_requirement){.name = line.requirement.name, .extras = line.requirement.extras};
+        }
+        CE_PUSH(arena, loose, line);
+    }
+    *lines = loose;
+    return count;
+}
+
+bool ce_want_drop_borrowed(ce_arena *arena, ce_wants *wants, ce_want *want)
+{
+    ce_want open = *want;
+    if (!(loosen(arena, wants, &open.lines) + loosen(arena, wants, &open.bringers)))
+        return false;
+    open.requirement = (ce_requirement){0};
+    open.leads = (ce_choices){0};
+    open.cuda = (ce_stated){0};
+    open.version = NULL;
+    lister l = {.arena = arena, .list = &(ce_listing){.project = want->project}, .wants = wants};
+    if (!ce_ok(complete(&l, &open, want->own)))
+        return false;
+    *want = open;
+    return true;
+}
+
 ce_error *ce_wants_add_listed(ce_arena *arena, const ce_listing *list, ce_wants *wants, bool *found)
 {
     lister l = {.arena = arena, .list = list, .wants = wants, .start = wants->wants.len};
@@ -203,6 +252,8 @@ ce_error *ce_wants_add_listed(ce_arena *arena, const ce_listing *list, ce_wants 
     for (size_t i = 0; list->project && i < list->project->constraints.len; i++)
         if (list->project->constraints.at[i].requirement.name)
             gather_constraint(&l, &list->project->constraints.at[i]);
+    if (list->project && list->project->closed)
+        drop_hollow(&l);
     *found = wants->wants.len > l.start;
     if (list->project || list->wheel) {
         ce_settle_cpu_packages(arena, wants, l.start);

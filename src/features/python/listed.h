@@ -21,3 +21,6 @@ void ce_wants_drop_incidental(ce_arena *arena, ce_wants *wants, size_t start);
 
 /* The framework that a package is a build of, with or without CUDA, or NULL. */
 const ce_framework *ce_framework_named_by(const ce_wants *wants, const char *package);
+
+/* Matches the want again without the pins that its project does not demand, if it has any. */
+bool ce_want_drop_borrowed(ce_arena *arena, ce_wants *wants, ce_want *want);

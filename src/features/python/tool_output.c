@@ -84,6 +84,7 @@ ce_tool_failure ce_tool_failure_of(ce_arena *arena, const char *output)
         {"*DO NOT MATCH THE HASHES*", 2, CE_WRONG_HASH},
         {"*Because * was not found in the*", 6, CE_UNAVAILABLE},
         {"*Because there is no version of*", 6, CE_UNAVAILABLE},
+        {"*Because only * available and you require*", 6, CE_UNAVAILABLE},
         {"*Because * has no wheels with a matching*", 6, CE_UNAVAILABLE},
         {"*Because *", 8, CE_CONFLICT},
         {"The conflict is caused by*", 6, CE_CONFLICT},

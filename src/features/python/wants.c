@@ -118,9 +118,9 @@ static ce_error *read_project(ce_wants_reader *r, const char *path, bool beside_
     bool found = false, is_installed = beside_environment && ce_target_is_project_files(path);
     CE_TRY(ce_wants_add_project(r->arena, project, is_installed ? NULL : &list, r->out, &found));
     drop_installed(r, start);
-    /* What pip cannot take is left to `setup`, so these are the builds that it will install. */
+    /* These are the builds that `setup` would install. */
     for (size_t i = start; i < r->out->wants.len; i++)
-        r->out->wants.at[i].in_full = !ce_project_suits_pip(project);
+        r->out->wants.at[i].in_full = true;
     if (found || start || is_installed || ce_project_needs_toolkit(r->arena, project, r->out))
         return NULL;
     ce_error *err = ce_no_framework(r, path, "requires");
@@ -147,7 +147,10 @@ static ce_error *read_targets(ce_wants_reader *r, ce_strs targets)
         if (path)
             continue;
         ce_required line;
-        CE_TRY(parse_typed(r, targets.at[i], &line, &together));
+        ce_error *err = parse_typed(r, targets.at[i], &line, &together);
+        if (err && ce_is_folder(targets.at[i]))
+            return ce_hint(err, "for the folder of that name, write ./%s", targets.at[i]);
+        CE_TRY(err);
         CE_PUSH(r->arena, typed.lines, line);
     }
     for (size_t i = 0, next = 0; i < paths.len; i++) {

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_LISTED = 2000 };
+enum { MOST_LISTED = 2000, SHORTEST_NAME = 3 };
 
 static const char files_folders[] =
     "requirements reqs docker dockerfiles env envs environment environments conda";
@@ -135,6 +135,15 @@ ce_error *ce_candidates_find(ce_arena *arena, const char *folder, const char *pl
 {
     *out = (ce_candidates){0};
     CE_TRY(find_in(arena, folder, "", platform, out));
+    /* Some repositories keep everything in a folder of the project's name. */
+    ce_strs names = {0};
+    CE_TRY(out->len ? NULL : ce_os_list(arena, folder, &names));
+    for (size_t i = 0; i < names.len; i++)
+        if (strlen(names.at[i]) >= SHORTEST_NAME &&
+            ce_is_folder(ce_path(arena, folder, names.at[i])) &&
+            strstr(ce_package_name(arena, ce_path_name(folder)),
+                   ce_package_name(arena, names.at[i])))
+            CE_TRY(find_in(arena, folder, names.at[i], platform, out));
     if (out->len)
         qsort(out->at, out->len, sizeof *out->at, compare);
     return NULL;

@@ -1,5 +1,4 @@
-/* What a base image's name tells. The images that bring a framework are in data/images.tsv. */
-#include "base/embedded.h"
+/* What a base image's name tells. */
 #include "base/path.h"
 #include "base/version.h"
 #include "project/files/docker_build.h"
@@ -30,28 +29,34 @@ static const char *cuda_series(ce_arena *arena, const char *version)
     return version ? ce_version_head(arena, version, 2) : NULL;
 }
 
+static const ce_image *find_image(ce_images rows, const char *image, const char *version)
+{
+    for (size_t i = 0; i < rows.len; i++)
+        if (ce_glob(rows.at[i].pattern, image) &&
+            (!rows.at[i].first ||
+             (version && ce_version_between(version, rows.at[i].first, rows.at[i].last))))
+            return &rows.at[i];
+    return NULL;
+}
+
 static ce_error *add_packages(ce_docker_build *b, const char *image, const char *version,
                               ce_origin origin)
 {
-    ce_strs rows = ce_split(b->arena, ce_embedded("project/files/data/images.tsv"), "\n");
-    ce_strs cells = {0};
-    for (size_t i = 0; i < rows.len && !cells.len; i++) {
-        cells = ce_split(b->arena, rows.at[i], "\t ");
-        if (*rows.at[i] == '#' || !ce_glob(cells.at[0], image))
-            cells.len = 0;
-    }
-    for (size_t i = 1; i < cells.len; i++) {
-        const char *name = ce_strndup(b->arena, cells.at[i], strcspn(cells.at[i], "="));
-        bool pinned = version && ce_ends_with(cells.at[i], "=");
-        const char *series = pinned && ce_version_parts(version) < 3 ? ".*" : "";
-        CE_TRY(ce_read_requirement_line(
-            b->arena, pinned ? ce_format(b->arena, "%s==%s%s", name, version, series) : name,
-            origin, b->options, b->out));
-        if (i == 1 && !pinned && b->out->reasons.len < 8)
+    const ce_image *row = find_image(b->options->images, image, version);
+    ce_required_list *all = &b->out->dependencies;
+    for (size_t i = 0; row && i < row->packages.len; i++) {
+        const char *text = row->packages.at[i];
+        if (ce_ends_with(text, "="))
+            text = version ? ce_format(b->arena, "%s=%s%s", text, version,
+                                       ce_version_parts(version) < 3 ? ".*" : "")
+                           : ce_strndup(b->arena, text, strlen(text) - 1);
+        CE_TRY(ce_read_requirement_line(b->arena, text, origin, b->options, b->out));
+        all->at[all->len - 1].borrowed = row->first != NULL;
+        if (!i && !strpbrk(text, "=<") && b->out->reasons.len < 8)
             CE_PUSH(b->arena, b->out->reasons,
                     ce_format(b->arena,
                               "%s: the image's name does not say which release of %s it has",
-                              ce_origin_text(b->arena, b->out->folder, origin), name));
+                              ce_origin_text(b->arena, b->out->folder, origin), text));
     }
     return NULL;
 }

@@ -74,7 +74,8 @@ static const char *in_project(const command *c, const char *name, bool folder)
         path = ce_path_clean(c->arena, ce_path(c->arena, "/", copied));
     for (const char *end = path; end && end[1]; end = strchr(end + 1, '/')) {
         const char *places[] = {ce_path(c->arena, copied ? near : root, end + 1),
-                                ce_path(c->arena, copied ? root : near, end + 1), ce_path(c->arena, b->checkout ? b->checkout : root, end + 1)};
+                                ce_path(c->arena, copied ? root : near, end + 1),
+                                ce_path(c->arena, b->checkout ? b->checkout : root, end + 1)};
         for (size_t i = 0; i < CE_COUNT(places); i++)
             if (is_wanted(c->arena, places[i], folder))
                 return places[i];

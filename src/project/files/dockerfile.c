@@ -278,7 +278,8 @@ ce_error *ce_read_dockerfile(ce_arena *arena, const char *path, const ce_declare
                           .out = out,
                           .variables.arena = arena,
                           .copies.arena = arena,
-                          .checkout = find_checkout(arena, path), .folder = "/"},
+                          .checkout = find_checkout(arena, path),
+                          .folder = "/"},
                 .stage_names.arena = arena,
                 .globals.arena = arena};
     char *text;
