@@ -82,6 +82,7 @@ typedef struct {
     ce_stated cudnn;              /* a series: "8" */
     ce_stated compiler;           /* why the project needs nvcc, such as "a devel image" */
     ce_stated_list architectures; /* "7.0", "8.6"; "native", "all" and their kin are left out */
+    ce_stated default_architecture; /* the oldest of a list that the user may replace */
     /* "cublas" and "cudart_static" of CUDA::cublas and so on. Also "cudnn", "nccl" and "tensorrt",
      * where they are required in no particular version. */
     ce_stated_list cuda_targets;

@@ -227,6 +227,9 @@ static void explain(const ce_resolver *r, const candidate *c, const char *machin
     if (names_one_toolkit(r))
         ce_plan_reason(r->arena, plan, "CUDA %s was asked for%s%s", cuda, runs ? ", and " : "",
                        runs ? runs : "");
+    else if (c->preferred_by && c->preferred_by->preferred_as)
+        ce_plan_reason(r->arena, plan, "CUDA %s is %s%s%s", cuda, c->preferred_by->preferred_as,
+                       runs ? ", and " : "", runs ? runs : "");
     else if (c->preferred_by)
         ce_plan_reason(r->arena, plan, "CUDA %s is what %s was built with%s%s", cuda,
                        c->preferred_by->who, runs ? ", and " : "", runs ? runs : "");

@@ -246,3 +246,35 @@ def test_a_pin_that_the_project_does_not_demand_gives_way(cudaenv):
     (cudaenv.cwd / "app/requirements.txt").write_text("torch==2.1.2")
     assert cudaenv.error(*command, status=3)["code"] == "gpu-too-new"
     assert "./app" in cudaenv.error("install", "--for", "app", status=3)["hint"]
+
+
+SETUP = "from setuptools import setup\n"
+EXTENSION = f"""{SETUP}import os, torch
+os.environ["TORCH_CUDA_ARCH_LIST"] = "3.7+PTX;7.5"
+setup(ext_modules=[CUDAExtension("ops", ["a.cu"])])
+"""
+TABLE = f"""{SETUP}_deps = ["peft==0.1", "torch==2.6.0", "torchvision==0.21.0"]
+setup(install_requires=[deps["%s"]])
+"""
+DEFAULT = """project(Kernels CUDA)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+  set(CMAKE_CUDA_ARCHITECTURES %s)
+endif()
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"setup.py": EXTENSION}, ("torch-2.0", "11.7")),
+        ({"requirements.txt": "./ops", "ops/setup.py": EXTENSION}, ("torch-2.0", "11.7")),
+        ({"setup.py": TABLE % "torchvision"}, ("torch-2.6", "12.4")),
+        ({"setup.py": TABLE % "peft"}, ("torch-2.6", "12.4")),
+        ({"CMakeLists.txt": DEFAULT % "70 86"}, ("12.9", "12.9")),
+        ({"CMakeLists.txt": DEFAULT % "native"}, ("13.0", "13.0")),
+        ({"CMakeLists.txt": DEFAULT % "30"}, ("13.0", "13.0")),
+        ({"requirements.txt": "torch==2.11.0+cu128\nvllm==0.26.0+cu129"}, ("torch-2.11", "12.8")),
+    ],
+)
+def test_what_a_build_script_implies(cudaenv, files, wanted):
+    assert outline(plan(cudaenv, files)) == wanted

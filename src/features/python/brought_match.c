@@ -97,9 +97,13 @@ static ce_error *apply(ce_arena *arena, ce_wants *wants, ce_want *want, bool for
 
 static bool is_linked(ce_arena *arena, const ce_package_rules *rules, const ce_want *want)
 {
-    for (size_t i = 0; i < want->bringers.len; i++)
-        if (ce_bringers_of(arena, rules, &want->bringers.at[i].requirement).at[0]->linked)
+    for (size_t i = 0; i < want->bringers.len; i++) {
+        const ce_required *line = &want->bringers.at[i];
+        /* The rule is about the wheel on the usual index. */
+        if (!line->location && !line->index && !line->requirement.local &&
+            ce_bringers_of(arena, rules, &line->requirement).at[0]->linked)
             return true;
+    }
     return false;
 }
 

@@ -183,6 +183,25 @@ static bool add_cuda(const asker *a, ce_machines machines, ce_need *need)
     return true;
 }
 
+/* A plain build then works, unless that would cost the machine something. */
+static void add_default_architecture(const asker *a, ce_machines machines, ce_need *need)
+{
+    const ce_stated *oldest = &a->project->default_architecture;
+    const ce_catalog *catalog = &a->wants->catalog;
+    ce_strs toolkits = compiling(a->arena, catalog, CE_STRS(a->arena, oldest->value));
+    for (size_t i = 0; i < toolkits.len; i++) {
+        const ce_toolkit *toolkit = ce_toolkit_find(catalog->toolkits, toolkits.at[i]);
+        if (!obstacle(a, toolkit, machines) &&
+            ce_toolkit_fit(a->arena, toolkit, machines).level == CE_FIT_FULL &&
+            (!need->preferred || ce_version_compare(toolkit->cuda, need->preferred) > 0))
+            need->preferred = toolkit->cuda;
+    }
+    need->preferred_as = "the newest that builds the project as it is";
+    say(a, ce_format(a->arena, "the project builds for %s by default (%s)%s", oldest->value,
+                     where(a, oldest->origin),
+                     need->preferred ? "" : ", which no fitting toolkit does; give CMake your own architectures"));
+}
+
 static void add_cudnn(const asker *a, ce_need *need)
 {
     /* A framework knows best which cuDNN it opens, or has its own. */
@@ -231,6 +250,8 @@ ce_error *ce_project_needs(ce_ctx *ctx, const ce_declared *project, ce_machines 
     ce_need need = {.who = "the project", .adds_parts = true};
     add_limits(&a);
     bool has_its_cuda = !project->cuda.value || add_cuda(&a, machines, &need);
+    if (project->default_architecture.value && !need.toolkits.len && !wants->wants.len)
+        add_default_architecture(&a, machines, &need);
     if (project->cudnn.value && has_its_cuda)
         add_cudnn(&a, &need);
     if (cuda_package(project) || project->compiler.value || project->architectures.len ||

@@ -35,6 +35,9 @@ static const char *other_python(ce_arena *arena, const ce_declared *project, con
 {
     if (project->python_preferred.value)
         return project->python_preferred.value;
+    /* A lock's reader takes the newest that the lock has wheels for. */
+    if (!python && project->winner && ce_ends_with_case(project->winner, ".lock"))
+        return NULL;
     ce_strs pins = {0};
     for (size_t i = 0; i < project->python.len; i++)
         ce_strs_append(arena, &pins, ce_split(arena, project->python.at[i].value, ", "));

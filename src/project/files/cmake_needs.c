@@ -16,12 +16,32 @@ static const char *other_library(const char *name)
 }
 
 /* "86", "90a-real" and "120" give 8.6, 9.0 and 12.0. */
-static void add_architecture(ce_cmake_needs *n, const char *text, ce_origin origin)
+static const char *architecture_of(ce_arena *arena, const char *text)
 {
     int digits = (int)strspn(text, "0123456789");
-    if ((digits == 2 || digits == 3) && *text != '0' && text[digits] != '$')
-        ce_stated_add(n->arena, &n->architectures,
-                      ce_format(n->arena, "%.*s.%c", digits - 1, text, text[digits - 1]), origin);
+    if ((digits != 2 && digits != 3) || *text == '0' || text[digits] == '$')
+        return NULL;
+    return ce_format(arena, "%.*s.%c", digits - 1, text, text[digits - 1]);
+}
+
+static void add_architecture(ce_cmake_needs *n, const char *text, ce_origin origin)
+{
+    const char *architecture = architecture_of(n->arena, text);
+    if (architecture)
+        ce_stated_add(n->arena, &n->architectures, architecture, origin);
+}
+
+/* Of lists for several cases, the one that the most toolkits build counts. */
+static void note_default(ce_cmake_needs *n, ce_strs words, ce_origin origin)
+{
+    const char *oldest = NULL, *so_far = n->default_architecture.value;
+    for (size_t i = 1; i < words.len && !ce_streq(words.at[i], "CACHE"); i++) {
+        const char *one = architecture_of(n->arena, words.at[i]);
+        n->has_open_default |= ce_starts_with(words.at[i], "all") || ce_streq(words.at[i], "native");
+        oldest = one && (!oldest || ce_version_compare(one, oldest) < 0) ? one : oldest;
+    }
+    if (oldest && (!so_far || ce_version_compare(oldest, so_far) > 0))
+        n->default_architecture = (ce_stated){.value = oldest, .origin = origin};
 }
 
 static void add_flags(ce_cmake_needs *n, const char *flags, ce_origin origin)
@@ -131,6 +151,9 @@ void ce_cmake_note_command(ce_cmake_needs *n, ce_cmake_variables *variables,
         note_targets(n, command->arguments, links, origin, reach);
     if (links)
         note_targets(n, words, true, origin, reach);
+    if (reach <= CE_CMAKE_MAYBE && ce_streq(name, "set") &&
+        (ce_ends_with(words.at[0], "CUDA_ARCHITECTURES") || ce_ends_with(words.at[0], "CUDA_ARCHS")))
+        note_default(n, words, origin);
     if (reach != CE_CMAKE_ALWAYS)
         return;
     bool has_flags = ce_ends_with(name, "compile_options") || ce_starts_with(name, "cuda_");
@@ -162,6 +185,8 @@ void ce_cmake_needs_finish(ce_cmake_needs *n)
         return;
     ce_state(&n->out->compiler, n->use[best].value, n->use[best].origin);
     add_all(n->arena, &n->out->architectures, n->architectures);
+    if (!n->architectures.len && !n->has_open_default)
+        n->out->default_architecture = n->default_architecture;
     /* A library that may be linked is worth its download, but one behind an option is not, unless
      * CUDA itself is behind one. */
     for (size_t reach = 0; reach <= CE_MAX(best, CE_CMAKE_MAYBE); reach++)

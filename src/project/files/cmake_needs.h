@@ -11,6 +11,8 @@ typedef struct {
     ce_stated_list targets[CE_CMAKE_NEVER];
     ce_stated_list architectures;
     ce_stated option;
+    ce_stated default_architecture;
+    bool has_open_default; /* such as "native", which every toolkit serves */
 } ce_cmake_needs;
 
 void ce_cmake_note_command(ce_cmake_needs *needs, ce_cmake_variables *variables,

@@ -39,6 +39,7 @@ void ce_merge_build(ce_arena *arena, ce_declared *out, const ce_declared *more)
     ce_merge_fact(&out->compiler, more->compiler);
     ce_merge_fact(&out->cuda, more->cuda);
     ce_merge_fact(&out->cuda_at_least, more->cuda_at_least);
+    ce_merge_fact(&out->default_architecture, more->default_architecture);
     ce_merge_list(arena, &out->architectures, more->architectures);
     ce_merge_list(arena, &out->cuda_targets, more->cuda_targets);
 }

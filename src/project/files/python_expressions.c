@@ -115,13 +115,26 @@ static ce_py_value *atom(ce_py_script *s, ce_py_span span, size_t *next)
     return value ? value : ce_py_builtin(s, first->text);
 }
 
+/* Many projects copy Hugging Face's table `deps`, which a regular expression makes from `_deps`. */
+static ce_py_value *listed_as(ce_py_script *s, ce_py_value *key)
+{
+    const ce_py_value *list = ce_py_variable(s, "_deps");
+    size_t length = strlen(key->text);
+    for (size_t i = 0; list && i < list->items.len && ce_py_spend(s, 1); i++) {
+        ce_py_value *one = list->items.at[i].value;
+        if (one->kind == CE_PY_TEXT && ce_starts_with(one->text, key->text) &&
+            strchr("<>=!~[ @;", one->text[length]))
+            return one;
+    }
+    return key;
+}
+
 static ce_py_value *subscript(ce_py_script *s, const char *name, ce_py_value *object,
                               ce_py_value *key)
 {
     ce_py_value *found = key->kind == CE_PY_TEXT ? ce_py_item_of(s, object, key->text) : NULL;
-    /* Many projects copy Hugging Face's table from names to requirements. */
     if (!found && key->kind == CE_PY_TEXT && ce_streq(name, "deps"))
-        return key;
+        return listed_as(s, key);
     if (!found && object->kind == CE_PY_LINES)
         return object;
     return found ? found : ce_py_unknown(s);

@@ -1,5 +1,6 @@
 /* setup.py, which is never run. */
 #include "base/path.h"
+#include "base/version.h"
 #include "platform/file.h"
 #include "project/files/python_script.h"
 #include "project/files/readers.h"
@@ -103,6 +104,19 @@ static ce_error *add_extras(reader *r)
     return NULL;
 }
 
+/* Hugging Face's projects list the framework that they go with, and leave it to an extra. */
+static void borrow_listed_frameworks(reader *r)
+{
+    const ce_py_value *list = ce_py_variable(&r->script, "_deps");
+    for (size_t i = 0; list && i < list->items.len && ce_py_spend(&r->script, 1); i++) {
+        const ce_py_value *text = list->items.at[i].value;
+        ce_required pin = {.borrowed = true, .origin = origin_of(r, text->line)};
+        if (text->kind == CE_PY_TEXT && ce_ok(ce_requirement_parse(r->arena, text->text, &pin.requirement)) &&
+            ce_streq(pin.requirement.name, "torch"))
+            CE_PUSH(r->arena, r->out->constraints, pin);
+    }
+}
+
 static ce_error *read_arguments(reader *r)
 {
     ce_declared *out = r->out, build = {.folder = out->folder};
@@ -117,10 +131,24 @@ static ce_error *read_arguments(reader *r)
     r->incomplete = false;
     CE_TRY(add_item(r, argument(r, "install_requires"), 0, out));
     CE_TRY(add_extras(r));
+    borrow_listed_frameworks(r);
     if (r->incomplete)
         ce_declared_warn(r->arena, out, out->itself.origin,
                          "some requirements are computed when it runs, so they were not read");
     return NULL;
+}
+
+/* os.environ["TORCH_CUDA_ARCH_LIST"] = "6.0;7.0+PTX" overrules what a build is given. */
+static void note_fixed_architectures(reader *r, const ce_py_token *name)
+{
+    if (!ce_py_is(name + 1, "]") || !ce_py_is(name + 2, "=") || name[3].kind != CE_PY_STRING)
+        return;
+    ce_strs listed = ce_split(r->arena, name[3].text, "; ");
+    for (size_t i = 0; i < listed.len; i++) {
+        const char *number = ce_strndup(r->arena, listed.at[i], strspn(listed.at[i], "0123456789."));
+        if (ce_version_valid(number))
+            ce_stated_add(r->arena, &r->out->architectures, number, origin_of(r, name->line));
+    }
 }
 
 static void note_token(reader *r, const ce_py_token *token, const ce_py_token *line)
@@ -135,6 +163,8 @@ static void note_token(reader *r, const ce_py_token *token, const ce_py_token *l
     bool is_string = token->kind == CE_PY_STRING;
     if ((is_string && ce_streq(token->text, "cmake")) || ce_py_is(token, "skbuild"))
         ce_strs_add(r->arena, &itself->build_requires, "cmake");
+    if (is_string && !line->indent && ce_streq(token->text, "TORCH_CUDA_ARCH_LIST"))
+        note_fixed_architectures(r, token);
     /* Without PyTorch's builder, "*.cu" is more often a data file that is compiled at run time. */
     bool source = is_string && ce_ends_with(token->text, ".cu") && !strchr(token->text, '*');
     if (source || (!importing && ce_py_is(token, "CUDAExtension"))) {
