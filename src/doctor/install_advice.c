@@ -132,7 +132,7 @@ static ce_error *check_installed(ce_ctx *ctx, const ce_request *request, ce_mach
     ce_plan_input input = ce_plan_input_of(ctx, request, machines);
     ce_wants wants;
     CE_TRY(ce_request_enter_projects(ctx, &input.request));
-    CE_TRY(ce_wants_read(ctx, &input.request, machines.at[0].platform, &wants));
+    CE_TRY(ce_wants_read(ctx, &input.request, machines, &wants));
     CE_TRY(ce_wants_choose(ctx, &input.request, machines, &wants));
     ce_strs names = {0};
     for (size_t i = 0; i < wants.wants.len; i++) {

@@ -55,6 +55,6 @@ ce_error *ce_declared_read(ce_arena *arena, const char *path, const ce_declared_
         return read_named(arena, whole, options, out);
     CE_TRY(ce_read_folder(arena, whole, options, out));
     CE_TRY(ce_read_local_packages(arena, options, true, out));
-    ce_note_unnamed_extensions(arena, options, out);
+    ce_add_unnamed_extensions(arena, options, out);
     return NULL;
 }

@@ -29,6 +29,7 @@ typedef struct {
     /* For a folder: what its own build files say. */
     bool compiles_cuda;     /* it builds CUDA code, so it needs nvcc */
     bool builds_on_torch;   /* its build imports PyTorch */
+    bool unasked;           /* it was only found among the project's folders */
     ce_strs build_requires; /* requirements, as text */
     ce_origin origin;
 } ce_required;

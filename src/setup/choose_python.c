@@ -8,6 +8,7 @@
 typedef struct {
     ce_interpreter interpreter; /* with no program, one to be downloaded */
     ce_setup_reading reading;
+    bool departs;   /* it lacks the framework build that the project's files point to */
     size_t unbuilt; /* how many of the pins have no wheel for it */
 } candidate;
 
@@ -47,11 +48,25 @@ static size_t count_unbuilt(const chooser *c, const ce_declared *project, const 
     return count;
 }
 
+static bool departs(const ce_wants *open, const ce_wants *wants)
+{
+    for (size_t i = 0; i < open->wants.len && i < wants->wants.len; i++) {
+        const ce_want *meant = &open->wants.at[i], *got = &wants->wants.at[i];
+        const char *cuda = meant->cuda.value;
+        if (cuda && ce_build_is_for(meant->chosen, cuda) && !ce_build_is_for(got->chosen, cuda))
+            return true;
+        if (got->gave_way && !meant->gave_way)
+            return true;
+    }
+    return false;
+}
+
 static ce_error *try_python(const chooser *c, const char *version, candidate *out)
 {
     CE_TRY(check_allowed(c, &c->open.project, version));
     CE_TRY(ce_setup_read(c->ctx, c->setup, version, &out->reading));
     CE_TRY(check_allowed(c, &out->reading.project, version));
+    out->departs = departs(&c->open.wants, &out->reading.wants);
     out->unbuilt = count_unbuilt(c, &out->reading.project, ce_version_head(c->arena, version, 2));
     return NULL;
 }
@@ -78,6 +93,7 @@ static int compare(const chooser *c, const candidate *a, const candidate *b)
     int orders[] = {
         builds ? x->has_headers - y->has_headers : 0,
         preferred ? ce_version_in(preferred, x->series) - ce_version_in(preferred, y->series) : 0,
+        b->departs - a->departs,
         (int)b->unbuilt - (int)a->unbuilt,
         (x->program != NULL) - (y->program != NULL),
         ce_version_compare(framework_release(a), framework_release(b)),

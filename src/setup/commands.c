@@ -111,25 +111,43 @@ const char *ce_constraints_file(ce_arena *arena, const ce_venv *venv)
     return ce_setup_file(arena, venv->root, "constraints.txt");
 }
 
+static const char *overrides_file(ce_arena *arena, const ce_venv *venv)
+{
+    return ce_setup_file(arena, venv->root, "overrides.txt");
+}
+
+/* uv splits such an option's value at spaces, unless it is a URL. */
+static const char *file_value(ce_arena *arena, const ce_venv *venv, const char *file)
+{
+    return venv->tool.uv && strchr(file, ' ') ? ce_file_url(arena, file)
+                                              : ce_os_native_path(arena, file);
+}
+
 ce_strs ce_packages_resolving_options(ce_arena *arena, const ce_venv *venv,
                                       const ce_package_plan *plan)
 {
-    /* uv splits the value of -c at spaces, unless it is a URL. */
-    const char *file = ce_constraints_file(arena, venv);
-    bool as_url = venv->tool.uv && strchr(file, ' ');
     ce_strs options =
-        CE_STRS(arena, "-c", as_url ? ce_file_url(arena, file) : ce_os_native_path(arena, file));
+        CE_STRS(arena, "-c", file_value(arena, venv, ce_constraints_file(arena, venv)),
+                plan->overrides.len ? "--overrides" : NULL,
+                file_value(arena, venv, overrides_file(arena, venv)));
     ce_strs_append(arena, &options, plan->index_options);
     return options;
+}
+
+static ce_error *write_lines(ce_arena *arena, const char *path, ce_strs lines)
+{
+    const char *text = ce_format(arena, "%s\n", ce_join(arena, lines, "\n"));
+    return ce_replace_file(path, text, strlen(text));
 }
 
 ce_error *ce_packages_run(ce_ctx *ctx, const ce_venv *venv, const ce_package_plan *plan,
                           size_t first)
 {
     ce_arena *arena = ctx->arena;
-    const char *text = ce_format(arena, "%s\n", ce_join(arena, plan->constraints, "\n"));
     CE_TRY(ce_make_folders(ce_setup_file(arena, venv->root, "")));
-    CE_TRY(ce_replace_file(ce_constraints_file(arena, venv), text, strlen(text)));
+    CE_TRY(write_lines(arena, ce_constraints_file(arena, venv), plan->constraints));
+    if (plan->overrides.len)
+        CE_TRY(write_lines(arena, overrides_file(arena, venv), plan->overrides));
     for (size_t i = 0; i < plan->files.len; i++)
         CE_TRY(ce_replace_file(plan->files.at[i].path, plan->files.at[i].text,
                                strlen(plan->files.at[i].text)));

@@ -19,8 +19,12 @@ ce_error *ce_setup_add_extension(ce_ctx *ctx, const ce_setup *setup, const ce_re
                             .no_dependencies =
                                 setup->project.closed || ce_required_is_folder(package)};
     ce_extension_added added;
-    CE_TRY(ce_extension_add(ctx, &job, package, &added));
-    *changed = added.changed;
+    ce_error *err = ce_extension_add(ctx, &job, package, &added);
+    *changed = err || added.changed;
+    if (!err || err->code != CE_BUILD_FAILED || !package->unasked)
+        return err;
+    ce_warn(ctx, "%s; no file asks for it, so it is left out; %s", err->message, err->hint);
+    ce_error_free(err);
     return NULL;
 }
 

@@ -252,6 +252,23 @@ static ce_error *plan_package(planner *p, ce_required package)
     return NULL;
 }
 
+static void plan_overrides(planner *p)
+{
+    ce_strs names = {0};
+    for (size_t i = 0; !p->project->closed && i < p->project->overrides.len; i++) {
+        const ce_required *one = &p->project->overrides.at[i];
+        if (one->location || ce_strs_has(p->out->replaced, one->requirement.name))
+            continue;
+        CE_PUSH(p->arena, names, one->requirement.name);
+        if (p->input->venv->tool.uv)
+            CE_PUSH(p->arena, p->out->overrides, ce_requirement_text(p->arena, &one->requirement));
+    }
+    if (names.len && !p->input->venv->tool.uv)
+        CE_PUSH(p->arena, p->out->reasons,
+                ce_format(p->arena, "the project overrides what its packages require of %s, which only uv can do",
+                          ce_join_prose(p->arena, names, "and")));
+}
+
 /* pip checks hashes for all the packages of a command or for none. */
 static void add_locked_steps(planner *p, const char *title)
 {
@@ -291,6 +308,7 @@ ce_error *ce_packages_plan(ce_ctx *ctx, const ce_package_input *input, ce_packag
         if (limit->name && !ce_strs_has(out->replaced, limit->name))
             constrain(&p, *limit);
     }
+    plan_overrides(&p);
     const char *title = project->winner ? ce_format(arena, "installing the packages of %s",
                                                     ce_path_name(project->winner))
                                         : "installing the packages";
@@ -317,6 +335,8 @@ const char *ce_packages_hash(ce_arena *arena, const ce_declared *project)
     for (size_t i = 0; i < project->constraints.len; i++)
         if (!ce_streq(ce_path_name(project->constraints.at[i].origin.file), CE_LOCK_FILE))
             add_facts(arena, &facts, &project->constraints.at[i]);
+    for (size_t i = 0; i < project->overrides.len; i++)
+        add_facts(arena, &facts, &project->overrides.at[i]);
     if (project->itself.location)
         add_facts(arena, &facts, &project->itself);
     return ce_setup_hash(arena, facts);

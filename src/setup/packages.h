@@ -16,6 +16,7 @@ typedef struct {
     ce_required_list folders;    /* the project's own packages, which come last */
     ce_strs index_options;
     ce_strs constraints; /* the lines of the file that keeps the frameworks in place */
+    ce_strs overrides;   /* the lines of uv's file that overrules what packages require */
     ce_strs replaced;    /* the project's packages for which a chosen build stands */
     ce_strs frameworks;  /* the requirements of those builds */
     ce_strs reasons;

@@ -80,7 +80,7 @@ static ce_error *read_declared(ce_ctx *ctx, const ce_setup *setup, const char *p
     *out = (ce_declared){.folder = folder};
     bool is_own_only = (setup->toolkit.asked_in || setup->toolkit.lock) &&
                        !ce_is_project_folder(ctx->arena, folder);
-    return is_own_only ? NULL : ce_declared_read(ctx->arena, folder, &options, out);
+    return is_own_only ? NULL : ce_project_read_for(ctx, folder, options, setup->machines, out);
 }
 
 ce_error *ce_setup_read(ce_ctx *ctx, const ce_setup *setup, const char *python,

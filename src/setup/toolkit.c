@@ -134,7 +134,13 @@ static ce_error *plan_ahead(ce_ctx *ctx, ce_setup *setup, ce_strs frameworks)
     ce_plan_input input = ce_plan_input_of(ctx, &request, setup->machines);
     input.leaves_compiler_open = !setup->toolkit.needed;
     ce_wants wants = setup->wants;
-    CE_TRY(ce_project_needs(ctx, &setup->project, setup->machines, &wants, &input.needs));
+    /* The project's own wishes give way to the frameworks, whose needs the targets bring. */
+    ce_needs needs = {0};
+    for (size_t i = 0; i < wants.wants.len; i++)
+        CE_PUSH(ctx->arena, needs, ce_want_need(ctx->arena, &wants.wants.at[i]));
+    CE_TRY(ce_project_needs(ctx, &setup->project, setup->machines, &wants, &needs));
+    for (size_t i = wants.wants.len; i < needs.len; i++)
+        CE_PUSH(ctx->arena, input.needs, needs.at[i]);
     CE_TRY(ce_make_plan(ctx, &input, &setup->toolkit.plan));
     setup->toolkit.plan.next_steps = (ce_strs){0};
     return NULL;

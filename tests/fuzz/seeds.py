@@ -246,6 +246,39 @@ set_property(TARGET a PROPERTY CUDA_ARCHITECTURES 86-real)
 target_link_libraries(a $<1:CUDA::cublas> ${CUDA_cufft_LIBRARY} -lnccl)
 """,
     "-e git+https://a.invalid/b#egg=c[d]\ne @ file:///f%20g/work ; os_name=='a'\n.[h]\na=1=b\n",
+    """project = {name = "a", requires-python = ">=3", optional-dependencies.gpu = ["torch", "a[b]"]}
+dependency-groups.dev = ["c", {include-group = "dev"}]
+tool.uv = {sources.torch = [{index = "i", extra = "gpu"}], index = [{name = "i", url = "i"}]}
+[tool.poetry.dependencies]
+python = "^3.9 || ~2"
+d = [{version = "1.*", python = "<4", source = "s"}, {git = "g://a/b", rev = "c"}]
+""",
+    """version = 1
+[[package]]
+name = "a"
+source = {editable = "."}
+dependencies = [{name = "b", version = "1", extra = ["c"], marker = "os_name != 'a'"}]
+[[package]]
+name = "b"
+version = "1"
+source = {registry = "https://a.invalid/cu128"}
+wheels = [{url = "b-1-cp311-cp311-linux_x86_64.whl", hash = "sha256:00"}]
+""",
+    """[[package]]
+name = "a"
+version = "1"
+files = [{file = "a-1.tar.gz", hash = "sha256:00"}]
+source = {type = "git", url = "https://a.invalid/a", resolved_reference = "b"}
+dependencies.a = [{version = ">=1", markers = "extra == 'c'", optional = true}]
+extras.c = ["a (>=1)"]
+""",
+    """dependencies = {pytorch = {version = "2.*", build = "*cuda12*"}}
+environments.gpu = {features = ["a"]}
+[feature.a]
+system-requirements.cuda = "12"
+target.linux.pypi-dependencies.b = {path = ".", editable = true}
+""",
+    "channels: [&a nvidia/label/cuda-12.1.0, *a]\ndependencies:\n- a::b=1=c\n- pip: [-e ., d]\n",
 ]
 # In the order of the table in fuzz_file.c.
 FILE_KINDS = """lock bundle project pin settings machine receipt listing ranges requirements

@@ -278,3 +278,20 @@ endif()
 )
 def test_what_a_build_script_implies(cudaenv, files, wanted):
     assert outline(plan(cudaenv, files)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("driver", "gpu", "wanted"),
+    [
+        ("580.95.05", "8.6", ("torch-2.9", "13.0")),
+        ("570.86.10", "8.6", ("torch-2.8", "12.8")),
+        ("580.95.05", "6.1", ("torch-2.8", "12.6")),
+        ("535.104.05", "8.6", ("torch-2.7", "11.8")),
+    ],
+)
+def test_the_gpu_group_that_suits_the_machine(cudaenv, driver, gpu, wanted):
+    pins = {"cpu": "2.9.0", "cu118": "2.7.1", "cu128": "2.8.0", "cu130": "2.9.0"}
+    groups = "".join(f'{name} = ["torch=={pin}+{name}"]\n' for name, pin in pins.items())
+    files = {"pyproject.toml": f'[project]\nname = "a"\n[project.optional-dependencies]\n{groups}'}
+    cudaenv.use_machine(driver, gpus=[gpu], platform=LINUX)
+    assert outline(plan(cudaenv, files)) == wanted

@@ -230,6 +230,13 @@ def test_an_extension_is_built_against_the_framework(cudaenv, catalog):
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n./absent\n"})
     assert "git submodule update" in project.fail()["hint"]
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n"})
+    catalog.stock(project.folder, command="setup")
+    broken = {"BUILD_ERROR": "a.cu(1): error: no"}
+    error = cudaenv.error("setup", project.folder, "--yes", env=broken, status=1)
+    assert error["code"] == "build-failed"
+    project.write({"requirements.txt": "torch==2.7.1\n"})
+    assert "so it is left out" in cudaenv("setup", project.folder, "--yes", env=broken).text
+    stand_ins.log.write_text("")
     done = project.set_up()
     (build,) = stand_ins.builds
     assert (build["CUDA_HOME"], build["TORCH_CUDA_ARCH_LIST"]) == (done["prefix"], "8.6")
@@ -276,3 +283,12 @@ def test_text_from_a_project_stays_text(cudaenv, project):
     step = project.set_up()["steps"][-1]
     assert step[-2:] == ["--", wheel.as_uri()]
     assert project.packages == {"odd": "1.0"} and project.own_files == before
+
+
+def test_uvs_overrides_hold(project):
+    project.publish("strict", "1.0", requires=["tqdm<4"])
+    listed = '[project]\nname = "app"\ndependencies = ["strict"]\n'
+    project.write({"pyproject.toml": listed + '[tool.uv]\noverride-dependencies = ["tqdm>=4"]'})
+    assert "only uv can do" in " ".join(project.plan("--installer", "pip")["reasons"])
+    project.set_up()
+    assert project.packages == {"strict": "1.0", "tqdm": "4.0"}

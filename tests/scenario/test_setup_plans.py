@@ -30,6 +30,8 @@ def plan(cudaenv):
         ({"requirements.txt": "torch==2.4.0"}, "3.12"),
         ({"requirements.txt": "torch\nnumpy==1.21.5"}, "3.10"),
         ({"requirements.txt": "torch", ".python-version": "3.11.4\r\n"}, "3.11"),
+        ({"environment.yml": "dependencies: [pytorch, cudatoolkit=11.3]"}, "3.10"),
+        ({"requirements.txt": "torch", "Dockerfile": "FROM pytorch/pytorch:1.12.1"}, "3.10"),
         ({"environment.yml": "dependencies: [python=3.9.5, pytorch]"}, "3.9"),
     ],
 )
@@ -74,3 +76,16 @@ def test_a_folder_with_nothing_known(cudaenv):
     archives.write_tree(cudaenv.cwd, {"requirements.txt": "tqdm", ".venv/notes.txt": "mine"})
     assert "is not a virtual environment" in cudaenv("setup", "--yes", status=1).text
     assert (cudaenv.cwd / ".venv/notes.txt").read_text() == "mine"
+
+
+def test_an_old_images_cuda_gives_way_to_the_framework(plan):
+    files = {"requirements.txt": "ctranslate2==4.5.0", "Dockerfile": "FROM nvidia/cuda:11.8.0-base"}
+    assert plan(files)["toolkit"].startswith("12.")
+
+
+def test_a_lock_decides_the_build_whatever_an_image_says(cudaenv):
+    locked = f"torch==2.8.0 --hash=sha256:{'0' * 64}"
+    files = {"requirements.txt": locked, "Dockerfile": "FROM nvidia/cuda:12.6.3-base"}
+    archives.write_tree(cudaenv.cwd, files)
+    cudaenv.use_machine(platform="linux-x86_64")
+    assert cudaenv.json("install", "--dry-run", "--for", ".")["toolkit"].startswith("12.8")

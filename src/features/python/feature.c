@@ -42,7 +42,7 @@ static ce_error *require(ce_ctx *ctx, ce_planning *planning)
     ce_plan_input *input = &planning->input;
     ce_wants *wants = &planning->wants;
     CE_TRY(ce_request_enter_projects(ctx, &input->request));
-    CE_TRY(ce_wants_read(ctx, &input->request, input->machines.at[0].platform, wants));
+    CE_TRY(ce_wants_read(ctx, &input->request, input->machines, wants));
     if (wants->wants.len)
         CE_TRY(ce_wants_choose(ctx, &input->request, input->machines, wants));
     for (size_t i = 0; i < wants->wants.len; i++) {

@@ -228,6 +228,7 @@ bool ce_want_drop_borrowed(ce_arena *arena, ce_wants *wants, ce_want *want)
     open.leads = (ce_choices){0};
     open.cuda = (ce_stated){0};
     open.version = NULL;
+    open.gave_way = true;
     lister l = {.arena = arena, .list = &(ce_listing){.project = want->project}, .wants = wants};
     if (!ce_ok(complete(&l, &open, want->own)))
         return false;

@@ -41,6 +41,10 @@ ce_error *ce_companion_for(ce_ctx *ctx, const char *package, const char *release
 ce_error *ce_project_options(ce_ctx *ctx, const char *platform, const char *python,
                              ce_declared_options *out);
 
+/* ce_declared_read(), with the project's GPU group that suits the machines best. */
+ce_error *ce_project_read_for(ce_ctx *ctx, const char *path, ce_declared_options options,
+                              ce_machines machines, ce_declared *out);
+
 /* Reads a project into wants, and chooses their builds. `python` is a version such as "3.11", or
  * NULL to leave it open; then only builds for a Python that the project allows are chosen. With no
  * framework there are no wants, and that is no error. The reasons include the project's own. */

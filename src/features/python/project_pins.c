@@ -29,7 +29,9 @@ void ce_want_take_variant(ce_arena *arena, ce_want *want)
         ce_stated variant = ce_line_variant(arena, want->project, &all.at[i]);
         take(arena, want, variant.value, variant.origin);
     }
-    if (!want->cuda.value && want->project)
+    /* A lock's line with no variant means the usual index's build. */
+    if (!want->cuda.value && want->project &&
+        !(want->project->closed && has_variant_indexes(want->framework)))
         want->cuda = want->project->cuda;
     want->requirement.local = NULL;
     want->requirement.specifiers = ce_specifiers_without_local(arena, want->requirement.specifiers);
@@ -104,6 +106,8 @@ static void explain(ce_arena *arena, ce_wants *wants, const ce_want *want)
     for (size_t i = 0; !pinned && i < want->bringers.len; i++) {
         const ce_required *line = &want->bringers.at[i];
         const char *text = ce_line_text(arena, want->project, line);
+        if (ce_framework_of(&wants->catalog, line->requirement.name))
+            continue;
         if (holds_back(arena, wants, want, line))
             CE_PUSH(arena, limits, text);
         else if (!want->lines.len && !ce_strs_has(want->unnamed, line->requirement.name))

@@ -52,15 +52,15 @@ static const char *other_python(ce_arena *arena, const ce_declared *project, con
 }
 
 ce_error *ce_project_open(ce_ctx *ctx, const ce_wants *wants, const char *path,
-                          const char *platform, ce_declared *out)
+                          ce_machines machines, ce_declared *out)
 {
     ce_arena *arena = ctx->arena;
     const char *python = wants->has_python ? wants->python.version : NULL;
-    ce_declared_options options = options_of(arena, wants, platform, python);
+    ce_declared_options options = options_of(arena, wants, machines.at[0].platform, python);
     path = ce_path_clean(arena, path);
-    CE_TRY(ce_declared_read(arena, path, &options, out));
+    CE_TRY(ce_project_read_for(ctx, path, options, machines, out));
     options.markers.python = wants->python_named ? NULL : other_python(arena, out, python);
-    return options.markers.python ? ce_declared_read(arena, path, &options, out) : NULL;
+    return options.markers.python ? ce_project_read_for(ctx, path, options, machines, out) : NULL;
 }
 
 bool ce_project_suits_pip(const ce_declared *project)

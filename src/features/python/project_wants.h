@@ -6,7 +6,7 @@
 /* Reads a project's file or folder. Markers are judged for the named Python, else for the active
  * one if the project allows it, else for the one that the project asks for. */
 ce_error *ce_project_open(ce_ctx *ctx, const ce_wants *wants, const char *path,
-                          const char *platform, ce_declared *out);
+                          ce_machines machines, ce_declared *out);
 
 /* Adds the project with its reasons, and unless `list` is NULL the wants of its packages. */
 ce_error *ce_wants_add_project(ce_arena *arena, const ce_declared *project, ce_listing *list,

@@ -112,7 +112,7 @@ static ce_error *read_project(ce_wants_reader *r, const char *path, bool beside_
     ce_declared *project = CE_NEW(r->arena, ce_declared);
     if (ce_is_folder(path))
         CE_TRY(ce_check_visible(ce_path(r->arena, path, ".venv")));
-    CE_TRY(ce_project_open(r->ctx, r->out, path, r->platform, project));
+    CE_TRY(ce_project_open(r->ctx, r->out, path, r->machines, project));
     size_t start = r->out->wants.len;
     ce_listing list = ce_reader_listing(r);
     bool found = false, is_installed = beside_environment && ce_target_is_project_files(path);
@@ -223,13 +223,14 @@ ce_error *ce_wants_start(ce_ctx *ctx, const char *platform, ce_wants *out)
     return ce_package_rules_load(ctx, &out->rules);
 }
 
-ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *platform, ce_wants *out)
+ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, ce_machines machines, ce_wants *out)
 {
+    const char *platform = machines.at[0].platform;
     *out = (ce_wants){0};
     if (!request->targets.len && !request->with.len)
         return NULL;
     ce_wants_reader r = {
-        .ctx = ctx, .arena = ctx->arena, .request = request, .platform = platform, .out = out};
+        .ctx = ctx, .arena = ctx->arena, .request = request, .machines = machines, .platform = platform, .out = out};
     CE_TRY(ce_wants_start(ctx, platform, out));
     ce_strs targets = {0};
     for (size_t i = 0; i < request->targets.len; i++)

@@ -41,6 +41,7 @@ typedef struct {
     /* The names of the project's packages that its route's requirement stands for. */
     ce_strs replaces;
     bool was_cpu;           /* the project names a build without CUDA */
+    bool gave_way;          /* a pin that the project does not demand was dropped */
     bool optional;          /* that build stays, unless a GPU build fits in with the rest */
     ce_stated_list pythons; /* specifiers, one of whose Pythons must have the build */
     ce_stated cuda;         /* the CUDA that the project prefers for it */
@@ -64,7 +65,7 @@ typedef struct {
 ce_error *ce_wants_start(ce_ctx *ctx, const char *platform, ce_wants *out);
 
 /* Reads the request's --for targets and bindings. */
-ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, const char *platform,
+ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, ce_machines machines,
                         ce_wants *out);
 
 /* Fills in the builds that a requirement may mean. */

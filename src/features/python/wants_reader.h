@@ -7,6 +7,7 @@ typedef struct {
     ce_ctx *ctx;
     ce_arena *arena;
     const ce_request *request;
+    ce_machines machines;
     const char *platform;
     ce_strs supplied; /* the frameworks that --with names */
     ce_wants *out;

@@ -1,6 +1,7 @@
 /* Research code often keeps a CUDA extension in a folder such as models/ops. */
 #include "base/path.h"
 #include "platform/file.h"
+#include "project/files/merge.h"
 #include "project/files/package.h"
 #include "project/files/readers.h"
 #include "project/files/reading.h"
@@ -45,24 +46,44 @@ static ce_strs find_scripts(ce_arena *arena, const char *root)
     return scripts;
 }
 
-void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
-                                ce_declared *out)
+static bool builds_cuda(const ce_declared *project)
 {
-    if (out->compiler.value || !out->winner)
+    bool builds = project->itself.compiles_cuda;
+    for (size_t i = 0; i < project->dependencies.len; i++)
+        builds |= project->dependencies.at[i].compiles_cuda;
+    return builds;
+}
+
+static bool is_listed(const ce_declared *project, const char *name)
+{
+    for (size_t i = 0; name && i < project->dependencies.len; i++)
+        if (ce_streq(project->dependencies.at[i].requirement.name, name))
+            return true;
+    return false;
+}
+
+void ce_add_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
+                               ce_declared *out)
+{
+    /* A project that names some has chosen. */
+    if (!out->winner || builds_cuda(out))
         return;
     ce_strs scripts = find_scripts(arena, out->folder);
     for (size_t i = 0; i < scripts.len; i++) {
         ce_declared found = {.folder = out->folder};
         if (!ce_ok(ce_read_setup_py(arena, scripts.at[i], options, &found)) ||
-            !found.itself.compiles_cuda)
+            !found.itself.compiles_cuda || is_listed(out, found.itself.requirement.name))
             continue;
         ce_state(&out->compiler, found.compiler.value, found.compiler.origin);
+        ce_merge_list(arena, &out->architectures, found.architectures);
         ce_strs_add(arena, &out->files, scripts.at[i]);
         if (found.itself.builds_on_torch)
             ce_require_torch(arena, out, found.itself.origin);
-        ce_declared_warn(arena, out, found.compiler.origin,
-                         "no file asks for this CUDA extension, so it is not installed; `cudaenv "
-                         "add ./%s` builds it",
-                         ce_path_below(found.itself.location, out->folder));
+        found.itself.editable = false;
+        found.itself.unasked = true;
+        CE_PUSH(arena, out->dependencies, found.itself);
+        CE_PUSH(arena, out->reasons,
+                ce_format(arena, "%s makes a CUDA extension, though no other file names it",
+                          ce_origin_text(arena, out->folder, found.compiler.origin)));
     }
 }

@@ -14,9 +14,8 @@ void ce_adopt_package(ce_arena *arena, ce_declared *out, const ce_declared *pack
 /* An extension needs the PyTorch that builds it, and seldom says so. */
 void ce_require_torch(ce_arena *arena, ce_declared *out, ce_origin origin);
 
-/* Tells of CUDA extensions in subfolders that no file names, and notes what they need. They are
- * not added to the dependencies, since only the project's README says which are wanted. */
-void ce_note_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
+/* Adds the CUDA extensions in subfolders that no file names, with what they need. */
+void ce_add_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
                                 ce_declared *out);
 
 /* Fills in `itself` and each dependency that is a folder from their own files, and adds what they
