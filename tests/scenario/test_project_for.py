@@ -237,13 +237,13 @@ def test_files_in_a_folder_of_the_projects_name(cudaenv):
 
 
 def test_a_pin_that_the_project_does_not_demand_gives_way(cudaenv):
-    files = {"requirements.txt": "torch\n", "Dockerfile": "FROM pytorch/pytorch:2.1.2-cuda12.1"}
+    files = {"requirements.in": "torch\n", "Dockerfile": "FROM pytorch/pytorch:2.1.2-cuda12.1"}
     archives.write_tree(cudaenv.cwd / "app", files)
     command = ("install", "--dry-run", "--for", "./app")
     assert cudaenv.json(*command)["name"] == "torch-2.1"
     cudaenv.use_machine(gpus=["12.0"], platform=LINUX)
     assert "does not demand that release" in said(cudaenv.json(*command))
-    (cudaenv.cwd / "app/requirements.txt").write_text("torch==2.1.2")
+    (cudaenv.cwd / "app/requirements.in").write_text("torch==2.1.2")
     assert cudaenv.error(*command, status=3)["code"] == "gpu-too-new"
     assert "./app" in cudaenv.error("install", "--for", "app", status=3)["hint"]
 

@@ -85,7 +85,7 @@ def test_an_old_images_cuda_gives_way_to_the_framework(plan):
 
 def test_a_lock_decides_the_build_whatever_an_image_says(cudaenv):
     locked = f"torch==2.8.0 --hash=sha256:{'0' * 64}"
-    files = {"requirements.txt": locked, "Dockerfile": "FROM nvidia/cuda:12.6.3-base"}
+    files = {"requirements.in": locked, "Dockerfile": "FROM nvidia/cuda:12.6.3-base"}
     archives.write_tree(cudaenv.cwd, files)
     cudaenv.use_machine(platform="linux-x86_64")
     assert cudaenv.json("install", "--dry-run", "--for", ".")["toolkit"].startswith("12.8")

@@ -4,6 +4,7 @@
 #include "base/version.h"
 #include "features/python/brought.h"
 #include "features/python/makers.h"
+#include "platform/presence.h"
 #include "requirement/specifier.h"
 
 static ce_declared_options options_of(ce_arena *arena, const ce_wants *facts, const char *platform,
@@ -156,6 +157,22 @@ static bool environment_has_framework(ce_ctx *ctx, const ce_wants *facts, const 
            !ce_ok(ce_python_frameworks(ctx, &facts->catalog, &python, &found)) || found.len;
 }
 
+static bool file_has_framework(ce_ctx *ctx, const ce_wants *facts, const char *path)
+{
+    ce_declared project;
+    ce_declared_options options = options_of(ctx->arena, facts, NULL, NULL);
+    if (!ce_ok(ce_declared_read(ctx->arena, path, &options, &project)))
+        return true;
+    for (size_t i = 0; i < project.dependencies.len; i++) {
+        const ce_requirement *requirement = &project.dependencies.at[i].requirement;
+        const ce_framework *framework =
+            requirement->name ? ce_framework_of(&facts->catalog, requirement->name) : NULL;
+        if (framework && !framework->incidental)
+            return true;
+    }
+    return false;
+}
+
 ce_error *ce_request_enter_projects(ce_ctx *ctx, ce_request *request)
 {
     ce_arena *arena = ctx->arena;
@@ -166,9 +183,13 @@ ce_error *ce_request_enter_projects(ce_ctx *ctx, ce_request *request)
             ce_wants facts;
             CE_TRY(ce_wants_start(ctx, NULL, &facts));
             const char *environment = ce_folder_environment(arena, target);
+            const char *file = ce_path(arena, target, "requirements.txt");
             if (environment && (!ce_is_project_folder(arena, target) ||
                                 environment_has_framework(ctx, &facts, environment)))
                 target = environment;
+            else if (!environment && (ce_exists(file) || ce_is_out_of_sight(file)) &&
+                     file_has_framework(ctx, &facts, file))
+                target = file;
         }
         ce_strs_add(arena, &targets, target);
     }

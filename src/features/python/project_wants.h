@@ -15,6 +15,6 @@ ce_error *ce_wants_add_project(ce_arena *arena, const ce_declared *project, ce_l
 /* Whether its packages come from a file that pip takes after -r. */
 bool ce_project_suits_pip(const ce_declared *project);
 
-/* Puts in the place of a project's folder the environment that it holds, if that has a framework.
- * A folder that stays stands for its files. */
+/* Puts in the place of a project's folder the environment or the requirements.txt that it holds, if
+ * that has a framework. A folder that stays stands for its files. */
 ce_error *ce_request_enter_projects(ce_ctx *ctx, ce_request *request);
