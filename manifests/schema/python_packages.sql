@@ -1,6 +1,6 @@
 -- Packages that bring a framework. A package's rows go from its newest release to its oldest.
 CREATE TABLE bringers (
-  package TEXT NOT NULL,       -- normalised
+  package TEXT NOT NULL,       -- normalised; a pattern with * stands for packages that have no row
   extras TEXT NOT NULL,        -- it brings nothing without one of these; empty when it needs none
   releases TEXT NOT NULL,      -- specifiers; empty for all
   brings TEXT NOT NULL,        -- requirements of frameworks, and names of companions

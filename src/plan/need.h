@@ -15,11 +15,11 @@ typedef CE_VEC(ce_library_need) ce_library_needs;
 
 /* What a framework, a binding or a diagnosed program requires. All needs are solved together. */
 typedef struct {
-    const char *who;       /* "tensorflow 2.4.1", for reasons and conflicts */
-    ce_strs toolkits;      /* the major.minor toolkits that serve; empty means any */
-    const char *preferred; /* the one that it was built with */
+    const char *who;          /* "tensorflow 2.4.1", for reasons and conflicts */
+    ce_strs toolkits;         /* the major.minor toolkits that serve; empty means any */
+    const char *preferred;    /* the one that it was built with */
     const char *preferred_as; /* or why else, as a phrase that follows "CUDA 12.9 is" */
-    bool needs_ptx;        /* it hands PTX to the driver, which must support the toolkit in full */
+    bool needs_ptx; /* it hands PTX to the driver, which must support the toolkit in full */
     /* With no --profile, the needs' parts replace the default profile; else they add to it. Each
      * is a profile's name, a component's name, or COMPONENT:KIND (see resolve/parts.h), where
      * COMPONENT may be a group: "libraries:dev". A need with none leaves the profile alone. */

@@ -78,11 +78,11 @@ typedef struct {
     ce_stated python_preferred;   /* "3.11", from .python-version or a base image */
 
     /* From a base image, a conda package such as cudatoolkit, or CMake's find_package(). */
-    ce_stated cuda;               /* "11.3" or "12" */
-    ce_stated cuda_at_least;      /* "11.4" */
-    ce_stated cudnn;              /* a series: "8" */
-    ce_stated compiler;           /* why the project needs nvcc, such as "a devel image" */
-    ce_stated_list architectures; /* "7.0", "8.6"; "native", "all" and their kin are left out */
+    ce_stated cuda;                 /* "11.3" or "12" */
+    ce_stated cuda_at_least;        /* "11.4" */
+    ce_stated cudnn;                /* a series: "8" */
+    ce_stated compiler;             /* why the project needs nvcc, such as "a devel image" */
+    ce_stated_list architectures;   /* "7.0", "8.6"; "native", "all" and their kin are left out */
     ce_stated default_architecture; /* the oldest of a list that the user may replace */
     /* "cublas" and "cudart_static" of CUDA::cublas and so on. Also "cudnn", "nccl" and "tensorrt",
      * where they are required in no particular version. */

@@ -264,9 +264,11 @@ static void plan_overrides(planner *p)
             CE_PUSH(p->arena, p->out->overrides, ce_requirement_text(p->arena, &one->requirement));
     }
     if (names.len && !p->input->venv->tool.uv)
-        CE_PUSH(p->arena, p->out->reasons,
-                ce_format(p->arena, "the project overrides what its packages require of %s, which only uv can do",
-                          ce_join_prose(p->arena, names, "and")));
+        CE_PUSH(
+            p->arena, p->out->reasons,
+            ce_format(p->arena,
+                      "the project overrides what its packages require of %s, which only uv can do",
+                      ce_join_prose(p->arena, names, "and")));
 }
 
 /* pip checks hashes for all the packages of a command or for none. */

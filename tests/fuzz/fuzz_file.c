@@ -185,8 +185,10 @@ static void check_argument(const char *text)
 /* The next byte chooses the file's name. */
 static void read_script(ce_ctx *ctx, fuzz_bytes in)
 {
-    static const char *const names[] = {"a/setup.py", "b/setup.cfg", "c/Dockerfile",
-                                        "d/CMakeLists.txt", "e/requirements.txt", "f/pyproject.toml", "g/uv.lock", "h/poetry.lock", "i/pixi.toml", "j/environment.yml"};
+    static const char *const names[] = {
+        "a/setup.py",         "b/setup.cfg",      "c/Dockerfile", "d/CMakeLists.txt",
+        "e/requirements.txt", "f/pyproject.toml", "g/uv.lock",    "h/poetry.lock",
+        "i/pixi.toml",        "j/environment.yml"};
     ce_arena *arena = ctx->arena;
     if (!in.size)
         return;

@@ -219,6 +219,10 @@ def test_the_command_suits_the_environment_and_the_mirror(cudaenv):
         ({"Dockerfile": "FROM nvcr.io/nvidia/tensorflow:22.04-tf2-py3"}, "tensorflow-2.8"),
         ({"Dockerfile": "FROM tensorflow/tensorflow:2.5.0-gpu"}, "tensorflow-2.5"),
         ({"requirements.txt": "torch\ntriton==2.1.0"}, "torch-2.1"),
+        ({"requirements.txt": "tensorflow\nnumpy==1.21.6"}, "tensorflow-2.11"),
+        ({"requirements.txt": "tensorflow==2.7.0\nnumpy==1.18.5"}, "tensorflow-2.7"),
+        ({"requirements.txt": "bitsandbytes==0.40.0"}, "torch-2.4"),
+        ({"requirements.txt": "vit-pytorch"}, "torch-2.14"),
         ({"requirements.txt": "tensorflow-gpu>=1.0"}, "tensorflow-2.11"),
         (
             {"requirements.txt": f"tensorflow==2.12.0 {HASH}\njax==0.4.13 {HASH}"},
@@ -272,6 +276,7 @@ endif()
         ({"setup.py": TABLE % "peft"}, ("torch-2.6", "12.4")),
         ({"CMakeLists.txt": DEFAULT % "70 86"}, ("12.9", "12.9")),
         ({"CMakeLists.txt": DEFAULT % "native"}, ("13.0", "13.0")),
+        ({"CMakeLists.txt": DEFAULT % "70" + "set(L CUDA::nvToolsExt)"}, ("12.8", "12.8")),
         ({"CMakeLists.txt": DEFAULT % "30"}, ("13.0", "13.0")),
         ({"requirements.txt": "torch==2.11.0+cu128\nvllm==0.26.0+cu129"}, ("torch-2.11", "12.8")),
     ],

@@ -79,7 +79,7 @@ static inline const char *outline(ce_arena *arena, const ce_declared *project)
 }
 
 static inline ce_error *read_project(ce_arena *arena, const char *name, const char *files,
-                              ce_declared *out)
+                                     ce_declared *out)
 {
     ce_declared_options options = {.markers = {.python = "3.11", .platform = "linux-x86_64"},
                                    .framework_packages = CE_STRS(arena, "torch", "tensorflow*",
@@ -91,7 +91,8 @@ static inline ce_error *read_project(ce_arena *arena, const char *name, const ch
 }
 
 /* Gives the reasons and the warnings. */
-static inline const char *expect(ce_arena *arena, const char *name, const char *files, const char *wanted)
+static inline const char *expect(ce_arena *arena, const char *name, const char *files,
+                                 const char *wanted)
 {
     ce_declared project;
     assert_ok(read_project(arena, name, files, &project));
@@ -106,7 +107,8 @@ static inline void assert_has(const char *text, const char *part)
         fail_msg("\"%s\" is not in \"%s\"", part, text);
 }
 
-static inline void expect_error(ce_arena *arena, const char *name, const char *files, const char *part)
+static inline void expect_error(ce_arena *arena, const char *name, const char *files,
+                                const char *part)
 {
     ce_declared project;
     ce_error *err = read_project(arena, name, files, &project);
@@ -116,7 +118,8 @@ static inline void expect_error(ce_arena *arena, const char *name, const char *f
     assert_has(text, part);
 }
 
-static inline const char *repeated(ce_arena *arena, const char *start, const char *piece, size_t count)
+static inline const char *repeated(ce_arena *arena, const char *start, const char *piece,
+                                   size_t count)
 {
     ce_buf text = {.arena = arena};
     ce_buf_add(&text, start);

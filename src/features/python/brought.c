@@ -37,6 +37,11 @@ ce_bringers ce_bringers_of(ce_arena *arena, const ce_package_rules *rules,
     }
     if (newest && !rows.len)
         CE_PUSH(arena, rows, without_versions(arena, newest));
+    for (size_t i = 0; !rows.len && requirement->name && i < rules->bringers.len; i++) {
+        const ce_bringer *row = &rules->bringers.at[i];
+        if (strchr(row->package, '*') && ce_glob(row->package, requirement->name))
+            CE_PUSH(arena, rows, row);
+    }
     return rows;
 }
 

@@ -1,6 +1,7 @@
 /* What a project asks of a toolkit apart from its frameworks. */
 #include "base/version.h"
 #include "features/python/makers.h"
+#include "manifest/headers.h"
 #include "manifest/inventory.h"
 #include "resolve/fit.h"
 
@@ -183,23 +184,50 @@ static bool add_cuda(const asker *a, ce_machines machines, ce_need *need)
     return true;
 }
 
-/* A plain build then works, unless that would cost the machine something. */
-static void add_default_architecture(const asker *a, ce_machines machines, ce_need *need)
+/* Prefers the newest of these toolkits, unless that would cost the machine something. */
+static bool prefer(const asker *a, ce_machines machines, ce_strs toolkits, ce_need *need)
 {
-    const ce_stated *oldest = &a->project->default_architecture;
-    const ce_catalog *catalog = &a->wants->catalog;
-    ce_strs toolkits = compiling(a->arena, catalog, CE_STRS(a->arena, oldest->value));
+    const char *best = NULL;
     for (size_t i = 0; i < toolkits.len; i++) {
-        const ce_toolkit *toolkit = ce_toolkit_find(catalog->toolkits, toolkits.at[i]);
+        const ce_toolkit *toolkit = ce_toolkit_find(a->wants->catalog.toolkits, toolkits.at[i]);
         if (!obstacle(a, toolkit, machines) &&
             ce_toolkit_fit(a->arena, toolkit, machines).level == CE_FIT_FULL &&
-            (!need->preferred || ce_version_compare(toolkit->cuda, need->preferred) > 0))
-            need->preferred = toolkit->cuda;
+            (!best || ce_version_compare(toolkit->cuda, best) > 0))
+            best = toolkit->cuda;
     }
+    if (best && (!need->preferred || ce_version_compare(best, need->preferred) < 0))
+        need->preferred = best;
     need->preferred_as = "the newest that builds the project as it is";
-    say(a, ce_format(a->arena, "the project builds for %s by default (%s)%s", oldest->value,
-                     where(a, oldest->origin),
-                     need->preferred ? "" : ", which no fitting toolkit does; give CMake your own architectures"));
+    return best;
+}
+
+/* What a plain build needs, and the user can change. */
+static ce_error *add_preferences(ce_ctx *ctx, const asker *a, ce_machines machines, ce_need *need)
+{
+    ce_arena *arena = a->arena;
+    const ce_catalog *catalog = &a->wants->catalog;
+    const ce_stated *oldest = &a->project->default_architecture;
+    if (oldest->value) {
+        bool fits =
+            prefer(a, machines, compiling(arena, catalog, CE_STRS(arena, oldest->value)), need);
+        say(a,
+            ce_format(arena, "the project builds for %s by default (%s)%s", oldest->value,
+                      where(a, oldest->origin),
+                      fits ? ""
+                           : ", which no fitting toolkit does; give CMake your own architectures"));
+    }
+    ce_headers headers;
+    CE_TRY(ce_headers_load(ctx, &headers));
+    for (size_t i = 0; i < a->project->cuda_targets.len; i++) {
+        const ce_stated *target = &a->project->cuda_targets.at[i];
+        const ce_header *header = ce_header_find(headers, ce_format(arena, "%s.h", target->value));
+        if (!header || !header->last)
+            continue;
+        prefer(a, machines, ce_toolkits_between(arena, catalog, NULL, header->last), need);
+        say(a, ce_format(arena, "CUDA::%s (%s) ended with CUDA %s", target->value,
+                         where(a, target->origin), header->last));
+    }
+    return NULL;
 }
 
 static void add_cudnn(const asker *a, ce_need *need)
@@ -250,8 +278,8 @@ ce_error *ce_project_needs(ce_ctx *ctx, const ce_declared *project, ce_machines 
     ce_need need = {.who = "the project", .adds_parts = true};
     add_limits(&a);
     bool has_its_cuda = !project->cuda.value || add_cuda(&a, machines, &need);
-    if (project->default_architecture.value && !need.toolkits.len && !wants->wants.len)
-        add_default_architecture(&a, machines, &need);
+    if (!need.toolkits.len && !wants->wants.len)
+        CE_TRY(add_preferences(ctx, &a, machines, &need));
     if (project->cudnn.value && has_its_cuda)
         add_cudnn(&a, &need);
     if (cuda_package(project) || project->compiler.value || project->architectures.len ||

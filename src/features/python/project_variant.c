@@ -36,8 +36,10 @@ ce_error *ce_project_read_for(ce_ctx *ctx, const char *path, ce_declared_options
     ce_strs_append(arena, &extras, options.markers.extras);
     options.markers.extras = extras;
     CE_TRY(ce_declared_read(arena, path, &options, out));
-    CE_PUSH(arena, out->reasons,
-            ce_format(arena, "the optional group %s is taken for the GPU, since %s does not run in full here",
-                      best->extra, newest->extra));
+    CE_PUSH(
+        arena, out->reasons,
+        ce_format(arena,
+                  "the optional group %s is taken for the GPU, since %s does not run in full here",
+                  best->extra, newest->extra));
     return NULL;
 }

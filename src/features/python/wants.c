@@ -28,7 +28,8 @@ static ce_error *unknown_name(const ce_wants_reader *r, const ce_required *line)
                            row->extras.len
                                ? ce_format(r->arena, "\"%s[%s]\"", name, row->extras.at[0])
                                : "torch");
-        ce_strs_add(r->arena, &names, row->package);
+        if (!strchr(row->package, '*'))
+            ce_strs_add(r->arena, &names, row->package);
     }
     const char *near = ce_suggest(name, names);
     return ce_hint(ce_fail(CE_UNKNOWN_VERSION, "%s is neither a known framework nor a path", name),
@@ -229,8 +230,12 @@ ce_error *ce_wants_read(ce_ctx *ctx, const ce_request *request, ce_machines mach
     *out = (ce_wants){0};
     if (!request->targets.len && !request->with.len)
         return NULL;
-    ce_wants_reader r = {
-        .ctx = ctx, .arena = ctx->arena, .request = request, .machines = machines, .platform = platform, .out = out};
+    ce_wants_reader r = {.ctx = ctx,
+                         .arena = ctx->arena,
+                         .request = request,
+                         .machines = machines,
+                         .platform = platform,
+                         .out = out};
     CE_TRY(ce_wants_start(ctx, platform, out));
     ce_strs targets = {0};
     for (size_t i = 0; i < request->targets.len; i++)

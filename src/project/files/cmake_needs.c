@@ -37,7 +37,8 @@ static void note_default(ce_cmake_needs *n, ce_strs words, ce_origin origin)
     const char *oldest = NULL, *so_far = n->default_architecture.value;
     for (size_t i = 1; i < words.len && !ce_streq(words.at[i], "CACHE"); i++) {
         const char *one = architecture_of(n->arena, words.at[i]);
-        n->has_open_default |= ce_starts_with(words.at[i], "all") || ce_streq(words.at[i], "native");
+        n->has_open_default |=
+            ce_starts_with(words.at[i], "all") || ce_streq(words.at[i], "native");
         oldest = one && (!oldest || ce_version_compare(one, oldest) < 0) ? one : oldest;
     }
     if (oldest && (!so_far || ce_version_compare(oldest, so_far) > 0))
@@ -91,9 +92,9 @@ static void note_package(ce_cmake_needs *n, ce_strs words, ce_origin origin, ce_
 /* CUDA::cublas, FindCUDA's ${CUDA_cublas_LIBRARY}, or a library's plain name. */
 static const char *linked_target(ce_arena *arena, const char *word, bool sure)
 {
-    static const char *const plain[] = {"cublas", "cublasLt", "cufft",    "cufftw",
-                                        "curand", "cusolver", "cusparse", "nvrtc",
-                                        "npp?",   "nppi??",   "nppi???",  "nvjpeg"};
+    static const char *const plain[] = {"cublas",   "cublasLt", "cufft",     "cufftw", "curand",
+                                        "cusolver", "cusparse", "nvrtc",     "npp?",   "nppi??",
+                                        "nppi???",  "nvjpeg",   "nvToolsExt"};
     const char *name = word + (ce_starts_with(word, "-l") ? 2 : 0);
     if (ce_starts_with(word, "CUDA::"))
         return word + strlen("CUDA::");
@@ -152,7 +153,8 @@ void ce_cmake_note_command(ce_cmake_needs *n, ce_cmake_variables *variables,
     if (links)
         note_targets(n, words, true, origin, reach);
     if (reach <= CE_CMAKE_MAYBE && ce_streq(name, "set") &&
-        (ce_ends_with(words.at[0], "CUDA_ARCHITECTURES") || ce_ends_with(words.at[0], "CUDA_ARCHS")))
+        (ce_ends_with(words.at[0], "CUDA_ARCHITECTURES") ||
+         ce_ends_with(words.at[0], "CUDA_ARCHS")))
         note_default(n, words, origin);
     if (reach != CE_CMAKE_ALWAYS)
         return;

@@ -16,7 +16,7 @@ void ce_require_torch(ce_arena *arena, ce_declared *out, ce_origin origin);
 
 /* Adds the CUDA extensions in subfolders that no file names, with what they need. */
 void ce_add_unnamed_extensions(ce_arena *arena, const ce_declared_options *options,
-                                ce_declared *out);
+                               ce_declared *out);
 
 /* Fills in `itself` and each dependency that is a folder from their own files, and adds what they
  * need. `adopted` says that the project's own package was read already. */

@@ -111,7 +111,8 @@ static void borrow_listed_frameworks(reader *r)
     for (size_t i = 0; list && i < list->items.len && ce_py_spend(&r->script, 1); i++) {
         const ce_py_value *text = list->items.at[i].value;
         ce_required pin = {.borrowed = true, .origin = origin_of(r, text->line)};
-        if (text->kind == CE_PY_TEXT && ce_ok(ce_requirement_parse(r->arena, text->text, &pin.requirement)) &&
+        if (text->kind == CE_PY_TEXT &&
+            ce_ok(ce_requirement_parse(r->arena, text->text, &pin.requirement)) &&
             ce_streq(pin.requirement.name, "torch"))
             CE_PUSH(r->arena, r->out->constraints, pin);
     }
@@ -145,7 +146,8 @@ static void note_fixed_architectures(reader *r, const ce_py_token *name)
         return;
     ce_strs listed = ce_split(r->arena, name[3].text, "; ");
     for (size_t i = 0; i < listed.len; i++) {
-        const char *number = ce_strndup(r->arena, listed.at[i], strspn(listed.at[i], "0123456789."));
+        const char *number =
+            ce_strndup(r->arena, listed.at[i], strspn(listed.at[i], "0123456789."));
         if (ce_version_valid(number))
             ce_stated_add(r->arena, &r->out->architectures, number, origin_of(r, name->line));
     }
