@@ -246,7 +246,7 @@ set_property(TARGET a PROPERTY CUDA_ARCHITECTURES 86-real)
 target_link_libraries(a $<1:CUDA::cublas> ${CUDA_cufft_LIBRARY} -lnccl)
 """,
     "-e git+https://a.invalid/b#egg=c[d]\ne @ file:///f%20g/work ; os_name=='a'\n.[h]\na=1=b\n",
-    """project = {name = "a", requires-python = ">=3", optional-dependencies.gpu = ["torch", "a[b]"]}
+    """project = {name = "a", requires-python = ">=3", optional-dependencies.gpu = ["a[b]"]}
 dependency-groups.dev = ["c", {include-group = "dev"}]
 tool.uv = {sources.torch = [{index = "i", extra = "gpu"}], index = [{name = "i", url = "i"}]}
 [tool.poetry.dependencies]

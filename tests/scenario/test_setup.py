@@ -14,10 +14,6 @@ from support import archives, driver, extensions, pythons
 from support.projects import BACKEND, Project, torch_files
 
 pytestmark = pytest.mark.linux("it starts Linux's Python")
-SETUP_PY = """from setuptools import setup
-from torch.utils.cpp_extension import CUDAExtension
-setup(ext_modules=[CUDAExtension("ops", ["kernel.cu"])])
-"""
 
 
 @pytest.fixture
@@ -226,7 +222,7 @@ def test_an_extension_is_built_against_the_framework(cudaenv, catalog):
     for tool, version in extensions.TOOLS.items():
         project.publish(tool, version, {})
     source = stand_ins.source("fast-ops", "1.0").rename(project.folder / "ops")
-    (source / "setup.py").write_text(SETUP_PY)
+    (source / "setup.py").write_text(extensions.SETUP_PY)
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n./absent\n"})
     assert "git submodule update" in project.fail()["hint"]
     project.write({"requirements.txt": "torch==2.7.1\n./ops\n"})

@@ -16,6 +16,10 @@ backend-path = ["."]
 name = "{name}"
 version = "{version}"
 """
+SETUP_PY = """from setuptools import setup
+from torch.utils.cpp_extension import CUDAExtension
+setup(ext_modules=[CUDAExtension("ops", ["kernel.cu"])])
+"""
 # It "compiles" by copying the wheel that lies among its sources.
 BACKEND = """
 import glob, json, os, shutil

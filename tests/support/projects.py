@@ -29,7 +29,7 @@ def torch_files(version, cuda):
 
 
 class Project:
-    def __init__(self, catalog, name="my project"):
+    def __init__(self, catalog, name="my project", with_programs=True):
         self.catalog, self.cudaenv = catalog, catalog.cudaenv
         root = self.cudaenv.root
         self.folder = root / name
@@ -37,11 +37,12 @@ class Project:
         self.index, self.programs = root / "index", root / "programs"
         for folder in (self.folder, self.index, self.programs):
             folder.mkdir(exist_ok=True)
-        if not (self.programs / "uv").exists():
+        if with_programs:
+            self.cudaenv.env["PATH"] = f"{self.programs}:/usr/bin:/bin"
+        if with_programs and not (self.programs / "uv").exists():
             (self.programs / "uv").symlink_to(shutil.which("uv"))
             (self.programs / "python3").symlink_to(Path(sys.executable).resolve())
         self.cudaenv.env |= {
-            "PATH": f"{self.programs}:/usr/bin:/bin",
             "PIP_NO_INDEX": "1",
             "PIP_FIND_LINKS": self.index,
             "UV_DEFAULT_INDEX": (root / "empty mirror").as_uri(),
