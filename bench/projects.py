@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cudaenv", type=Path)
     parser.add_argument("checkouts", type=Path)
-    parser.add_argument("--set", choices=["a", "b", "c"], required=True)
+    parser.add_argument("--set", choices=["a", "b", "c", "d"], required=True)
     options = parser.parse_args()
     projects = [row for row in read_table(BENCH / "projects.tsv") if row["set"] == options.set]
     targets = [
