@@ -151,9 +151,9 @@ def test_what_add_takes_for_a_package(cudaenv, catalog):
     page = f"{server.url}/hosts/download.openmmlab.com/mmcv/dist/cu121/torch2.1/index.html"
     assert not server.requests
     assert origins(plan) == [("mmcv", "prebuilt")] and page in plan["reasons"][-1]
-    plan = cudaenv.json("add", "nccl", "some-kernels>=2", "--dry-run")
+    plan = cudaenv.json("add", "cutensor", "some-kernels>=2", "--dry-run")
     assert [each["name"] for each in plan["changes"]][-1] == "some-kernels"
-    assert "nccl" in plan["libraries"]
+    assert "cutensor" in plan["libraries"]
     build = next(step for step in plan["steps"] if "--no-build-isolation" in step)
     assert build[-2:] == ["--", "some-kernels>=2"]
     assert pythons.snapshot(cudaenv.home) == before
