@@ -2,6 +2,7 @@
 #include "extension/work.h"
 
 #include "base/path.h"
+#include "features/python/makers.h"
 #include "platform/os.h"
 #include "requirement/specifier.h"
 
@@ -122,7 +123,7 @@ static ce_error *add_source(const building *b, ce_strs *argv)
     if (!source)
         source = ce_requirement_text(arena, &bare);
     else if (!strstr(source, "://"))
-        source = ce_os_native_path(arena, source);
+        source = ce_package_path(arena, source);
     if (package->editable || !package->hashes.len || strpbrk(source, " \t\r\n\\") ||
         b->w->kind == CE_FROM_GIT) {
         ce_strs_append(arena, argv, CE_STRS(arena, package->editable ? "-e" : "--", source));

@@ -2,6 +2,7 @@
 #include "extension/work.h"
 
 #include "base/path.h"
+#include "features/python/makers.h"
 #include "platform/os.h"
 
 enum { DEEPEST = 4 };
@@ -89,7 +90,7 @@ ce_error *ce_install_wheel(ce_work *w, const char *wheel)
     ce_strs_append(arena, &step.argv,
                    CE_STRS(arena, "--no-deps",
                            w->job->tool.uv ? "--reinstall" : "--force-reinstall", "--",
-                           strstr(wheel, "://") ? wheel : ce_os_native_path(arena, wheel)));
+                           strstr(wheel, "://") ? wheel : ce_package_path(arena, wheel)));
     return ce_work_run(w, step);
 }
 

@@ -22,12 +22,9 @@ const char *ce_required_argument(ce_arena *arena, const ce_required *package)
     if (!package->location)
         return ce_requirement_text(arena, &bare);
     bare.specifiers = (ce_strs){0};
-    /* In a path, these would start a marker, the extras or a comment. */
-    if (is_path(package) && strpbrk(package->location, ";[#"))
-        return ce_file_url(arena, package->location);
     if (is_path(package)) {
-        bare.name = ce_os_native_path(arena, package->location);
-        return ce_requirement_text(arena, &bare);
+        bare.name = ce_package_path(arena, package->location);
+        return strstr(bare.name, "://") ? bare.name : ce_requirement_text(arena, &bare);
     }
     if (!bare.name)
         return package->location;

@@ -216,7 +216,7 @@ def test_the_project_itself_comes_with_what_only_its_build_tells(project):
 @pytest.mark.exhaustive
 def test_an_extension_is_built_against_the_framework(cudaenv, catalog):
     stand_ins = extensions.Extensions(cudaenv)
-    project = Project(catalog)
+    project = Project(catalog, "odd; name [1]")
     files = torch_files("2.7.1", "12.6") | {"torch/lib/libc10.so": stand_ins.c10.read_bytes()}
     project.publish("torch", "2.7.1", files)
     for tool, version in extensions.TOOLS.items():
@@ -288,3 +288,11 @@ def test_uvs_overrides_hold(project):
     assert "only uv can do" in " ".join(project.plan("--installer", "pip")["reasons"])
     project.set_up()
     assert project.packages == {"strict": "1.0", "tqdm": "4.0"}
+
+
+def test_a_failed_build_names_its_package(project):
+    backend = "def build_wheel(*_, **__): raise OSError('no luck')\nbuild_editable = build_wheel"
+    pyproject = extensions.PYPROJECT.format(name="app", version="1.0")
+    project.write({"pyproject.toml": pyproject, "backend.py": backend})
+    message = project.fail()["message"]
+    assert "Failed to build `app" in message and message.endswith("OSError: no luck")

@@ -1,7 +1,9 @@
 /* A maker's address, or its place in the mirror. */
 #include "features/python/makers.h"
+
 #include "net/net.h"
 #include "platform/file.h"
+#include "platform/os.h"
 
 const char *ce_file_url(ce_arena *arena, const char *path)
 {
@@ -13,6 +15,11 @@ const char *ce_file_url(ce_arena *arena, const char *path)
         else
             ce_buf_format(&url, "%%%02X", (unsigned char)*c);
     return ce_buf_text(&url);
+}
+
+const char *ce_package_path(ce_arena *arena, const char *path)
+{
+    return strpbrk(path, ";[") ? ce_file_url(arena, path) : ce_os_native_path(arena, path);
 }
 
 ce_error *ce_maker_url(ce_ctx *ctx, const char *url, const char **out)

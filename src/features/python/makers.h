@@ -9,6 +9,8 @@
 ce_error *ce_maker_url(ce_ctx *ctx, const char *url, const char **out);
 
 const char *ce_file_url(ce_arena *arena, const char *path); /* of an absolute path */
+/* A path as uv and pip take a package's, where some characters would start a marker or extras. */
+const char *ce_package_path(ce_arena *arena, const char *path);
 
 /* How to get a chosen build. It stands for the project's packages in the want's `replaces`. */
 typedef struct {

@@ -105,6 +105,9 @@ ce_tool_failure ce_tool_failure_of(ce_arena *arena, const char *output)
     if (network)
         return (ce_tool_failure){.code = CE_DOWNLOAD, .cause = network};
     const char *cause = built ? build_error(arena, lines) : passage(arena, lines, "error:*", 3);
+    const char *package = passage(arena, lines, "*Failed to build ?*", 1);
+    if (built && cause && package)
+        cause = ce_format(arena, "%s: %s", package, cause);
     return (ce_tool_failure){.code = built ? CE_BUILD_FAILED : CE_FAILED,
                              .cause = cause ? cause : ce_last_line(arena, output)};
 }
