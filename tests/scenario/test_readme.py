@@ -8,8 +8,11 @@ import subprocess
 import pytest
 
 from support import compilers, driver, target
+from support.extensions import TOOLS, Extensions
+from support.projects import Project, torch_files
 
 README = (target.REPO / "README.md").read_text()
+TABLE = [shlex.split(text) for text in re.findall(r"\| `cudaenv (.*?)` \|", README)]
 V100 = {
     "platform": "linux-x86_64",
     "driver": {"version": "550.54.14"},
@@ -38,8 +41,23 @@ def test_the_transcript_is_what_happens(reader):
     assert shown.replace(reader.env["HOME"], "/home/you") == transcript
 
 
-def test_the_table_of_commands(reader, catalog):
-    commands = [shlex.split(text) for text in re.findall(r"\| `cudaenv (.*?)` \|", README)]
+def test_the_commands_for_a_project(cudaenv, catalog):
+    set_up, add = TABLE[:2]
+    extensions, project = Extensions(cudaenv), Project(catalog)
+    library = {"torch/lib/libc10.so": extensions.c10.read_bytes()}
+    project.publish("torch", "2.7.1", torch_files("2.7.1", "12.6") | library)
+    for tool, version in TOOLS.items():
+        project.publish(tool, version)
+    extensions.publish("flash-attn", "2.8.3")
+    project.write({"requirements.txt": "torch\n"})
+    cudaenv(*set_up, "--yes", cwd=project.folder)
+    catalog.stock("--for", project.venv)
+    cudaenv(*add, cwd=project.folder)
+    assert project.python("import flash_attn, torch; print(torch.__version__)") == "2.7.1"
+
+
+def test_the_other_commands(reader, catalog):
+    commands = TABLE[2:]
     assert ["doctor"] in commands
     # Hide the real machine's toolkits and libraries from doctor.
     driver.system_file(reader, "/etc/ld.so.cache")
