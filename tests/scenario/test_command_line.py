@@ -1,9 +1,9 @@
-import os
-import pty
 import re
 import termios
 
 import pytest
+
+from support.terminal import Terminal
 
 
 def commands(cudaenv):
@@ -49,14 +49,10 @@ def test_errors_go_to_standard_error_with_escapes_disarmed(cudaenv):
 def test_a_terminal_gets_messages_broken_between_words_and_commands_whole(cudaenv):
     cudaenv.use_machine("470.82")
     plain = cudaenv("install", "12.4", status=3).err
-    screen, terminal = pty.openpty()
-    termios.tcsetwinsize(terminal, (24, 40))
-    cudaenv("install", "12.4", status=3, stderr=terminal, env={"NO_COLOR": "1"})
-    os.close(terminal)
-    shown = ""
-    while len(shown.split()) < len(plain.split()):
-        shown += os.read(screen, 4096).decode()
-    os.close(screen)
+    with Terminal() as terminal:
+        termios.tcsetwinsize(terminal.device, (24, 40))
+        cudaenv("install", "12.4", status=3, stderr=terminal.device, env={"NO_COLOR": "1"})
+        shown = terminal.read_to_end()
     assert shown.split() == plain.split() and "`cudaenv install 11.4`" in shown
     assert max(map(len, shown.splitlines())) <= 40 < max(map(len, plain.splitlines()))
 

@@ -1,9 +1,6 @@
 """Completions, the man page and docs/commands.md, which all come from the command table."""
 
-import os
-import pty
 import re
-import select
 import subprocess
 
 import pytest
@@ -11,6 +8,7 @@ import pytest
 from support import shells, target
 from support.environments import write_environment
 from support.shells import Session
+from support.terminal import Terminal
 
 BY_NAME = {shell.name: shell for shell in shells.SHELLS}
 CASES = {
@@ -59,36 +57,27 @@ def test_what_is_offered(cudaenv, line, expected):
     assert [row.split("\t")[0] for row in out.splitlines()] == expected
 
 
-def read_until(terminal, pattern):
-    seen = b""
-    while not re.search(pattern, seen):
-        assert select.select([terminal], [], [], 60)[0], seen
-        seen += os.read(terminal, 4096)
-    return seen
-
-
 @pytest.mark.linux("the shells are Linux programs")
 @pytest.mark.parametrize("name", ["bash", "zsh", "tcsh"])
 def test_tab_in_a_terminal(cudaenv, name):
     shell = BY_NAME[name]
     env = cudaenv.variables({**Session(cudaenv, shell).env, "TERM": "vt100"})
-    terminal, theirs = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     command = ["setsid", "--ctty", *shell.command, "-i"]
-    with subprocess.Popen(command, env=env, cwd=cudaenv.cwd, **streams) as child:
+    with (
+        Terminal() as terminal,
+        subprocess.Popen(command, env=env, cwd=cudaenv.cwd, **terminal.streams) as child,
+    ):
         try:
             prompt = "set prompt = re''ady" if name == "tcsh" else "PS1=re''ady"
             load = shell.load.format(f"cudaenv completions {name}")
-            os.write(terminal, f"{shell.hook.format('')}\n{load}\n{prompt}\n".encode())
-            read_until(terminal, b"ready")
+            terminal.type(f"{shell.hook.format('')}\n{load}\n{prompt}\n")
+            terminal.read_until("ready")
             for line, word in CASES.items():
-                os.write(terminal, f"{line}\t\x01echo got''=\n".encode())
-                got = read_until(terminal, rb"(?s)got=cudaenv.*\n.*ready")
-                assert re.search(rb"got=(.*)\r", got)[1].split()[-1].decode() == word
+                terminal.type(f"{line}\t\x01echo got''=\n")
+                got = terminal.read_until(r"got=(cudaenv.*)\r(?s:.*)ready")
+                assert got[1].split()[-1] == word
         finally:
             child.kill()
-            os.close(terminal)
-            os.close(theirs)
 
 
 @pytest.mark.linux("the shells are Linux programs")

@@ -1,10 +1,6 @@
 """What a download looks like on a terminal and in a log."""
 
-import fcntl
-import os
-import pty
 import re
-import struct
 import termios
 
 import pytest
@@ -12,6 +8,7 @@ import pytest
 from support import archives
 from support.catalog import artifact
 from support.server import Fault, Server
+from support.terminal import Terminal
 
 INSTALL = ["11.0", "--source", "conda", "--profile", "runtime", "--without", "cudnn"]
 
@@ -37,17 +34,14 @@ def test_a_log_gets_plain_lines_and_quiet_gets_none(cudaenv, server):
 
 def on_a_terminal(cudaenv, width, *arguments):
     """The lines that stay on the screen, and those that were erased."""
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-    with cudaenv.start("install", *arguments, stderr=theirs, env={"TERM": "xterm"}) as child:
-        os.close(theirs)
-        output = b""
-        with open(ours, "rb", buffering=0) as terminal, pytest.raises(OSError):
-            while True:
-                output += terminal.read(4096)
+    with Terminal() as terminal:
+        termios.tcsetwinsize(terminal.device, (24, width))
+        options = {"stderr": terminal.device, "env": {"TERM": "xterm"}}
+        with cudaenv.start("install", *arguments, **options) as child:
+            output = terminal.read_to_end()
     assert child.returncode == 0
     screen, bars = [], []
-    for erased, line in re.findall(r"\r\033\[(\d+)A\033\[J|([^\r\n]*)\r\n", output.decode()):
+    for erased, line in re.findall(r"\r\033\[(\d+)A\033\[J|([^\r\n]*)\r\n", output):
         if erased:
             assert erased == "1"
             bars.append(screen.pop())

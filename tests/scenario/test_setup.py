@@ -2,8 +2,6 @@
 
 import hashlib
 import json
-import os
-import pty
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +10,7 @@ import pytest
 
 from support import archives, driver, extensions, pythons
 from support.projects import BACKEND, Project, torch_files
+from support.terminal import Terminal
 
 pytestmark = pytest.mark.linux("it starts Linux's Python")
 
@@ -77,15 +76,14 @@ def test_it_asks_once_and_only_at_a_terminal(cudaenv, project):
     assert "runs the build code" in shown and "Add --yes" in shown
     assert cudaenv.json("setup", project.folder, status=1)["steps"]
     assert not project.venv.exists() and not cudaenv.home.exists()
-    for answer, status in ((b"no\n", 1), (b"\x04", 1), (b"\n", 0)):
-        terminal, theirs = pty.openpty()
-        with cudaenv.start("setup", project.folder, stdin=theirs, stderr=theirs) as child:
-            os.write(terminal, answer)
-            assert b"runs the build code" in child.communicate(timeout=60)[0]
-        assert os.read(terminal, 9999).count(b"Go on? [Y/n]") == 1
+    for answer, status in (("no\n", 1), ("\x04", 1), ("\n", 0)):
+        with Terminal() as terminal:
+            terminal.type(answer)
+            streams = {"stdin": terminal.device, "stderr": terminal.device}
+            with cudaenv.start("setup", project.folder, **streams) as child:
+                assert terminal.read_to_end().count("Go on? [Y/n]") == 1
+                assert b"runs the build code" in child.communicate(timeout=60)[0]
         assert (child.returncode, project.venv.exists()) == (status, not status)
-        os.close(terminal)
-        os.close(theirs)
 
 
 def test_pins_that_cannot_run_are_refused_before_anything_is_made(cudaenv, project):

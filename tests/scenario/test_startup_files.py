@@ -2,10 +2,8 @@
 
 import codecs
 import os
-import pty
 import re
 import resource
-import select
 import shutil
 import signal
 import subprocess
@@ -15,6 +13,7 @@ import pytest
 from support import shells
 from support.environments import write_environment
 from support.shells import Session
+from support.terminal import Terminal
 
 pytestmark = pytest.mark.linux("the shells are Linux programs")
 
@@ -160,27 +159,19 @@ def test_the_prompt_follows_every_switch_beside_a_venvs_marker(cudaenv, home, sh
         (f"cudaenv shell 13.0 --shell {program}", "(13.0) "),
     ]
     more = {"TERM": "dumb", "ENV": rc, "XDG_DATA_HOME": home / "data"}
-    terminal, theirs = pty.openpty()
-    streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
     env = cudaenv.variables({**Session(cudaenv, shell).env, **more})
-
-    def next_marker():
-        seen = ""
-        while not (found := re.search(r"(?s)@.*?((?:\(\S+\) )*)ready> ", seen)):
-            assert select.select([terminal], [], [], 60)[0], seen
-            seen += re.sub(r"\x1b(\[.*?m|\(B)", "", os.read(terminal, 4096).decode())
-        return found[1]
-
     command = ["setsid", "--ctty", program, "-i"]
-    with subprocess.Popen(command, env=env, cwd=cudaenv.cwd, **streams) as child:
+    with (
+        Terminal() as terminal,
+        subprocess.Popen(command, env=env, cwd=cudaenv.cwd, **terminal.streams) as child,
+    ):
         try:
             for line, marker in [("true", ""), *steps]:
-                os.write(terminal, f"printf '\\100'; {line}\n".encode())
-                assert next_marker() == marker, line
+                terminal.type(f"printf '\\100'; {line}\n")
+                prompt = r"(?s)@.*?((?:\(\S+\) )*)ready> "
+                assert terminal.read_until(prompt, ignoring=r"\x1b(\[.*?m|\(B)")[1] == marker, line
         finally:
             child.kill()
-            os.close(terminal)
-            os.close(theirs)
 
 
 def test_powershells_prompt_follows_too(cudaenv):

@@ -10,6 +10,7 @@ import pytest
 
 from support import archives, contents, packages, shells, target, wine
 from support.catalog import artifact
+from support.terminal import Terminal
 from support.wine_files import PROBE
 
 pytestmark = [pytest.mark.windows, pytest.mark.real]
@@ -205,7 +206,8 @@ def powershell(cudaenv, script, variables=()):
     }
     options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-File"]
     command = [*wine.command(folder / "powershell/pwsh.exe"), *options, wine.path(file)]
-    with wine.terminal() as (_, streams):
+    with Terminal() as terminal:
+        streams = wine.console(terminal)
         subprocess.run(command, env=cudaenv.variables(changes), timeout=120, check=True, **streams)
     return answer.read_text().splitlines()
 

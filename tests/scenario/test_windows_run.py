@@ -1,12 +1,12 @@
 """`run` on Windows: arguments, exit status, Ctrl+C, and the choice of MSVC."""
 
 import json
-import select
 
 import pytest
 
 from support import wine
 from support.environments import write_environment
+from support.terminal import Terminal
 from support.wine_files import PROBE
 
 pytestmark = pytest.mark.windows
@@ -68,17 +68,16 @@ def test_a_program_in_the_current_folder_is_not_picked_up(cudaenv, env):
 
 
 def test_ctrl_c_is_left_to_the_child(cudaenv, env):
-    with wine.terminal() as (_, streams):
-        assert cudaenv.start("run", "--", PROBE, "interrupt", **streams).wait(30) == 7
+    with Terminal() as terminal:
+        child = cudaenv.start("run", "--", PROBE, "interrupt", **wine.console(terminal))
+        assert child.wait(30) == 7
 
 
 def test_a_console_shows_every_character(cudaenv, env):
-    with wine.terminal() as (screen, streams):
-        assert cudaenv.start("prefix", **streams).wait(30) == 0
-        shown = b""
-        while b"11.8" not in shown and select.select([screen], [], [], 10)[0]:
-            shown += screen.read(4096)
-    assert "Zoë" in shown.decode() and "家" in shown.decode()
+    with Terminal() as terminal:
+        assert cudaenv.start("prefix", **wine.console(terminal)).wait(30) == 0
+        shown = terminal.read_until(r"11\.8").string
+    assert "Zoë" in shown and "家" in shown
 
 
 VCVARS = """@echo run>>"%~dp0runs.txt"

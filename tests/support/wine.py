@@ -1,7 +1,6 @@
 """Runs the Windows build under Wine."""
 
 import atexit
-import contextlib
 import fcntl
 import functools
 import os
@@ -47,13 +46,9 @@ def starts_reliably(process):
     return kind != ELF_FIXED_ADDRESS or "preloader" in loader.name
 
 
-@contextlib.contextmanager
-def terminal():
-    """A screen to read, and Popen's options for a program on it. Wine gives that one a console."""
-    ours, theirs = os.openpty()
-    with open(ours, "rb", buffering=0) as screen, open(theirs, "wb") as far_end:
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), far_end)
-        yield screen, {"start_new_session": True, **streams}
+def console(terminal):
+    """Popen's options for a program on `terminal`, with which Wine gives it a console."""
+    return {"start_new_session": True, **terminal.streams}
 
 
 def proxy_lines(servers="", bypass=""):
